@@ -1,0 +1,1 @@
+//! Statistics and rankings over a Nonius profile.

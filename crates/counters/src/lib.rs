@@ -1,0 +1,1 @@
+//! Performance events by name: look them up, list them and count them.

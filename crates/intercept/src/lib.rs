@@ -1,0 +1,1 @@
+//! The table of libc I/O calls that Nonius wraps, and their wrappers.

@@ -1,0 +1,1 @@
+//! System calls and /proc readers that allocate nothing and leave errno alone.

@@ -1,0 +1,1 @@
+//! The Linux perf_event interface, without allocation.

@@ -1,0 +1,1 @@
+//! The library that Nonius preloads into a measured program.

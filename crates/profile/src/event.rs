@@ -1,0 +1,57 @@
+//! Counted events and their values.
+
+use serde::{Deserialize, Serialize};
+
+/// An event that the run was to count.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Event {
+    /// The name as the user typed it. It is the key of each thread's `counters`.
+    pub name: String,
+    /// The user named it; otherwise it is a default.
+    pub requested: bool,
+    /// What one value covers.
+    pub scope: Scope,
+    /// Where it counts: `user`, `kernel` or `user+kernel`. Empty if that does not apply.
+    pub domain: String,
+    /// The unit of a value multiplied by `scale`, such as `ns` or `Joules`. Empty for a count.
+    pub unit: String,
+    /// The factor from a value to `unit`, if it is not 1.
+    pub scale: Option<f64>,
+    /// Why nothing was counted, with the remedy, in one line.
+    pub unavailable: Option<String>,
+    /// The whole job's count, taken apart from the threads' own. It also covers what they miss,
+    /// such as programs that cannot be probed. Without it the job's count is the threads' sum.
+    pub total: Option<Count>,
+}
+
+/// What one value of an event covers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// One thread; threads add up.
+    #[default]
+    Thread,
+    /// The whole host, other programs included. Only the total exists.
+    Node,
+}
+
+/// A count with the times that say whether it is exact.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Count {
+    /// The count, already scaled up if the event shared a counter with others.
+    pub value: u64,
+    /// How long the event was to be counted.
+    pub enabled_ns: u64,
+    /// How long it was counted. Less than `enabled_ns` means scaled; zero with `enabled_ns`
+    /// above zero means that it never had a counter, and `value` says nothing.
+    pub running_ns: u64,
+}
+
+impl std::ops::AddAssign for Count {
+    fn add_assign(&mut self, other: Self) {
+        self.value = self.value.saturating_add(other.value);
+        self.enabled_ns = self.enabled_ns.saturating_add(other.enabled_ns);
+        self.running_ns = self.running_ns.saturating_add(other.running_ns);
+    }
+}

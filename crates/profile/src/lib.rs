@@ -1,0 +1,18 @@
+//! The Nonius data model, its merge and the run directory.
+//!
+//! A [`Profile`] is plain data. Times are nanoseconds and sizes are bytes; a value that was not
+//! measured is `None`, never zero.
+
+#![forbid(unsafe_code)]
+
+mod event;
+mod io;
+mod process;
+mod profile;
+mod text;
+
+pub use event::{Count, Event, Scope};
+pub use io::{FileKey, FileKind, Io, KernelIo};
+pub use process::{Ending, Process, Thread, Unprobed, Usage};
+pub use profile::{Gap, Profile, Run};
+pub use text::Text;

@@ -1,0 +1,52 @@
+//! The whole of a job's measurements.
+
+use crate::{Event, FileKey, Io, Process, Text};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// Everything measured in a job, or in one collector's part of it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Profile {
+    /// The facts that belong to no process or file.
+    pub run: Run,
+    /// Every process, in order of start.
+    pub processes: Vec<Process>,
+    /// Every file, pipe and socket that was read or written.
+    pub files: BTreeMap<FileKey, Io>,
+}
+
+/// The facts about a run as a whole.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    /// The command as the user gave it.
+    pub command: Vec<Text>,
+    /// When the command started, since the Unix epoch.
+    pub start_unix_ns: u64,
+    /// From the start to the command's end or, if not `complete`, to the last save.
+    pub wall_ns: u64,
+    /// The collector saw the command end and saved everything.
+    pub complete: bool,
+    /// The events that were to be counted, in the user's order.
+    pub events: Vec<Event>,
+    /// What the measurement missed, with how often.
+    pub gaps: BTreeMap<Gap, u64>,
+}
+
+/// A cap, drop or blind spot. Each comes with a number, whose meaning is given here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gap {
+    /// Records of processes and threads dropped because the shared memory was full. I/O totals
+    /// stay exact, in the row `(other)`.
+    MemoryFull,
+    /// Blocks of shared memory that made no sense: the program wrote over them.
+    Damaged,
+    /// Programs in which the C library's streams could not be hooked, so stdio is not measured.
+    StdioUnseen,
+    /// Processes in which measuring stopped when they installed a seccomp filter or turned the
+    /// timestamp counter off.
+    Sandboxed,
+    /// Threads whose counters could not be opened or kept, for want of descriptors or rights.
+    CountersLost,
+}

@@ -1,0 +1,1 @@
+//! Nonius profiles as text, JSON and CSV.

@@ -1,0 +1,1 @@
+//! Layouts that the Nonius probe and collector share.
