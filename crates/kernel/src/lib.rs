@@ -1,1 +1,3 @@
 //! System calls and /proc readers that allocate nothing and leave errno alone.
+
+#![no_std]

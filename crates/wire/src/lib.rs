@@ -1,1 +1,3 @@
 //! Layouts that the Nonius probe and collector share.
+
+#![no_std]

@@ -1,6 +1,9 @@
 //! The command line: one module per subcommand.
 
+mod run;
+
 use clap::{Parser, Subcommand};
+use std::io::Write;
 
 /// Tells where an unmodified Linux program spent its time and what it counted
 #[derive(Parser)]
@@ -11,11 +14,21 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Run(run::Args),
+}
 
 impl Cli {
     /// Runs the subcommand and returns the exit status.
     pub fn execute(self) -> u8 {
-        match self.command {}
+        let failure = if matches!(self.command, Command::Run(_)) { run::OWN_FAILURE } else { 1 };
+        let outcome = match self.command {
+            Command::Run(args) => args.execute(),
+        };
+        outcome.unwrap_or_else(|error| {
+            // There is nowhere else to complain if standard error is closed.
+            let _ = writeln!(std::io::stderr(), "nonius: {error:#}");
+            failure
+        })
     }
 }
