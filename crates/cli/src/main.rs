@@ -1,6 +1,8 @@
 //! The `nonius` command.
 
+mod atomic_file;
 mod commands;
+mod probe_file;
 
 use clap::Parser;
 

@@ -1,5 +1,6 @@
 //! The command line: one module per subcommand.
 
+mod install;
 mod run;
 
 use clap::{Parser, Subcommand};
@@ -16,6 +17,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
+    Install(install::Args),
 }
 
 impl Cli {
@@ -24,6 +26,7 @@ impl Cli {
         let failure = if matches!(self.command, Command::Run(_)) { run::OWN_FAILURE } else { 1 };
         let outcome = match self.command {
             Command::Run(args) => args.execute(),
+            Command::Install(args) => args.execute(),
         };
         outcome.unwrap_or_else(|error| {
             // There is nowhere else to complain if standard error is closed.

@@ -1,0 +1,21 @@
+//! Writing a file so that no reader sees half of it.
+
+use std::fs::Permissions;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+/// Puts a new file at `path`, with `mode` less the umask.
+///
+/// A process that runs or has mapped the old file keeps it unchanged.
+pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
+    let directory = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    let mut file = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(mode))
+        .tempfile_in(directory)?;
+    file.as_file_mut().write_all(content)?;
+    // Network file systems report a full disk only now.
+    file.as_file().sync_data()?;
+    file.persist(path)?;
+    Ok(())
+}
