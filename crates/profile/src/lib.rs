@@ -7,8 +7,10 @@
 
 mod event;
 mod io;
+mod merge;
 mod process;
 mod profile;
+pub mod store;
 mod text;
 
 pub use event::{Count, Event, Scope};

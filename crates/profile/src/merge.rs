@@ -1,0 +1,80 @@
+//! Joining the parts of a job.
+
+use crate::{Event, Profile, Run};
+
+impl Profile {
+    /// Adds another part of the same job. The result does not depend on how parts are bracketed.
+    pub fn merge(&mut self, other: Self) {
+        self.merge_all([other]);
+    }
+
+    /// Orders the processes only once, so that thousands of parts take linear time.
+    pub(crate) fn merge_all(&mut self, others: impl IntoIterator<Item = Self>) {
+        for other in others {
+            self.merge_events(&other);
+            self.run.merge(other.run);
+            self.processes.extend(other.processes);
+            for (key, io) in other.files {
+                *self.files.entry(key).or_default() += io;
+            }
+        }
+        self.processes.sort_by_key(|process| process.start_unix_ns);
+    }
+
+    /// A total that leaves out a part's processes is not the job's total, so it is dropped.
+    fn merge_events(&mut self, other: &Self) {
+        for ours in &mut self.run.events {
+            match other.run.events.iter().find(|theirs| theirs.name == ours.name) {
+                Some(theirs) => ours.merge(theirs),
+                None if other.processes.is_empty() => {}
+                None => ours.total = None,
+            }
+        }
+        for theirs in &other.run.events {
+            if self.run.events.iter().all(|ours| ours.name != theirs.name) {
+                let total = theirs.total.filter(|_| self.processes.is_empty());
+                self.run.events.push(Event { total, ..theirs.clone() });
+            }
+        }
+    }
+}
+
+impl Run {
+    fn merge(&mut self, other: Self) {
+        (self.start_unix_ns, self.wall_ns) = self.span_with(&other);
+        self.complete &= other.complete;
+        if self.command.is_empty() {
+            self.command = other.command;
+        }
+        for (gap, number) in other.gaps {
+            let sum = self.gaps.entry(gap).or_default();
+            *sum = sum.saturating_add(number);
+        }
+    }
+
+    /// From the first start to the last end. A part that saved nothing has no start.
+    fn span_with(&self, other: &Self) -> (u64, u64) {
+        match (self.start_unix_ns, other.start_unix_ns) {
+            (0, 1..) => (other.start_unix_ns, other.wall_ns),
+            (1.., 0) => (self.start_unix_ns, self.wall_ns),
+            (ours, theirs) => {
+                let start = ours.min(theirs);
+                let end = |run: &Self| (run.start_unix_ns - start).saturating_add(run.wall_ns);
+                (start, end(self).max(end(other)))
+            }
+        }
+    }
+}
+
+impl Event {
+    fn merge(&mut self, other: &Self) {
+        self.requested |= other.requested;
+        if other.unavailable.is_none() {
+            self.unavailable = None;
+        }
+        self.total = self.total.zip(other.total).map(|(mut ours, theirs)| {
+            ours += theirs;
+            ours
+        });
+    }
+}

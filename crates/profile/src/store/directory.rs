@@ -1,0 +1,141 @@
+//! Making, opening and loading one run's directory.
+
+use super::manifest::{FILE_NAME, Manifest, unix_ns};
+use super::{Error, PartWriter, location, log};
+use crate::Profile;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{self, Path, PathBuf};
+use std::time::SystemTime;
+
+const PART_EXTENSION: &str = "nonius-part";
+
+/// The directory of one run.
+#[derive(Clone, Debug)]
+pub struct RunDir {
+    path: PathBuf,
+    /// Saving must go on if this process changes its working directory.
+    absolute: PathBuf,
+    manifest: Manifest,
+    /// Its parent is Nonius's own, and is hidden from git when it is made.
+    in_default_parent: bool,
+}
+
+impl RunDir {
+    /// Claims `path` for a new run, making it and its parents if need be. It may hold other
+    /// files, but not another run.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let run = Self::new(path, Manifest::starting_at(SystemTime::now()), false)?;
+        fs::create_dir_all(path).map_err(Error::writing(path))?;
+        // Logs without their manifest would be merged into the new run.
+        if run.parts().is_ok_and(|parts| !parts.is_empty()) {
+            return Err(Error::Occupied { path: path.to_owned() });
+        }
+        run.manifest.claim(path)?;
+        Ok(run)
+    }
+
+    /// Makes a new directory under `parent`, named for the local time and the program.
+    pub fn create_in(parent: impl AsRef<Path>, program_name: &str) -> Result<Self, Error> {
+        let parent = parent.as_ref();
+        let manifest = Manifest::starting_at(SystemTime::now());
+        create_ignored(parent).map_err(Error::writing(parent))?;
+        let name = location::run_name(manifest.start_unix_ns, program_name);
+        let mut path = parent.join(&name);
+        for number in 2u64.. {
+            if create_if_absent(&path).map_err(Error::writing(parent))? {
+                break;
+            }
+            path = parent.join(format!("{name}-{number}"));
+        }
+        manifest.claim(&path).inspect_err(|_| drop(fs::remove_dir(&path)))?;
+        Self::new(&path, manifest, true)
+    }
+
+    /// Opens a run, which may be unfinished.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        Self::new(path, Manifest::read(path)?.check_format(path)?, false)
+    }
+
+    fn new(path: &Path, manifest: Manifest, in_default_parent: bool) -> Result<Self, Error> {
+        let absolute = path::absolute(path).map_err(Error::writing(path))?;
+        Ok(Self { path: path.to_owned(), absolute, manifest, in_default_parent })
+    }
+
+    /// The path as it was given, for showing to the user.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Reads and merges all parts. The profile is not `complete` if one was cut short or damaged.
+    pub fn load(&self) -> Result<Profile, Error> {
+        let paths = self.parts().map_err(Error::reading(&self.path))?;
+        let mut failure = None;
+        let mut parts =
+            paths.iter().map_while(|path| log::replay(path).map_err(|e| failure = Some(e)).ok());
+        let mut profile = parts.next().unwrap_or_default();
+        profile.merge_all(parts);
+        if profile.run.start_unix_ns == 0 {
+            profile.run.start_unix_ns = self.manifest.start_unix_ns;
+        }
+        failure.map_or(Ok(profile), Err)
+    }
+
+    /// A writer for a new part. It touches the disk only when it first saves.
+    pub fn writer(&self, host: &str) -> PartWriter {
+        let host = location::safe_name(host);
+        let (pid, now) = (std::process::id(), unix_ns(SystemTime::now()));
+        let path = self.absolute.join(format!("{host}-{pid}-{now:x}.{PART_EXTENSION}"));
+        PartWriter::new(self.clone(), path)
+    }
+
+    pub(super) fn has_manifest(&self) -> bool {
+        self.absolute.join(FILE_NAME).exists()
+    }
+
+    /// Puts back the directory and manifest, which a `make clean` or `git clean` may have deleted.
+    pub(super) fn restore(&self) -> Result<(), Error> {
+        match Manifest::read(&self.absolute) {
+            Ok(manifest) if manifest == self.manifest => return Ok(()),
+            Ok(_) => return Err(Error::Occupied { path: self.path.clone() }),
+            Err(_) => {}
+        }
+        if let Some(parent) = self.absolute.parent().filter(|_| self.in_default_parent) {
+            create_ignored(parent).map_err(Error::writing(parent))?;
+        }
+        fs::create_dir_all(&self.absolute).map_err(Error::writing(&self.path))?;
+        self.manifest.claim(&self.absolute)
+    }
+
+    fn parts(&self) -> io::Result<Vec<PathBuf>> {
+        let mut parts = Vec::new();
+        for entry in fs::read_dir(&self.absolute)? {
+            let path = entry?.path();
+            if path.extension() == Some(PART_EXTENSION.as_ref()) && path.is_file() {
+                parts.push(path);
+            }
+        }
+        parts.sort();
+        Ok(parts)
+    }
+}
+
+/// Makes a directory that git ignores. One that exists is the user's, and is left as it is.
+fn create_ignored(path: &Path) -> io::Result<()> {
+    if let Some(parent) = path.parent() {
+        fs::create_dir_all(parent)?;
+    }
+    if create_if_absent(path)? {
+        fs::write(path.join(".gitignore"), "*\n")?;
+    }
+    Ok(())
+}
+
+fn create_if_absent(path: &Path) -> io::Result<bool> {
+    match fs::create_dir(path) {
+        Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Ok(false),
+        outcome => outcome.map(|()| true),
+    }
+}

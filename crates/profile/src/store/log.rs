@@ -1,0 +1,135 @@
+//! What the frames of a part say: changes to a profile, as JSON.
+
+use super::{Error, frame};
+use crate::{FileKey, Io, Process, Profile, Run};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::Path;
+
+/// A frame is closed once its payload reaches this size, which bounds memory on both sides.
+const FRAME_BYTES: usize = 1 << 20;
+
+/// One record. A payload is a sequence of them, one to a line.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Record<R, P, K, I> {
+    Run(R),
+    Process(P),
+    File(K, I),
+    RemoveProcess(u64),
+    RemoveFile(K),
+    /// The records so far add up to all that the collector knew. A log that ends otherwise is
+    /// partial, even if it ends with a sound frame.
+    UpToDate,
+}
+
+type Borrowed<'a> = Record<&'a Run, &'a Process, &'a FileKey, &'a Io>;
+type Owned = Record<Run, Box<Process>, FileKey, Io>;
+
+/// One save, as frames.
+pub struct Batch<'a> {
+    out: &'a File,
+    payload: Vec<u8>,
+    written: u64,
+}
+
+impl<'a> Batch<'a> {
+    pub fn begin(out: &'a File, run: &Run) -> io::Result<Self> {
+        let mut batch = Self { out, payload: Vec::new(), written: 0 };
+        batch.push(Record::Run(run))?;
+        Ok(batch)
+    }
+
+    pub fn upsert<'p>(
+        &mut self,
+        processes: impl IntoIterator<Item = &'p Process>,
+        files: impl IntoIterator<Item = (&'p FileKey, &'p Io)>,
+    ) -> io::Result<()> {
+        processes.into_iter().try_for_each(|process| self.push(Record::Process(process)))?;
+        files.into_iter().try_for_each(|(key, io)| self.push(Record::File(key, io)))
+    }
+
+    /// Adds the least that turns `old` into `new`.
+    pub fn difference(&mut self, old: &Profile, new: &Profile) -> io::Result<()> {
+        let mut unmatched: BTreeMap<_, _> = old.processes.iter().map(|p| (p.id, p)).collect();
+        self.upsert(
+            new.processes.iter().filter(|process| unmatched.remove(&process.id) != Some(process)),
+            new.files.iter().filter(|(key, io)| old.files.get(key) != Some(io)),
+        )?;
+        unmatched.into_keys().try_for_each(|id| self.push(Record::RemoveProcess(id)))?;
+        let mut removed = old.files.keys().filter(|key| !new.files.contains_key(key));
+        removed.try_for_each(|key| self.push(Record::RemoveFile(key)))
+    }
+
+    /// Returns how many bytes the batch took.
+    pub fn finish(mut self, up_to_date: bool) -> io::Result<u64> {
+        if up_to_date {
+            self.push(Record::UpToDate)?;
+        }
+        self.write_frame()?;
+        Ok(self.written)
+    }
+
+    fn push(&mut self, record: Borrowed) -> io::Result<()> {
+        if self.payload.len() >= FRAME_BYTES {
+            self.write_frame()?;
+        }
+        serde_json::to_writer(&mut self.payload, &record)?;
+        self.payload.push(b'\n');
+        Ok(())
+    }
+
+    fn write_frame(&mut self) -> io::Result<()> {
+        let frame = frame::encode(&self.payload)?;
+        self.payload.clear();
+        self.written += frame.len() as u64;
+        self.out.write_all(&frame)
+    }
+}
+
+/// The profile that a log holds, as far as its frames are sound.
+pub fn replay(path: &Path) -> Result<Profile, Error> {
+    let mut log = BufReader::new(File::open(path).map_err(Error::reading(path))?);
+    let mut state = Replay::default();
+    while !log.fill_buf().map_err(Error::reading(path))?.is_empty() {
+        let Some(payload) = frame::decode(&mut log).map_err(Error::reading(path))? else {
+            state.up_to_date = false;
+            break;
+        };
+        for record in serde_json::Deserializer::from_slice(&payload).into_iter() {
+            state.apply(record.map_err(|cause| Error::Malformed { path: path.to_owned(), cause })?);
+        }
+    }
+    Ok(state.into_profile())
+}
+
+#[derive(Default)]
+struct Replay {
+    run: Run,
+    processes: BTreeMap<u64, Box<Process>>,
+    files: BTreeMap<FileKey, Io>,
+    up_to_date: bool,
+}
+
+impl Replay {
+    fn apply(&mut self, record: Owned) {
+        self.up_to_date = matches!(record, Record::UpToDate);
+        match record {
+            Record::Run(run) => self.run = run,
+            Record::Process(process) => _ = self.processes.insert(process.id, process),
+            Record::File(key, io) => _ = self.files.insert(key, io),
+            Record::RemoveProcess(id) => _ = self.processes.remove(&id),
+            Record::RemoveFile(key) => _ = self.files.remove(&key),
+            Record::UpToDate => {}
+        }
+    }
+
+    fn into_profile(mut self) -> Profile {
+        self.run.complete &= self.up_to_date;
+        let mut processes: Vec<_> = self.processes.into_values().map(|process| *process).collect();
+        processes.sort_by_key(|process| process.start_unix_ns);
+        Profile { run: self.run, processes, files: self.files }
+    }
+}
