@@ -1,0 +1,105 @@
+//! The counters behind an event, and how their readings make its value.
+
+use nonius_perf::{Attr, Domain, Reading};
+
+/// An event's value: a sum of terms.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Formula {
+    pub terms: Vec<Term>,
+}
+
+/// One count. It has a part for each type of core, and only one of them runs at a time.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Term {
+    pub subtract: bool,
+    pub parts: Vec<Part>,
+}
+
+/// One kernel counter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Part {
+    pub attr: Attr,
+    pub place: Place,
+    /// Only its running time is used. It stands on a type of core where the event is not to be
+    /// counted, so that time spent there is not mistaken for multiplexing.
+    pub only_times: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Place {
+    /// Follows a thread, on the core PMU of this kind.
+    Core(u32),
+    /// Follows a thread, and needs no counter of a core PMU.
+    Thread,
+    /// Counts for the whole machine, through this CPU.
+    Node(u32),
+}
+
+impl Part {
+    pub fn new(attr: Attr, place: Place) -> Self {
+        Self { attr, place, only_times: false }
+    }
+
+    /// Whether one kernel counter can serve both.
+    pub fn shares_counter_with(&self, other: &Self) -> bool {
+        (self.attr, self.place) == (other.attr, other.place)
+    }
+}
+
+impl Formula {
+    /// The sum of separate counters.
+    pub fn sum(parts: impl IntoIterator<Item = Part>) -> Self {
+        let terms = parts.into_iter().map(|part| Term { subtract: false, parts: vec![part] });
+        Self { terms: terms.collect() }
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.terms.iter().flat_map(|term| &term.parts)
+    }
+
+    pub fn in_domain(&self, domain: Domain) -> Self {
+        let mut formula = self.clone();
+        for part in formula.terms.iter_mut().flat_map(|term| &mut term.parts) {
+            part.attr = part.attr.domain(domain);
+        }
+        formula
+    }
+
+    /// The scaled value, with the times of the term that was counted least. `None` if there is
+    /// no term or a part has no reading.
+    pub fn evaluate(&self, read: impl Fn(&Part) -> Option<Reading>) -> Option<Reading> {
+        let counts: Vec<_> =
+            self.terms.iter().map(|term| term.evaluate(&read)).collect::<Option<_>>()?;
+        let signed = self.terms.iter().zip(&counts).map(|(term, count)| {
+            if term.subtract { -i128::from(count.value) } else { i128::from(count.value) }
+        });
+        // Terms that were scaled apart can make a small difference negative.
+        let value = signed.sum::<i128>().clamp(0, u64::MAX.into()) as u64;
+        let least = counts.into_iter().min_by(|a, b| coverage(a).total_cmp(&coverage(b)))?;
+        Some(Reading { value, ..least })
+    }
+}
+
+impl Term {
+    fn evaluate(&self, read: impl Fn(&Part) -> Option<Reading>) -> Option<Reading> {
+        let mut sum = Reading { value: 0, enabled_ns: u64::MAX, running_ns: 0 };
+        for part in &self.parts {
+            let reading = read(part)?;
+            if !part.only_times {
+                sum.value = sum.value.saturating_add(reading.value);
+            }
+            // The parts are opened one after another. Only the last one's time is common to all.
+            sum.enabled_ns = sum.enabled_ns.min(reading.enabled_ns);
+            sum.running_ns = sum.running_ns.saturating_add(reading.running_ns);
+        }
+        sum.running_ns = sum.running_ns.min(sum.enabled_ns);
+        Some(sum.scaled())
+    }
+}
+
+fn coverage(reading: &Reading) -> f64 {
+    match reading.enabled_ns {
+        0 => 1.0,
+        enabled_ns => reading.running_ns as f64 / enabled_ns as f64,
+    }
+}

@@ -1,0 +1,141 @@
+//! Decides how each event of a job is to be counted.
+
+use crate::formula::{Formula, Part};
+use crate::trial::{Method, Trials};
+use crate::{Error, Event, Machine, Totals};
+use nonius_perf::{Attr, Domain, Reading};
+
+const DEFAULT_EVENTS: [&str; 2] = ["cycles", "instructions"];
+const MOST_THREAD_COUNTERS: usize = 64;
+
+/// The events of a job, and the counters that they need.
+#[derive(Debug)]
+pub struct Plan {
+    /// The events, in the order in which they were named.
+    pub events: Vec<Planned>,
+    /// One for each event; empty if it has no counters.
+    formulas: Vec<Formula>,
+    /// What each thread opens. Events that need the same counter share it.
+    thread_parts: Vec<Part>,
+    machine: Machine,
+}
+
+/// One event of a [`Plan`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Planned {
+    /// The name as it was given.
+    pub name: String,
+    /// The user named it; otherwise it is a default.
+    pub requested: bool,
+    /// What the count really covers: `user`, `kernel` or `user+kernel`. Empty for an event of the
+    /// whole machine, or one that is unavailable.
+    pub domain: &'static str,
+    /// The unit of a value multiplied by `scale`. Empty for a plain count.
+    pub unit: String,
+    /// The factor from a value to `unit`, if it is not 1.
+    pub scale: Option<f64>,
+    /// Where the values come from.
+    pub source: Source,
+}
+
+/// Where the values of a planned event come from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// From each thread's counters, through [`Plan::thread_counts`].
+    PerThread,
+    /// From [`Totals`] alone. It covers the whole machine, other programs included.
+    Node,
+    /// From the kernel's accounting of context switches, as in `getrusage`.
+    ContextSwitches,
+    /// From nowhere. The text gives the reason and the remedy in one line.
+    Unavailable(String),
+}
+
+/// Plans to count `names` on this machine, or cycles and instructions if there are none.
+///
+/// A name that is wrong is an error; an event that cannot be counted here stays in the plan as
+/// [`Source::Unavailable`]. Hardware events on a machine without a PMU cost no `perf_event_open`.
+pub fn plan(names: &[String]) -> Result<Plan, Error> {
+    Plan::on(Machine::local(), names)
+}
+
+impl Plan {
+    /// Like [`plan`], on `machine`.
+    pub fn on(machine: Machine, names: &[String]) -> Result<Self, Error> {
+        let requested = !names.is_empty();
+        let defaults = DEFAULT_EVENTS.map(String::from);
+        let mut resolved: Vec<(&String, Event)> = Vec::new();
+        for name in if requested { names } else { &defaults } {
+            if resolved.iter().all(|(earlier, _)| *earlier != name) {
+                resolved.push((name, Event::resolve_on(name, &machine)?));
+            }
+        }
+
+        let mut trials = Trials::new(&machine);
+        let (mut events, mut formulas, mut thread_parts) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, event) in resolved {
+            let (source, domain, formula) = match trials.find_method(&event) {
+                Ok(Method::PerThread { formula, domain }) => {
+                    add_new_parts(&mut thread_parts, &formula);
+                    (Source::PerThread, Some(domain), formula)
+                }
+                Ok(Method::Node(formula)) => (Source::Node, None, formula),
+                Ok(Method::ContextSwitches) => {
+                    (Source::ContextSwitches, Some(Domain::All), Formula::default())
+                }
+                Err(reason) => (Source::Unavailable(reason.to_string()), None, Formula::default()),
+            };
+            let Event { unit, scale, .. } = event;
+            let domain = domain.map_or("", domain_name);
+            events.push(Planned { name: name.clone(), requested, domain, unit, scale, source });
+            formulas.push(formula);
+        }
+        if thread_parts.len() > MOST_THREAD_COUNTERS {
+            return Err(Error::TooMany { needed: thread_parts.len(), limit: MOST_THREAD_COUNTERS });
+        }
+        Ok(Self { events, formulas, thread_parts, machine })
+    }
+
+    /// The counters that each thread is to open: at most 64.
+    pub fn thread_attrs(&self) -> Vec<Attr> {
+        self.thread_parts.iter().map(|part| part.attr).collect()
+    }
+
+    /// Turns one thread's `readings`, in the order of [`Plan::thread_attrs`], into a scaled count
+    /// for each of `events`. It is `None` unless the event is [`Source::PerThread`] and all its
+    /// readings are there.
+    pub fn thread_counts(&self, readings: &[Reading]) -> Vec<Option<Reading>> {
+        let read = |part: &Part| {
+            let index = self.thread_parts.iter().position(|own| own.shares_counter_with(part))?;
+            readings.get(index).copied()
+        };
+        self.formulas.iter().map(|formula| formula.evaluate(read)).collect()
+    }
+
+    /// Opens counters for a whole job. `pid` is its first process, which has not yet called
+    /// `exec`; they start when it does, and follow everything that it starts.
+    ///
+    /// These counters compete with the threads' own, so those that would cause multiplexing or
+    /// take a thread's breakpoint slots are left out. Pass `only_totals` when the threads will
+    /// open none.
+    pub fn open_totals(&self, pid: u32, only_totals: bool) -> Totals {
+        let rivals = if only_totals { &[] } else { self.thread_parts.as_slice() };
+        Totals::open(&self.formulas, pid, rivals, &self.machine)
+    }
+}
+
+fn add_new_parts(parts: &mut Vec<Part>, formula: &Formula) {
+    for part in formula.parts() {
+        if !parts.iter().any(|known| known.shares_counter_with(part)) {
+            parts.push(*part);
+        }
+    }
+}
+
+fn domain_name(domain: Domain) -> &'static str {
+    match domain {
+        Domain::User => "user",
+        Domain::Kernel => "kernel",
+        Domain::All => "user+kernel",
+    }
+}

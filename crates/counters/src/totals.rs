@@ -1,0 +1,80 @@
+//! Counters that cover a whole job.
+
+use crate::Machine;
+use crate::formula::{Formula, Part, Place};
+use crate::names::cores;
+use nonius_perf::{Attr, Counter, Domain, Reading, Target};
+
+/// A job's counts, taken from outside. They include programs that cannot be probed.
+#[derive(Debug)]
+pub struct Totals {
+    formulas: Vec<Formula>,
+    counters: Vec<(Part, Counter)>,
+}
+
+impl Totals {
+    /// Opens what fits beside `rivals`, the counters that each thread will open itself.
+    pub(crate) fn open(formulas: &[Formula], pid: u32, rivals: &[Part], machine: &Machine) -> Self {
+        let cores_fit = core_counters_fit_twice(rivals, machine);
+        let breakpoints_fit = breakpoints_fit_twice(rivals);
+        let mut totals = Self { formulas: formulas.to_vec(), counters: Vec::new() };
+        for part in formulas.iter().flat_map(Formula::parts) {
+            let (attr, target) = match part.place {
+                _ if totals.position(part).is_some() => continue,
+                Place::Core(_) if !cores_fit => continue,
+                Place::Thread if is_breakpoint(part) && !breakpoints_fit => continue,
+                Place::Node(cpu) => (part.attr, Target::Cpu(cpu)),
+                _ => (part.attr.inherit().enable_on_exec(), Target::Thread(pid)),
+            };
+            if let Ok(counter) = Counter::open(&attr, target) {
+                totals.counters.push((*part, counter));
+            }
+        }
+        totals
+    }
+
+    /// The scaled count so far for each event of the plan, or `None` where no total is kept.
+    pub fn read(&self) -> Vec<Option<Reading>> {
+        let readings: Vec<_> =
+            self.counters.iter().map(|(_, counter)| counter.read().ok()).collect();
+        let read = |part: &Part| readings[self.position(part)?];
+        self.formulas.iter().map(|formula| formula.evaluate(read)).collect()
+    }
+
+    fn position(&self, part: &Part) -> Option<usize> {
+        self.counters.iter().position(|(own, _)| own.shares_counter_with(part))
+    }
+}
+
+fn is_breakpoint(part: &Part) -> bool {
+    part.attr.kind() == Attr::BREAKPOINT
+}
+
+/// The kernel reserves a slot when a breakpoint is opened, so trying is the test.
+fn breakpoints_fit_twice(parts: &[Part]) -> bool {
+    let breakpoints = parts.iter().chain(parts).filter(|part| is_breakpoint(part));
+    let opened = breakpoints.map(|part| Counter::open(&part.attr, Target::ThisThread));
+    opened.collect::<Result<Vec<_>, _>>().is_ok()
+}
+
+/// The kernel knows which counters each event may use, and accepts a group only if all of it fits.
+fn core_counters_fit_twice(parts: &[Part], machine: &Machine) -> bool {
+    let cores = machine.cores().unwrap_or_default();
+    cores.iter().all(|core| {
+        let own = parts.iter().chain(parts).filter(|part| part.place == Place::Core(core.kind));
+        let mut group: Vec<_> = own.map(|part| part.attr).collect();
+        // That check assumes an empty PMU, so a stand-in takes the watchdog's counter.
+        if !group.is_empty() && machine.has_nmi_watchdog() {
+            group.push(cores::cycles(core, cores).attr.domain(Domain::User));
+        }
+        opens_as_group(&group)
+    })
+}
+
+fn opens_as_group(attrs: &[Attr]) -> bool {
+    let Some((leader, members)) = attrs.split_first() else { return true };
+    Counter::open(leader, Target::ThisThread).is_ok_and(|leader| {
+        let open = |attr| Counter::open_in_group(attr, Target::ThisThread, &leader);
+        members.iter().map(open).collect::<Result<Vec<_>, _>>().is_ok()
+    })
+}
