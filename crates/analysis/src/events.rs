@@ -1,0 +1,103 @@
+//! Each event's count for the job, and how far it can be trusted.
+
+use crate::threads;
+use nonius_profile::{Count, Event, Profile};
+
+const NEVER_SCHEDULED: &str = "other events held every hardware counter; count fewer at once";
+const NEVER_READ: &str = "no thread's count could be read; `nonius doctor` may say why";
+
+/// An event with its count for the whole job.
+#[derive(Clone, Debug, PartialEq)]
+pub struct JobEvent<'a> {
+    /// The event.
+    pub event: &'a Event,
+    /// Its count, unless it is unavailable.
+    pub value: Option<u64>,
+    /// How the count was obtained.
+    pub status: Status<'a>,
+    /// How many threads the count leaves out, when it is a sum over threads.
+    pub threads_missed: usize,
+}
+
+/// How a count was obtained.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Status<'a> {
+    /// It was counted all the time.
+    Measured,
+    /// It was counted for a part of the time, between 0 and 1, and scaled up.
+    Scaled { coverage: f64 },
+    /// It was not counted.
+    Unavailable { reason: &'a str },
+}
+
+/// The job's events in the user's order, each name once.
+pub fn job_events(profile: &Profile) -> Vec<JobEvent<'_>> {
+    let mut events: Vec<JobEvent> = Vec::new();
+    for event in &profile.run.events {
+        if events.iter().all(|seen| seen.event.name != event.name) {
+            events.push(job_event(profile, event));
+        }
+    }
+    events
+}
+
+fn job_event<'a>(profile: &Profile, event: &'a Event) -> JobEvent<'a> {
+    let (mut in_threads, mut counted, mut opened) = (Count::default(), 0, event.total.is_some());
+    for count in threads(profile).filter_map(|(_, thread)| thread.counters.get(&event.name)) {
+        opened = true;
+        if value(count).is_some() {
+            in_threads += *count;
+            counted += 1;
+        }
+    }
+    let total = event.total.filter(|total| value(total).is_some());
+    let count = total.or((counted > 0).then_some(in_threads));
+    let Some(count) = count.filter(|_| event.unavailable.is_none()) else {
+        let otherwise = if opened { NEVER_SCHEDULED } else { NEVER_READ };
+        let reason = event.unavailable.as_deref().unwrap_or(otherwise);
+        return JobEvent {
+            event,
+            value: None,
+            status: Status::Unavailable { reason },
+            threads_missed: 0,
+        };
+    };
+    // The status also speaks for the threads' own counts, which reports show beside the job's.
+    let coverage = coverage(&count).into_iter().chain(coverage(&in_threads)).reduce(f64::min);
+    // A process has a thread even if none was seen.
+    let all: usize = profile.processes.iter().map(|process| process.threads.len().max(1)).sum();
+    JobEvent {
+        event,
+        value: Some(count.value),
+        status: coverage.map_or(Status::Measured, |coverage| Status::Scaled { coverage }),
+        threads_missed: if total.is_some() { 0 } else { all - counted },
+    }
+}
+
+/// An event that was enabled but never had a counter has no value.
+pub(crate) fn value(count: &Count) -> Option<u64> {
+    (count.running_ns > 0 || count.enabled_ns == 0).then_some(count.value)
+}
+
+/// The part of the time for which an event was counted, if that is less than all of it.
+pub fn coverage(count: &Count) -> Option<f64> {
+    (count.running_ns < count.enabled_ns).then(|| count.running_ns as f64 / count.enabled_ns as f64)
+}
+
+/// Instructions per cycle, if both were counted in the same mode and in the same threads.
+pub fn instructions_per_cycle(events: &[JobEvent]) -> Option<f64> {
+    let named = |names: &'static [&str]| {
+        events.iter().filter(move |counted| {
+            let name = counted.event.name.trim_start_matches("perf::").split(':').next();
+            names.iter().any(|known| name.is_some_and(|name| name.eq_ignore_ascii_case(known)))
+        })
+    };
+    named(&["instructions", "PAPI_TOT_INS"]).find_map(|instructions| {
+        let cycles = named(&["cycles", "cpu-cycles", "PAPI_TOT_CYC"]).find(|cycles| {
+            cycles.event.domain == instructions.event.domain
+                && cycles.threads_missed == instructions.threads_missed
+        })?;
+        Some(instructions.value? as f64 / cycles.value.filter(|&value| value > 0)? as f64)
+    })
+}

@@ -1,0 +1,121 @@
+//! The one table of what is measured in processes and threads.
+
+use crate::events::value;
+use crate::{Statistics, sum, threads};
+use nonius_profile::{Event, Io, Process, Profile, Thread, Usage};
+
+/// What a value stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Unit {
+    Nanoseconds,
+    Bytes,
+    Count,
+}
+
+/// A quantity that every run measures.
+#[derive(Debug)]
+pub struct Metric {
+    /// Its name in JSON and CSV.
+    pub key: &'static str,
+    /// Its name for people.
+    pub label: &'static str,
+    /// What its values stand for.
+    pub unit: Unit,
+    pub(crate) source: Source,
+}
+
+#[derive(Debug)]
+pub(crate) enum Source {
+    Wall,
+    PeakMemory,
+    Usage(fn(&Usage) -> Option<u64>),
+    Io(fn(&Io) -> u64),
+}
+
+/// Every metric, in the order in which reports show them.
+#[rustfmt::skip]
+pub static METRICS: [Metric; 16] = {
+    use {Source::*, Unit::*};
+    const fn row(key: &'static str, label: &'static str, unit: Unit, source: Source) -> Metric {
+        Metric { key, label, unit, source }
+    }
+    [
+        row("wall_ns", "Wall time", Nanoseconds, Wall),
+        row("cpu_ns", "CPU time", Nanoseconds, Usage(|u| u.cpu_ns)),
+        row("user_ns", "User time", Nanoseconds, Usage(|u| u.user_ns)),
+        row("system_ns", "System time", Nanoseconds, Usage(|u| u.system_ns)),
+        row("cpu_wait_ns", "Waiting for a CPU", Nanoseconds, Usage(|u| u.cpu_wait_ns)),
+        row("max_rss_bytes", "Peak memory", Bytes, PeakMemory),
+        row("minor_faults", "Minor faults", Count, Usage(|u| u.minor_faults)),
+        row("major_faults", "Major faults", Count, Usage(|u| u.major_faults)),
+        row("voluntary_switches", "Voluntary switches", Count, Usage(|u| u.voluntary_switches)),
+        row("involuntary_switches", "Involuntary switches", Count, Usage(|u| u.involuntary_switches)),
+        row("read_calls", "Read calls", Count, Io(|io| io.read_calls)),
+        row("read_bytes", "Bytes read", Bytes, Io(|io| io.read_bytes)),
+        row("read_ns", "Time reading", Nanoseconds, Io(|io| io.read_ns)),
+        row("write_calls", "Write calls", Count, Io(|io| io.write_calls)),
+        row("write_bytes", "Bytes written", Bytes, Io(|io| io.write_bytes)),
+        row("write_ns", "Time writing", Nanoseconds, Io(|io| io.write_ns)),
+    ]
+};
+
+impl Metric {
+    /// Its value for a file, if it is about I/O.
+    pub fn of_file(&self, io: &Io) -> Option<u64> {
+        if let Source::Io(get) = self.source { Some(get(io)) } else { None }
+    }
+}
+
+/// A metric or a counted event: anything that has a value in processes and threads.
+pub trait Quantity {
+    /// Its value in one thread.
+    fn of_thread(&self, thread: &Thread) -> Option<u64>;
+
+    /// Its value in one process.
+    fn of_process(&self, process: &Process) -> Option<u64>;
+
+    /// Its spread over the threads in which it was measured.
+    fn over_threads(&self, profile: &Profile) -> Option<Statistics> {
+        Statistics::of(threads(profile).filter_map(|(_, thread)| self.of_thread(thread)))
+    }
+
+    /// Its spread over the processes in which it was measured.
+    fn over_processes(&self, profile: &Profile) -> Option<Statistics> {
+        Statistics::of(profile.processes.iter().filter_map(|process| self.of_process(process)))
+    }
+}
+
+impl Quantity for Metric {
+    fn of_thread(&self, thread: &Thread) -> Option<u64> {
+        match self.source {
+            Source::Wall => Some(thread.wall_ns),
+            Source::PeakMemory => None,
+            Source::Usage(get) => get(&thread.usage),
+            Source::Io(get) => thread.io.as_ref().map(get),
+        }
+    }
+
+    fn of_process(&self, process: &Process) -> Option<u64> {
+        match self.source {
+            Source::Wall => Some(process.wall_ns),
+            Source::PeakMemory => process.max_rss_bytes,
+            Source::Usage(get) => get(&process.usage),
+            // What it did before an `exec` that lost the probe is not its total.
+            Source::Io(_) if process.unprobed.is_some() => None,
+            Source::Io(_) => sum(process.threads.iter().map(|thread| self.of_thread(thread))),
+        }
+    }
+}
+
+impl Quantity for Event {
+    fn of_thread(&self, thread: &Thread) -> Option<u64> {
+        thread.counters.get(&self.name).and_then(value)
+    }
+
+    /// A sum that misses one of the threads is not the process's count.
+    fn of_process(&self, process: &Process) -> Option<u64> {
+        let counts = process.threads.iter().map(|thread| self.of_thread(thread));
+        counts.clone().all(|count| count.is_some()).then(|| sum(counts))?
+    }
+}

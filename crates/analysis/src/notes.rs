@@ -1,0 +1,108 @@
+//! What a run did not measure.
+
+use crate::{JobEvent, Status, program_name, threads};
+use nonius_profile::{Ending, Gap, KernelIo, Process, Profile, Text, Unprobed};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+/// One thing that a reader must know before trusting the figures.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Note<'a> {
+    /// The run was cut short, or is still going.
+    Partial,
+    /// These processes ran without the probe, so their files were not measured.
+    Unprobed { reason: Unprobed, processes: Processes, kernel_io: Option<KernelIo> },
+    /// A cap, drop or blind spot.
+    Gap { gap: Gap, number: u64 },
+    /// These processes outlived the command.
+    LeftRunning(Processes),
+    /// The usage of these processes is from the last look before their end.
+    Sampled(Processes),
+    /// The CPU time of these processes is unknown.
+    NoUsage(Processes),
+    /// The job's counts of these events leave out some threads.
+    ThreadsMissed { events: Vec<&'a str>, threads: usize },
+    /// These events were not counted.
+    Uncounted { events: Vec<&'a str>, reason: &'a str },
+    /// The usage of this many threads is from the last look, though that of their process is exact.
+    SampledThreads(usize),
+}
+
+/// The processes that a note is about.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Processes {
+    /// How many there are.
+    pub count: usize,
+    /// The names of their programs.
+    pub programs: BTreeSet<Text>,
+}
+
+impl Processes {
+    fn of<'a>(processes: impl IntoIterator<Item = &'a Process>) -> Option<Self> {
+        let names: Vec<_> = processes.into_iter().map(program_name).collect();
+        (!names.is_empty())
+            .then(|| Self { count: names.len(), programs: names.into_iter().collect() })
+    }
+}
+
+/// All the notes on a job, the gravest first.
+pub fn notes<'a>(profile: &Profile, events: &[JobEvent<'a>]) -> Vec<Note<'a>> {
+    let complete = profile.run.complete;
+    let select = |is: fn(&&Process) -> bool| Processes::of(profile.processes.iter().filter(is));
+    let mut notes = Vec::from_iter((!complete).then_some(Note::Partial));
+    notes.extend(unprobed(profile));
+    let gaps = profile.run.gaps.iter().filter(|(_, number)| **number > 0);
+    notes.extend(gaps.map(|(&gap, &number)| Note::Gap { gap, number }));
+    if complete {
+        notes.extend(select(|process| process.ending == Ending::Running).map(Note::LeftRunning));
+    }
+    notes.extend(select(|p| p.usage.sampled && p.ending != Ending::Running).map(Note::Sampled));
+    notes.extend(select(|process| process.usage.cpu_ns.is_none()).map(Note::NoUsage));
+
+    let missed = grouped(events, |event| Some(event.threads_missed).filter(|&count| count > 0));
+    notes.extend(missed.map(|(threads, events)| Note::ThreadsMissed { events, threads }));
+    let uncounted = grouped(events, |event| match event.status {
+        Status::Unavailable { reason } => Some(reason),
+        _ => None,
+    });
+    notes.extend(uncounted.map(|(reason, events)| Note::Uncounted { events, reason }));
+    let sampled = threads(profile).filter(|(p, t)| t.usage.sampled && !p.usage.sampled).count();
+    notes.extend((sampled > 0).then_some(Note::SampledThreads(sampled)));
+    notes
+}
+
+/// The names of the events that have a `key`, by key.
+fn grouped<'a, K: Ord>(
+    events: &[JobEvent<'a>],
+    key: fn(&JobEvent<'a>) -> Option<K>,
+) -> impl Iterator<Item = (K, Vec<&'a str>)> {
+    let mut groups: BTreeMap<K, Vec<&str>> = BTreeMap::new();
+    for (key, event) in events.iter().filter_map(|counted| Some((key(counted)?, counted.event))) {
+        groups.entry(key).or_default().push(&event.name);
+    }
+    groups.into_iter()
+}
+
+fn unprobed<'a>(profile: &Profile) -> impl Iterator<Item = Note<'a>> {
+    let mut by_reason: BTreeMap<Unprobed, Vec<&Process>> = BTreeMap::new();
+    for (reason, process) in profile.processes.iter().filter_map(|p| Some((p.unprobed?, p))) {
+        by_reason.entry(reason).or_default().push(process);
+    }
+    by_reason.into_iter().filter_map(|(reason, group)| {
+        let kernel_io = kernel_total(&group);
+        Some(Note::Unprobed { reason, processes: Processes::of(group)?, kernel_io })
+    })
+}
+
+/// The kernel adds a child's totals to those of its parent, so only the topmost are summed.
+fn kernel_total(processes: &[&Process]) -> Option<KernelIo> {
+    let known = processes.iter().filter(|process| process.kernel_io.is_some());
+    let parents: HashSet<_> = known.clone().map(|process| (&process.host, process.pid)).collect();
+    let topmost = known.filter(|process| !parents.contains(&(&process.host, process.ppid)));
+    topmost.filter_map(|process| process.kernel_io).reduce(|a, b| KernelIo {
+        read_calls: a.read_calls.saturating_add(b.read_calls),
+        read_bytes: a.read_bytes.saturating_add(b.read_bytes),
+        write_calls: a.write_calls.saturating_add(b.write_calls),
+        write_bytes: a.write_bytes.saturating_add(b.write_bytes),
+    })
+}

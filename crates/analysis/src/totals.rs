@@ -1,0 +1,79 @@
+//! The figures of a job as a whole.
+
+use crate::metrics::Source;
+use crate::{Metric, Quantity};
+use nonius_profile::{Ending, Io, Process, Profile, Thread, Usage};
+
+/// The sum of the values that were measured, or `None` if none was.
+pub fn sum(values: impl IntoIterator<Item = Option<u64>>) -> Option<u64> {
+    values.into_iter().flatten().reduce(u64::saturating_add)
+}
+
+/// Every thread of the job, with its process.
+pub fn threads(profile: &Profile) -> impl Iterator<Item = (&Process, &Thread)> {
+    profile.processes.iter().flat_map(|process| process.threads.iter().map(move |t| (process, t)))
+}
+
+/// The figures of a job as a whole.
+#[derive(Clone, Debug)]
+pub struct Totals<'a> {
+    profile: &'a Profile,
+    /// How the command ended. Of several copies of it, the first that did not succeed decides.
+    pub ending: Ending,
+    /// How many threads there were.
+    pub threads: usize,
+    /// The process with the highest peak of memory.
+    pub largest: Option<&'a Process>,
+    /// The I/O on all files. It is unknown if no process was probed.
+    pub io: Option<Io>,
+}
+
+impl<'a> Totals<'a> {
+    /// Adds up a job.
+    pub fn of(profile: &'a Profile) -> Self {
+        let processes = profile.processes.iter();
+        let endings = processes.clone().filter(|process| process.root).map(|root| root.ending);
+        let ending = endings.min_by_key(|&ending| ending == Ending::Exited(0));
+        let sized = processes.clone().filter(|process| process.max_rss_bytes.is_some());
+        let any_probed = processes.clone().any(|process| process.unprobed.is_none());
+        Self {
+            profile,
+            ending: ending.unwrap_or(Ending::Unknown),
+            threads: processes.map(|process| process.threads.len()).sum(),
+            largest: sized.max_by_key(|process| process.max_rss_bytes),
+            io: any_probed.then(|| total_io(profile.files.values())),
+        }
+    }
+
+    /// One field of the kernel's accounting, summed over the processes.
+    pub fn usage(&self, field: impl Fn(&Usage) -> Option<u64>) -> Option<u64> {
+        sum(self.profile.processes.iter().map(|process| field(&process.usage)))
+    }
+
+    /// Whether that sum is only a lower bound, because some process's share is missing or early.
+    pub fn is_lower_bound(&self, field: impl Fn(&Usage) -> Option<u64>) -> bool {
+        self.profile.processes.iter().any(|p| p.usage.sampled || field(&p.usage).is_none())
+    }
+
+    /// How many cores the job kept busy, on average.
+    pub fn busy_cores(&self) -> Option<f64> {
+        let (cpu_ns, wall_ns) = (self.usage(|usage| usage.cpu_ns)?, self.profile.run.wall_ns);
+        (wall_ns > 0).then(|| cpu_ns as f64 / wall_ns as f64)
+    }
+
+    /// A metric's value for the job. Peaks of memory need not coincide, so it is the highest.
+    pub fn value(&self, metric: &Metric) -> Option<u64> {
+        match metric.source {
+            Source::Wall => Some(self.profile.run.wall_ns),
+            Source::PeakMemory => metric.of_process(self.largest?),
+            Source::Usage(field) => self.usage(field),
+            Source::Io(field) => self.io.as_ref().map(field),
+        }
+    }
+}
+
+pub(crate) fn total_io<'a>(parts: impl IntoIterator<Item = &'a Io>) -> Io {
+    let mut total = Io::default();
+    parts.into_iter().for_each(|&part| total += part);
+    total
+}
