@@ -1,6 +1,5 @@
 //! Files, ranked by the work that they took, and grouped where they are alike.
 
-use crate::totals::total_io;
 use nonius_profile::{FileKey, FileKind, Io, Profile, Text};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -35,11 +34,18 @@ fn weight(kind: FileKind, io: &Io) -> u128 {
         + time
 }
 
-/// Every file, the one that took most work first.
-pub fn ranked_files(profile: &Profile) -> Vec<(&FileKey, &Io)> {
-    let mut files: Vec<_> = profile.files.iter().collect();
-    files.sort_by_cached_key(|(key, io)| Reverse(weight(key.kind, io)));
-    files
+/// Every file on its own, the one that took most work first.
+pub fn ranked_files(profile: &Profile) -> Vec<FileGroup> {
+    ranked(profile.files.iter().map(alone).collect())
+}
+
+fn alone((key, &io): File) -> FileGroup {
+    FileGroup { path: key.path.clone(), kind: key.kind, files: 1, io }
+}
+
+fn ranked(mut groups: Vec<FileGroup>) -> Vec<FileGroup> {
+    groups.sort_by_cached_key(|group| Reverse(weight(group.kind, &group.io)));
+    groups
 }
 
 /// Every file in exactly one group, the group that took most work first. Anonymous pipes and
@@ -56,19 +62,13 @@ pub fn file_groups(profile: &Profile) -> Vec<FileGroup> {
         if alike.len() < least {
             single.extend(alike);
         } else {
-            let io = total_io(alike.iter().map(|file| file.1));
+            let io = alike.iter().map(|file| *file.1).sum();
             let (path, kind) = (likeness.pattern(), likeness.kind);
             groups.push(FileGroup { path, kind, files: alike.len(), io });
         }
-        groups.extend(single.into_iter().map(|(key, &io)| FileGroup {
-            path: key.path.clone(),
-            kind: key.kind,
-            files: 1,
-            io,
-        }));
+        groups.extend(single.into_iter().map(alone));
     }
-    groups.sort_by_cached_key(|group| Reverse(weight(group.kind, &group.io)));
-    groups
+    ranked(groups)
 }
 
 /// A named file with a quarter of its group's work, and thrice its share, must not hide in it.

@@ -41,7 +41,7 @@ impl<'a> Totals<'a> {
             ending: ending.unwrap_or(Ending::Unknown),
             threads: processes.map(|process| process.threads.len()).sum(),
             largest: sized.max_by_key(|process| process.max_rss_bytes),
-            io: any_probed.then(|| total_io(profile.files.values())),
+            io: any_probed.then(|| profile.files.values().copied().sum()),
         }
     }
 
@@ -70,10 +70,4 @@ impl<'a> Totals<'a> {
             Source::Io(field) => self.io.as_ref().map(field),
         }
     }
-}
-
-pub(crate) fn total_io<'a>(parts: impl IntoIterator<Item = &'a Io>) -> Io {
-    let mut total = Io::default();
-    parts.into_iter().for_each(|&part| total += part);
-    total
 }

@@ -52,6 +52,14 @@ impl std::ops::AddAssign for Io {
     }
 }
 
+impl std::iter::Sum for Io {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut total = Self::default();
+        parts.for_each(|part| total += part);
+        total
+    }
+}
+
 /// The kernel's own totals for a process. They include the loader's reads and the children that
 /// the process waited for, and leave out `send` and `recv`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

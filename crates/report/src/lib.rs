@@ -1,1 +1,14 @@
 //! Nonius profiles as text, JSON and CSV.
+
+#![forbid(unsafe_code)]
+
+mod csv;
+mod escape;
+mod json;
+mod text;
+mod units;
+mod wording;
+
+pub use csv::write_csv;
+pub use json::write_json;
+pub use text::{Style, summary, write_text};

@@ -1,0 +1,353 @@
+//! The keys of the JSON report. The comments on them are the schema's descriptions.
+
+use super::values::{PerMetric, Rows, hex_if_any_invalid, hex_if_invalid, string};
+use crate::wording::{Wording, ending_fields, file_kind, status_fields, unprobed_reason};
+use nonius_analysis::{self as analysis, JobEvent, Quantity};
+use nonius_profile::{self as profile, FileKey, Io, Profile};
+#[cfg(test)]
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+/// A list that this version has nothing to put in.
+type Empty = Vec<serde_json::Value>;
+type PerEvent<'a, T> = BTreeMap<&'a str, Option<T>>;
+
+/// What `nonius report --format json` prints. Times are nanoseconds, sizes are bytes, and what
+/// was not measured is null. Later versions may add keys.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+pub struct Report<'a> {
+    /// The version of this format.
+    format: u32,
+    command: Vec<Cow<'a, str>>,
+    /// The bytes of each argument in hexadecimal. Present only if one is not UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    command_hex: Option<Vec<String>>,
+    /// False if a part of the run is missing or was cut short.
+    complete: bool,
+    start_unix_ns: u64,
+    wall_ns: u64,
+    #[serde(flatten)]
+    ending: Ending,
+    totals: Totals<'a>,
+    events: Vec<Event<'a>>,
+    processes: Rows<'a, Process<'a>>,
+    files: Rows<'a, File<'a>>,
+    statistics: Spreads<'a>,
+    regions: Empty,
+    hotspots: Empty,
+    mpi: Option<serde_json::Map<String, serde_json::Value>>,
+    findings: Empty,
+    /// How often each cap, drop or blind spot was met.
+    #[cfg_attr(test, schemars(with = "BTreeMap<String, u64>"))]
+    gaps: &'a BTreeMap<profile::Gap, u64>,
+    notes: Vec<Note>,
+}
+
+impl<'a> Report<'a> {
+    pub fn of(profile: &'a Profile, events: &'a [JobEvent]) -> Self {
+        let (run, totals) = (&profile.run, analysis::Totals::of(profile));
+        let notes = analysis::notes(profile, events);
+        let notes = notes.iter().map(|note| Wording::of(note, profile));
+        Self {
+            format: 1,
+            command: run.command.iter().map(string).collect(),
+            command_hex: hex_if_any_invalid(&run.command),
+            complete: run.complete,
+            start_unix_ns: run.start_unix_ns,
+            wall_ns: run.wall_ns,
+            ending: totals.ending.into(),
+            totals: Totals {
+                processes: profile.processes.len(),
+                threads: totals.threads,
+                metrics: PerMetric::new(|metric| totals.value(metric)),
+                counters: per_event(events, |counted| counted.value),
+                busy_cores: totals.busy_cores(),
+                instructions_per_cycle: analysis::instructions_per_cycle(events),
+            },
+            events: events.iter().map(Event::of).collect(),
+            processes: Rows::new(
+                profile.processes.iter().map(|process| Process::of(process, events)),
+            ),
+            files: Rows::new(profile.files.iter().map(File::of)),
+            statistics: Spreads {
+                processes: Spread::of(events, |quantity| quantity.over_processes(profile)),
+                threads: Spread::of(events, |quantity| quantity.over_threads(profile)),
+            },
+            regions: Empty::new(),
+            hotspots: Empty::new(),
+            mpi: None,
+            findings: Empty::new(),
+            gaps: &run.gaps,
+            notes: notes.map(|note| Note { id: note.id, text: note.in_full() }).collect(),
+        }
+    }
+}
+
+fn per_event<'a, T>(
+    events: &'a [JobEvent],
+    value: impl Fn(&JobEvent) -> Option<T>,
+) -> PerEvent<'a, T> {
+    events.iter().map(|counted| (counted.event.name.as_str(), value(counted))).collect()
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+struct Ending {
+    #[cfg_attr(test, schemars(extend("enum" = ["exited", "signalled", "running", "unknown"])))]
+    ending: &'static str,
+    exit_code: Option<i32>,
+    signal: Option<i32>,
+}
+
+impl From<profile::Ending> for Ending {
+    fn from(ending: profile::Ending) -> Self {
+        let (ending, exit_code, signal) = ending_fields(ending);
+        Self { ending, exit_code, signal }
+    }
+}
+
+/// Sums over the job, except that `wall_ns` is the command's and `max_rss_bytes` the largest
+/// process's. I/O is null if no process was probed.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+struct Totals<'a> {
+    processes: usize,
+    threads: usize,
+    #[serde(flatten)]
+    metrics: PerMetric<u64>,
+    counters: PerEvent<'a, u64>,
+    /// CPU time over wall time.
+    busy_cores: Option<f64>,
+    instructions_per_cycle: Option<f64>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+struct Event<'a> {
+    name: &'a str,
+    #[cfg_attr(test, schemars(extend("enum" = ["measured", "scaled", "estimated", "unavailable"])))]
+    status: &'static str,
+    /// Why the status is not `measured`.
+    reason: Option<String>,
+    /// The job's count.
+    value: Option<u64>,
+    /// The part of the time for which it was counted, from 0 to 1.
+    coverage: Option<f64>,
+    /// How many threads `value` leaves out.
+    threads_missed: usize,
+    /// False for a default event.
+    requested: bool,
+    /// What one value covers: a `thread`, or the whole `node` with its other programs.
+    #[cfg_attr(test, schemars(with = "String"))]
+    scope: profile::Scope,
+    /// `user`, `kernel`, `user+kernel`, or empty if that does not apply.
+    domain: &'a str,
+    /// The unit of a value times `scale`. Empty for a count.
+    unit: &'a str,
+    scale: f64,
+}
+
+impl<'a> Event<'a> {
+    fn of(counted: &'a JobEvent) -> Self {
+        let (event, (status, coverage, reason)) = (counted.event, status_fields(counted.status));
+        Self {
+            name: &event.name,
+            status,
+            reason,
+            value: counted.value,
+            coverage,
+            threads_missed: counted.threads_missed,
+            requested: event.requested,
+            scope: event.scope,
+            domain: &event.domain,
+            unit: &event.unit,
+            scale: event.scale.unwrap_or(1.0),
+        }
+    }
+}
+
+/// One process, through every `exec`, under its last arguments.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+struct Process<'a> {
+    pid: u32,
+    ppid: u32,
+    host: &'a str,
+    rank: Option<u32>,
+    /// It is the command that the user gave.
+    root: bool,
+    argv: Vec<Cow<'a, str>>,
+    /// The bytes of each argument in hexadecimal. Present only if one is not UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    argv_hex: Option<Vec<String>>,
+    /// Whether its files were measured.
+    probed: bool,
+    /// Why not, in words.
+    unprobed_reason: Option<&'static str>,
+    #[serde(flatten)]
+    ending: Ending,
+    start_unix_ns: u64,
+    /// Its usage is from the last look before its end, and so a lower bound.
+    sampled: bool,
+    #[serde(flatten)]
+    metrics: PerMetric<u64>,
+    /// The sum over its threads; null if one of them was not counted.
+    counters: PerEvent<'a, u64>,
+    /// The kernel's calls and bytes for a process that was not probed. They include the loader's
+    /// reads and the children that it waited for, and leave out `send` and `recv`.
+    #[cfg_attr(test, schemars(with = "Option<BTreeMap<String, u64>>"))]
+    kernel_io: Option<profile::KernelIo>,
+    threads: Rows<'a, Thread<'a>>,
+}
+
+impl<'a> Process<'a> {
+    fn of(process: &'a profile::Process, events: &'a [JobEvent]) -> Self {
+        Self {
+            pid: process.pid,
+            ppid: process.ppid,
+            host: &process.host,
+            rank: process.rank,
+            root: process.root,
+            argv: process.argv.iter().map(string).collect(),
+            argv_hex: hex_if_any_invalid(&process.argv),
+            probed: process.unprobed.is_none(),
+            unprobed_reason: process.unprobed.map(unprobed_reason),
+            ending: process.ending.into(),
+            start_unix_ns: process.start_unix_ns,
+            sampled: process.usage.sampled,
+            metrics: PerMetric::new(|metric| metric.of_process(process)),
+            counters: per_event(events, |counted| counted.event.of_process(process)),
+            kernel_io: process.kernel_io,
+            threads: Rows::new(process.threads.iter().map(|thread| Thread::of(thread, events))),
+        }
+    }
+}
+
+/// One thread. Its `max_rss_bytes` is always null, since memory belongs to the process.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+struct Thread<'a> {
+    tid: u32,
+    name: Cow<'a, str>,
+    /// The bytes of the name in hexadecimal. Present only if it is not UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name_hex: Option<String>,
+    start_unix_ns: u64,
+    /// Its usage is from the last look before its end, and so a lower bound.
+    sampled: bool,
+    #[serde(flatten)]
+    metrics: PerMetric<u64>,
+    /// Every event of the run; null if it was not counted in this thread.
+    counters: PerEvent<'a, u64>,
+    /// For each count that is not exact, the part of the time for which it was counted.
+    coverage: BTreeMap<&'a str, f64>,
+}
+
+impl<'a> Thread<'a> {
+    fn of(thread: &'a profile::Thread, events: &'a [JobEvent]) -> Self {
+        let counts = thread.counters.iter();
+        Self {
+            tid: thread.tid,
+            name: string(&thread.name),
+            name_hex: hex_if_invalid(&thread.name),
+            start_unix_ns: thread.start_unix_ns,
+            sampled: thread.usage.sampled,
+            metrics: PerMetric::new(|metric| metric.of_thread(thread)),
+            counters: per_event(events, |counted| counted.event.of_thread(thread)),
+            coverage: counts
+                .filter_map(|(name, c)| Some((&**name, analysis::coverage(c)?)))
+                .collect(),
+        }
+    }
+}
+
+/// A file, pipe or socket, with the calls that reached the kernel, summed over the job.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+struct File<'a> {
+    /// An absolute path, or the kernel's name for what has none.
+    path: Cow<'a, str>,
+    /// The bytes of the path in hexadecimal. Present only if it is not UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path_hex: Option<String>,
+    /// `file`, `pipe`, `socket`, `device` or `other`.
+    kind: &'static str,
+    read_bytes: u64,
+    write_bytes: u64,
+    read_calls: u64,
+    write_calls: u64,
+    read_ns: u64,
+    write_ns: u64,
+    sites: Empty,
+}
+
+impl<'a> File<'a> {
+    fn of((key, io): (&'a FileKey, &Io)) -> Self {
+        let Io { read_bytes, write_bytes, read_calls, write_calls, read_ns, write_ns } = *io;
+        Self {
+            path: string(&key.path),
+            path_hex: hex_if_invalid(&key.path),
+            kind: file_kind(key.kind),
+            read_bytes,
+            write_bytes,
+            read_calls,
+            write_calls,
+            read_ns,
+            write_ns,
+            sites: Empty::new(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+struct Spreads<'a> {
+    processes: Spread<'a>,
+    threads: Spread<'a>,
+}
+
+/// The statistics of each metric and counter.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+struct Spread<'a> {
+    #[serde(flatten)]
+    metrics: PerMetric<Statistics>,
+    counters: PerEvent<'a, Statistics>,
+}
+
+impl<'a> Spread<'a> {
+    fn of(
+        events: &'a [JobEvent],
+        spread: impl Fn(&dyn Quantity) -> Option<analysis::Statistics>,
+    ) -> Self {
+        let of = |quantity: &dyn Quantity| {
+            let analysis::Statistics { count, sum, min, max, mean, cv } = spread(quantity)?;
+            Some(Statistics { count, sum, min, max, mean, cv })
+        };
+        Self { metrics: PerMetric::new(|m| of(m)), counters: per_event(events, |e| of(e.event)) }
+    }
+}
+
+/// Statistics over the processes or threads in which a value was measured.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+struct Statistics {
+    count: usize,
+    sum: u64,
+    min: u64,
+    max: u64,
+    mean: f64,
+    /// The population's standard deviation over its mean; null if the mean is 0.
+    cv: Option<f64>,
+}
+
+/// Something that was not measured.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+struct Note {
+    id: &'static str,
+    text: String,
+}

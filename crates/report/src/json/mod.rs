@@ -1,0 +1,20 @@
+//! The report for scripts. `docs/report.schema.json` is generated from [`document`].
+
+mod document;
+mod formatter;
+#[cfg(test)]
+mod schema;
+mod values;
+
+use nonius_profile::Profile;
+use serde::Serialize;
+use std::io::{self, Write};
+
+/// Writes the profile as one JSON object, one row at a time.
+pub fn write_json(profile: &Profile, mut out: impl Write) -> io::Result<()> {
+    let events = nonius_analysis::job_events(profile);
+    let mut serializer =
+        serde_json::Serializer::with_formatter(&mut out, formatter::Lines::default());
+    document::Report::of(profile, &events).serialize(&mut serializer)?;
+    writeln!(out)
+}

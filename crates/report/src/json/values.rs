@@ -1,0 +1,56 @@
+//! The building blocks of the document that need their own serialisation.
+
+use crate::escape::name;
+use nonius_analysis::{METRICS, Metric};
+use nonius_profile::Text;
+use serde::{Serialize, Serializer};
+use std::borrow::Cow;
+
+/// A list whose rows are made as they are written, so that a million of them take no memory.
+pub struct Rows<'a, T>(Box<dyn Fn() -> Box<dyn Iterator<Item = T> + 'a> + 'a>);
+
+impl<'a, T> Rows<'a, T> {
+    pub fn new(rows: impl Iterator<Item = T> + Clone + 'a) -> Self {
+        Self(Box::new(move || Box::new(rows.clone())))
+    }
+}
+
+impl<T: Serialize> Serialize for Rows<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
+    }
+}
+
+/// One value under the key of each metric.
+pub struct PerMetric<T>([Option<T>; METRICS.len()]);
+
+impl<T> PerMetric<T> {
+    pub fn new(value: impl Fn(&Metric) -> Option<T>) -> Self {
+        Self(METRICS.each_ref().map(value))
+    }
+}
+
+impl<T: Serialize> Serialize for PerMetric<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(METRICS.iter().map(|metric| metric.key).zip(&self.0))
+    }
+}
+
+/// The text itself, or a printable form of it if JSON cannot hold it.
+pub fn string(text: &Text) -> Cow<'_, str> {
+    str::from_utf8(text.as_bytes()).map_or_else(|_| name(text).into(), Cow::from)
+}
+
+/// The exact bytes of a text that is not UTF-8.
+pub fn hex_if_invalid(text: &Text) -> Option<String> {
+    str::from_utf8(text.as_bytes()).is_err().then(|| hex(text))
+}
+
+/// The exact bytes of all the texts, if any is not UTF-8.
+pub fn hex_if_any_invalid(texts: &[Text]) -> Option<Vec<String>> {
+    texts.iter().find_map(hex_if_invalid).map(|_| texts.iter().map(hex).collect())
+}
+
+fn hex(text: &Text) -> String {
+    text.as_bytes().iter().map(|byte| format!("{byte:02x}")).collect()
+}

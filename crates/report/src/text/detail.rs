@@ -1,0 +1,190 @@
+//! The full text report: the summary, then tables of bounded length.
+
+use super::facts::{labelled, room};
+use super::fit::{clip, wrap};
+use super::rankings::{Programs, file_table, fold};
+use super::style::{Ink, Style};
+use super::summary::{paragraphs, summary};
+use super::table::{Row, cell, column, table};
+use crate::escape::{command, name, printable};
+use crate::units::{count, counted, duration, exact, in_unit, of_event, percent, size};
+use crate::wording::{Wording, signal};
+use nonius_analysis::{
+    JobEvent, METRICS, Quantity, Statistics, Status, Totals, file_groups, job_events, notes,
+    program_name, ranked_files, sum, threads,
+};
+use nonius_profile::{Ending, Process, Profile, Thread};
+use std::cmp::Reverse;
+use std::io::{self, Write};
+
+const MOST_ROWS: usize = 20;
+
+/// Writes the summary, followed by statistics, longer tables and the notes in full.
+pub fn write_text(profile: &Profile, style: &Style, mut out: impl Write) -> io::Result<()> {
+    let events = job_events(profile);
+    let mut blocks = vec![counters(&events, style)];
+    let programs = Programs::of(profile);
+    // A short list would only repeat the summary's.
+    if programs.rows_wanted() > MOST_ROWS / 4 {
+        blocks.push(programs.lines(MOST_ROWS, style));
+    }
+    blocks.push(processes(profile, style));
+    let threads = Totals::of(profile).threads;
+    let more_threads = threads > profile.processes.len();
+    if more_threads {
+        blocks.push(busiest_threads(profile, &events, style));
+    }
+    blocks.extend(files(profile, style));
+    let title = format!("Over {}", counted(profile.processes.len(), "process"));
+    blocks.push(statistics(&title, &events, |q| q.over_processes(profile), style));
+    if more_threads {
+        let title = format!("Over {}", counted(threads, "thread"));
+        blocks.push(statistics(&title, &events, |q| q.over_threads(profile), style));
+    }
+    if threads > 1 {
+        let legend =
+            wrap("CV is the standard deviation over the mean: 0 is even.", style.columns());
+        blocks.push(legend.iter().map(|line| style.paint(Ink::Dim, line)).collect());
+    }
+    let notes = notes(profile, &events);
+    let in_full = |note| wrap(&Wording::of(note, profile).in_full(), room(style));
+    blocks.push(
+        notes.iter().flat_map(|n| labelled("Note", Ink::Warning, in_full(n), style)).collect(),
+    );
+
+    let rule = if style.color { "─" } else { "-" }.repeat(style.columns().min(80));
+    let rule = style.paint(Ink::Dim, &rule);
+    write!(out, "{}\n{rule}\n\n{}", summary(profile, style), paragraphs(blocks))
+}
+
+fn counters(events: &[JobEvent], style: &Style) -> Vec<String> {
+    if events.iter().all(|counted| counted.value.is_none()) {
+        return Vec::new();
+    }
+    let row = |counted: &JobEvent| {
+        let event = counted.event;
+        let value =
+            cell(counted.value, |value| match event.unit.is_empty() && event.scale.is_none() {
+                true => exact(value),
+                false => of_event(value as f64, event),
+            });
+        let status = match counted.status {
+            Status::Unavailable { .. } => "unavailable".to_owned(),
+            Status::Scaled { coverage } => format!("scaled from {}", percent(coverage)),
+            Status::Measured if counted.threads_missed > 0 => "some threads".to_owned(),
+            Status::Measured => "measured".to_owned(),
+        };
+        let cells = vec![value, status, printable(event.domain.as_bytes())];
+        Row::new(printable(event.name.as_bytes()), cells)
+    };
+    let columns = [column("Count", 0), column("Status", 1), column("Mode", 2)];
+    table("Counter", &columns, &events.iter().map(row).collect::<Vec<_>>(), style)
+}
+
+/// The rows of the items that used most CPU, and one that counts the rest.
+fn busiest<T>(
+    mut items: Vec<T>,
+    cpu_ns: fn(&T) -> Option<u64>,
+    row: impl Fn(&T) -> Row,
+) -> Vec<Row> {
+    items.sort_by_cached_key(|item| Reverse(cpu_ns(item)));
+    let (shown, rest) = fold(&items, MOST_ROWS);
+    let rest = (!rest.is_empty()).then(|| {
+        let cpu = cell(sum(rest.iter().map(cpu_ns)), duration);
+        Row::new(format!("{} more", count(rest.len() as u64)), vec![String::new(), cpu])
+    });
+    shown.iter().map(row).chain(rest).collect()
+}
+
+fn processes(profile: &Profile, style: &Style) -> Vec<String> {
+    let row = |process: &&Process| {
+        let ending = match process.ending {
+            Ending::Exited(code) => code.to_string(),
+            Ending::Signalled(number) => signal(number),
+            Ending::Running => "running".to_owned(),
+            Ending::Unknown => "unknown".to_owned(),
+        };
+        let cells = vec![
+            process.pid.to_string(),
+            cell(process.usage.cpu_ns, duration),
+            duration(process.wall_ns),
+            cell(process.max_rss_bytes, size),
+            ending,
+        ];
+        Row::new(short_command(process), cells)
+    };
+    let columns = [
+        column("PID", 3),
+        column("CPU", 0),
+        column("Wall", 4),
+        column("Memory", 1),
+        column("Exit", 2),
+    ];
+    let rows = busiest(profile.processes.iter().collect(), |process| process.usage.cpu_ns, row);
+    table("Process", &columns, &rows, style)
+}
+
+/// The command without its program's directory, which would take the place of its name.
+fn short_command(process: &Process) -> String {
+    let mut argv = process.argv.clone();
+    let Some(program) = argv.first_mut() else { return name(&program_name(process)) };
+    *program = program.as_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default().into();
+    command(&argv)
+}
+
+fn busiest_threads(profile: &Profile, events: &[JobEvent], style: &Style) -> Vec<String> {
+    let events: Vec<_> = events.iter().filter(|e| e.value.is_some()).map(|e| e.event).collect();
+    let row = |(_, thread): &(&Process, &Thread)| {
+        let mut cells = vec![
+            thread.tid.to_string(),
+            cell(thread.usage.cpu_ns, duration),
+            duration(thread.wall_ns),
+            cell(thread.usage.cpu_wait_ns, duration),
+        ];
+        cells.extend(events.iter().map(|&e| cell(e.of_thread(thread), |n| of_event(n as f64, e))));
+        Row::new(name(&thread.name), cells)
+    };
+    let mut columns =
+        vec![column("TID", 1), column("CPU", 0), column("Wall", 2), column("Waiting", 2)];
+    columns.extend(events.iter().map(|e| column(clip(&printable(e.name.as_bytes()), 16), 3)));
+    let rows = busiest(threads(profile).collect(), |(_, thread)| thread.usage.cpu_ns, row);
+    table("Thread", &columns, &rows, style)
+}
+
+fn files(profile: &Profile, style: &Style) -> [Vec<String>; 2] {
+    let mut groups = file_groups(profile);
+    if profile.files.len() <= MOST_ROWS || groups.len() == profile.files.len() {
+        groups.clear();
+    }
+    [
+        file_table("Like files", &groups, MOST_ROWS, style),
+        file_table("File", &ranked_files(profile), MOST_ROWS, style),
+    ]
+}
+
+fn statistics(
+    title: &str,
+    events: &[JobEvent],
+    spread: impl Fn(&dyn Quantity) -> Option<Statistics>,
+    style: &Style,
+) -> Vec<String> {
+    let row = |name: String, spread: Statistics, show: &dyn Fn(f64) -> String| {
+        let mut cells = vec![show(spread.sum as f64)];
+        if spread.count > 1 {
+            cells.extend([spread.min as f64, spread.mean, spread.max as f64].map(show));
+            cells.push(cell(spread.cv, |cv| format!("{cv:.2}")));
+        }
+        Row::new(name, cells)
+    };
+    let metrics = METRICS.iter().filter_map(|metric| {
+        Some(row(metric.label.to_owned(), spread(metric)?, &|value| in_unit(value, metric.unit)))
+    });
+    let counters = events.iter().filter_map(|JobEvent { event, .. }| {
+        Some(row(printable(event.name.as_bytes()), spread(*event)?, &|value| {
+            of_event(value, event)
+        }))
+    });
+    let columns =
+        [column("Sum", 0), column("Min", 3), column("Mean", 2), column("Max", 1), column("CV", 4)];
+    table(title, &columns, &metrics.chain(counters).collect::<Vec<_>>(), style)
+}

@@ -1,0 +1,172 @@
+//! The head of the summary: how the job ended, and its totals in words.
+
+use super::fit::{clip, fill, shorten, width, wrap};
+use super::style::{Ink, Style};
+use crate::escape::{command, name, printable};
+use crate::units::{counted, duration, of_event, percent, size};
+use crate::wording::{event_list, signal};
+use nonius_analysis::{JobEvent, Note, Status, Totals, instructions_per_cycle, program_name};
+use nonius_profile::{Ending, Profile, Scope};
+
+const LABEL_WIDTH: usize = 10;
+const MOST_COUNTER_LINES: usize = 4;
+const MOST_REASON_LINES: usize = 2;
+
+/// The columns beside a label.
+pub fn room(style: &Style) -> usize {
+    style.columns() - LABEL_WIDTH
+}
+
+/// Puts a label before the first line and indents the others.
+pub fn labelled(label: &str, ink: Ink, lines: Vec<String>, style: &Style) -> Vec<String> {
+    let first = style.paint(ink, &format!("{label:LABEL_WIDTH$}"));
+    let labels = [first].into_iter().chain(std::iter::repeat(" ".repeat(LABEL_WIDTH)));
+    labels.zip(lines).map(|(label, line)| label + &line).collect()
+}
+
+/// `nonius: make -j2 finished in 4.21 s`.
+pub fn title(profile: &Profile, totals: &Totals, style: &Style) -> Vec<String> {
+    let (ink, outcome, link) = match totals.ending {
+        Ending::Exited(0) => (Ink::Good, "finished".to_owned(), "in"),
+        Ending::Exited(code) => (Ink::Bad, format!("exited with code {code}"), "after"),
+        Ending::Signalled(number) => {
+            (Ink::Bad, format!("was killed by {}", signal(number)), "after")
+        }
+        Ending::Running => (Ink::Warning, "was still running".to_owned(), "after"),
+        Ending::Unknown => (Ink::Warning, "was last seen".to_owned(), "after"),
+    };
+    let prefix = "nonius:";
+    let start = |room: usize| {
+        let command = clip(&command(&profile.run.command), room - prefix.len() - 1);
+        format!("{} {}", style.paint(Ink::Dim, prefix), style.paint(Ink::Bold, &command))
+    };
+    if profile.run.command.is_empty() {
+        return vec![format!("{} an empty run", style.paint(Ink::Dim, prefix))];
+    }
+    let time = duration(profile.run.wall_ns);
+    let rest = format!("{outcome} {link} {time}");
+    let painted =
+        format!("{} {link} {}", style.paint(ink, &outcome), style.paint(Ink::Bold, &time));
+    match style.columns().checked_sub(1 + width(&rest)) {
+        Some(room @ 24..) => vec![format!("{} {painted}", start(room))],
+        Some(_) => vec![start(style.columns()), painted],
+        None => [vec![start(style.columns())], wrap(&rest, style.columns())].concat(),
+    }
+}
+
+/// CPU time, waiting for a CPU and peak memory.
+pub fn resources(profile: &Profile, totals: &Totals, style: &Style) -> Vec<String> {
+    if profile.processes.is_empty() {
+        return Vec::new();
+    }
+    let facts =
+        [("CPU", cpu(totals)), ("Waiting", waiting(totals)), ("Memory", memory(profile, totals))];
+    let lines = |(label, pieces): (&str, Option<Vec<String>>)| {
+        let pieces = pieces.unwrap_or_else(|| vec!["not measured".to_owned()]);
+        labelled(label, Ink::Bold, fill(pieces.iter().map(String::as_str), room(style)), style)
+    };
+    facts.into_iter().flat_map(lines).collect()
+}
+
+fn at_least(is_lower_bound: bool) -> &'static str {
+    if is_lower_bound { "at least " } else { "" }
+}
+
+fn cpu(totals: &Totals) -> Option<Vec<String>> {
+    let time = duration(totals.usage(|usage| usage.cpu_ns)?);
+    let mut pieces = vec![format!("{}{time}", at_least(totals.is_lower_bound(|u| u.cpu_ns)))];
+    if let Some((user, system)) = totals.usage(|u| u.user_ns).zip(totals.usage(|u| u.system_ns)) {
+        pieces.push(format!("({} user, {} system)", duration(user), duration(system)));
+    }
+    if let Some(cores) = totals.busy_cores() {
+        pieces.last_mut()?.push(',');
+        pieces.push(match cores {
+            ..0.005 => "nearly idle".to_owned(),
+            _ => format!("kept {cores:.2} cores busy"),
+        });
+    }
+    Some(pieces)
+}
+
+fn waiting(totals: &Totals) -> Option<Vec<String>> {
+    let time = duration(totals.usage(|usage| usage.cpu_wait_ns)?);
+    let bound = at_least(totals.is_lower_bound(|usage| usage.cpu_wait_ns));
+    let mut pieces = vec![format!("{bound}{time} for a free CPU")];
+    if totals.threads > 1 {
+        pieces[0].push(',');
+        pieces.push(format!("summed over {}", counted(totals.threads, "thread")));
+    }
+    Some(pieces)
+}
+
+fn memory(profile: &Profile, totals: &Totals) -> Option<Vec<String>> {
+    let largest = totals.largest?;
+    let mut pieces = vec![format!("{} at peak", size(largest.max_rss_bytes?))];
+    if profile.processes.len() > 1 {
+        pieces.push(format!("in {},", shorten(&name(&program_name(largest)), 20)));
+        pieces.push(format!("the largest of {}", counted(profile.processes.len(), "process")));
+    }
+    Some(pieces)
+}
+
+/// The counts, and one line for each reason why an event has none.
+pub fn counters(events: &[JobEvent], notes: &[Note], style: &Style) -> Vec<String> {
+    let uncounted = notes.iter().filter_map(|note| match note {
+        Note::Uncounted { events, reason } => Some((events, *reason)),
+        _ => None,
+    });
+    let reasons: Vec<_> = uncounted
+        .map(|(names, reason)| match names.len() == events.len() {
+            true => why_not("none", reason, room(style)),
+            false => {
+                why_not(&format!("no {}", shorten(&event_list(names), 26)), reason, room(style))
+            }
+        })
+        .collect();
+    let reasons = match reasons.len() {
+        ..=MOST_REASON_LINES => reasons,
+        _ => vec![reasons[0].clone(), clip("others too; see `nonius report`", room(style))],
+    };
+    let counts = counts(events, MOST_COUNTER_LINES - reasons.len(), room(style));
+    labelled("Counters", Ink::Bold, [counts, reasons].concat(), style)
+}
+
+fn counts(events: &[JobEvent], most_lines: usize, room: usize) -> Vec<String> {
+    let mut items: Vec<_> = events.iter().filter_map(count).collect();
+    items.extend(
+        instructions_per_cycle(events).map(|ipc| format!("{ipc:.2} instructions per cycle")),
+    );
+    let lines_with = |shown: usize| {
+        let more = (shown < items.len()).then(|| format!("{} more", items.len() - shown));
+        let mut pieces: Vec<_> = items[..shown].iter().cloned().chain(more).collect();
+        pieces.iter_mut().rev().skip(1).for_each(|piece| piece.push(','));
+        fill(pieces.iter().map(String::as_str), room)
+    };
+    (0..=items.len())
+        .rev()
+        .map(lines_with)
+        .find(|lines| lines.len() <= most_lines)
+        .unwrap_or_default()
+}
+
+fn count(counted: &JobEvent) -> Option<String> {
+    let value = of_event(counted.value? as f64, counted.event);
+    let name = printable(counted.event.name.as_bytes());
+    let host = if counted.event.scope == Scope::Node { " (whole host)" } else { "" };
+    let scaled = match counted.status {
+        Status::Scaled { coverage } => format!(" (scaled from {})", percent(coverage)),
+        _ => String::new(),
+    };
+    Some(format!("{}{value} {name}{host}{scaled}", at_least(counted.threads_missed > 0)))
+}
+
+/// As many of the reason's clauses as fit on one line, and where to find the rest.
+fn why_not(subject: &str, reason: &str, room: usize) -> String {
+    let whole = format!("{subject}: {}", printable(reason.as_bytes()));
+    let ends =
+        whole.rmatch_indices([',', ';', '(']).map(|(at, _)| at).filter(|&at| at > subject.len());
+    let clauses = ends.map(|at| whole[..at].trim_end());
+    let pointed = clauses.clone().map(|cause| format!("{cause}; see `nonius doctor`"));
+    let mut choices = [whole.clone()].into_iter().chain(pointed).chain(clauses.map(str::to_owned));
+    choices.find(|line| width(line) <= room).unwrap_or_else(|| clip(&whole, room))
+}

@@ -1,0 +1,14 @@
+//! Reports for a terminal or a log.
+
+mod detail;
+mod facts;
+mod fit;
+mod rankings;
+mod style;
+mod summary;
+mod table;
+
+pub use detail::write_text;
+pub(crate) use fit::shorten;
+pub use style::Style;
+pub use summary::summary;

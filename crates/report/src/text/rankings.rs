@@ -1,0 +1,157 @@
+//! The tables of programs and files, cut to a number of rows.
+
+use super::style::Style;
+use super::table::{Row, bar_column, cell, column, table};
+use crate::escape::name;
+use crate::units::{count, counted, duration, percent, size};
+use crate::wording::file_kind;
+use nonius_analysis::{
+    FileGroup, Program, ThreadGroup, ThreadKind, file_groups, programs, ranked_files, sum,
+};
+use nonius_profile::{FileKind, Io, Profile};
+
+const BAR_WIDTH: f64 = 10.0;
+/// The threads of a program with less of the job's CPU time are not worth a row.
+const LEAST_SHARE_FOR_THREADS: f64 = 0.1;
+
+/// The first items, and the rest, which is to take one row. The rest is never just one item.
+pub fn fold<T>(items: &[T], rows: usize) -> (&[T], &[T]) {
+    items.split_at(if items.len() <= rows { items.len() } else { rows.saturating_sub(1) })
+}
+
+/// Which programs, and which of their threads, used the CPU and the memory.
+pub struct Programs<'a> {
+    programs: Vec<Program<'a>>,
+    /// The thread groups of the first programs.
+    threads: Vec<Vec<ThreadGroup>>,
+    cpu_ns: Option<u64>,
+}
+
+impl<'a> Programs<'a> {
+    pub fn of(profile: &'a Profile) -> Self {
+        let programs = programs(profile);
+        let cpu_ns = sum(programs.iter().map(|program| program.cpu_ns));
+        let is_busy = |program: &&Program| {
+            share(program.cpu_ns, cpu_ns).is_some_and(|share| share >= LEAST_SHARE_FOR_THREADS)
+        };
+        let threads = programs.iter().take_while(is_busy).map(Program::thread_groups).collect();
+        Self { programs, threads, cpu_ns }
+    }
+
+    /// How many rows it takes with nothing folded. A lone thread would only repeat the totals.
+    pub fn rows_wanted(&self) -> usize {
+        let thread_rows: usize = self.threads.iter().map(Vec::len).sum();
+        match &self.programs[..] {
+            [only] if only.processes.len() == 1 && thread_rows == 0 => 0,
+            all => all.len() + thread_rows,
+        }
+    }
+
+    pub fn lines(&self, most_rows: usize, style: &Style) -> Vec<String> {
+        let thread_rows: usize = self.threads.iter().map(Vec::len).sum();
+        let program_rows = most_rows - thread_rows.min(most_rows / 2);
+        let (shown, rest) = fold(&self.programs, program_rows);
+        let mut spare = most_rows - program_rows.min(self.programs.len());
+        let mut rows = Vec::new();
+        for (index, program) in shown.iter().enumerate() {
+            rows.push(self.program_row(name(&program.name), std::slice::from_ref(program), style));
+            let groups = self.threads.get(index).filter(|_| spare >= 2);
+            let thread_rows = groups.map_or(Vec::new(), |groups| self.thread_rows(groups, spare));
+            spare -= thread_rows.len();
+            rows.extend(thread_rows);
+        }
+        if !rest.is_empty() {
+            rows.push(self.program_row(format!("{} more", count(rest.len() as u64)), rest, style));
+        }
+        let columns = [
+            column("CPU", 0),
+            column("Share", 2),
+            bar_column(4),
+            column("Peak memory", 1),
+            column("Busiest thread", 3),
+        ];
+        table("Program", &columns, &rows, style)
+    }
+
+    fn program_row(&self, name: String, programs: &[Program], style: &Style) -> Row {
+        let cpu_ns = sum(programs.iter().map(|program| program.cpu_ns));
+        let share = share(cpu_ns, self.cpu_ns);
+        let memory = programs.iter().filter_map(|program| program.max_rss_bytes).max();
+        let bar = share.filter(|_| style.color).map(bar).unwrap_or_default();
+        let cells = vec![cell(cpu_ns, duration), cell(share, percent), bar, cell(memory, size)];
+        let processes = programs.iter().map(|program| program.processes.len()).sum();
+        let aside =
+            if processes > programs.len() { counted(processes, "process") } else { String::new() };
+        Row { aside, ..Row::new(name, cells) }
+    }
+
+    fn thread_rows(&self, groups: &[ThreadGroup], most_rows: usize) -> Vec<Row> {
+        let (shown, rest) = fold(groups, most_rows);
+        let rest = (!rest.is_empty()).then_some(rest);
+        let row = |groups: &[ThreadGroup]| {
+            let threads = groups.iter().map(|group| group.threads).sum();
+            let name = match groups {
+                [ThreadGroup { kind: ThreadKind::Main, threads: 1, .. }] => {
+                    "main thread".to_owned()
+                }
+                [ThreadGroup { kind: ThreadKind::Main, .. }] => counted(threads, "main thread"),
+                [ThreadGroup { kind: ThreadKind::Named(text), .. }] => {
+                    format!("{} {}", counted(threads, "thread"), name(text))
+                }
+                _ => counted(threads, "other thread"),
+            };
+            let cpu_ns = sum(groups.iter().map(|group| group.cpu_ns));
+            let busiest = groups.iter().filter_map(|group| group.busiest_ns).max();
+            let busiest = if threads > 1 { cell(busiest, duration) } else { String::new() };
+            let share = cell(share(cpu_ns, self.cpu_ns), percent);
+            let cells = vec![cell(cpu_ns, duration), share, String::new(), String::new(), busiest];
+            Row { indented: true, ..Row::new(name, cells) }
+        };
+        shown.chunks(1).chain(rest).map(row).collect()
+    }
+}
+
+fn share(part: Option<u64>, whole: Option<u64>) -> Option<f64> {
+    Some(part? as f64 / whole.filter(|&whole| whole > 0)? as f64)
+}
+
+fn bar(share: f64) -> String {
+    let halves = (share.min(1.0) * BAR_WIDTH * 2.0).round() as usize;
+    "━".repeat(halves / 2) + &"╸".repeat(halves % 2)
+}
+
+/// Which files took the I/O. Like files are grouped only if they would not all fit.
+pub fn files(profile: &Profile, most_rows: usize, style: &Style) -> Vec<String> {
+    let groups =
+        if profile.files.len() <= most_rows { ranked_files(profile) } else { file_groups(profile) };
+    file_table("File", &groups, most_rows, style)
+}
+
+pub fn file_table(
+    title: &str,
+    groups: &[FileGroup],
+    most_rows: usize,
+    style: &Style,
+) -> Vec<String> {
+    let (shown, rest) = fold(groups, most_rows);
+    let mut rows: Vec<_> = shown.iter().map(file_row).collect();
+    if !rest.is_empty() {
+        let files = rest.iter().map(|group| group.files as u64).sum();
+        let io = rest.iter().map(|group| group.io).sum();
+        rows.push(Row::new(format!("{} more", count(files)), io_cells(&io)));
+    }
+    let columns = [column("Read", 0), column("Written", 0), column("Calls", 2), column("Time", 1)];
+    table(title, &columns, &rows, style)
+}
+
+fn file_row(group: &FileGroup) -> Row {
+    let noun = if group.kind == FileKind::Other { "descriptor" } else { file_kind(group.kind) };
+    let aside = if group.files > 1 { counted(group.files, noun) } else { String::new() };
+    Row { aside, ..Row::new(name(&group.path), io_cells(&group.io)) }
+}
+
+fn io_cells(io: &Io) -> Vec<String> {
+    let calls = io.read_calls.saturating_add(io.write_calls);
+    let time = io.read_ns.saturating_add(io.write_ns);
+    vec![size(io.read_bytes), size(io.write_bytes), count(calls), duration(time)]
+}

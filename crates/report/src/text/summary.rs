@@ -1,0 +1,83 @@
+//! The one screen that ends a run.
+
+use super::facts::{self, labelled};
+use super::fit::{clip, wrap};
+use super::rankings::{self, Programs};
+use super::style::{Ink, Style};
+use crate::units::counted;
+use crate::wording::Wording;
+use nonius_analysis::{Note, Totals, job_events, notes};
+use nonius_profile::Profile;
+
+/// With the line that says where the run was saved, and a prompt, this fills 24.
+const MOST_LINES: usize = 22;
+/// A blank line and a header.
+const LINES_AROUND_A_TABLE: usize = 2;
+const LEAST_ROWS: usize = 2;
+
+/// A job on one screen: at most 22 lines at 80 columns, each ending in a newline.
+pub fn summary(profile: &Profile, style: &Style) -> String {
+    let (totals, events) = (Totals::of(profile), job_events(profile));
+    let notes = notes(profile, &events);
+    let head = [
+        facts::title(profile, &totals, style),
+        facts::resources(profile, &totals, style),
+        facts::counters(&events, &notes, style),
+    ]
+    .concat();
+    let programs = Programs::of(profile);
+    let wanted = [programs.rows_wanted(), profile.files.len()];
+    // What was not measured comes before the tails of the tables.
+    let least_for_tables = tables(wanted) * (LINES_AROUND_A_TABLE + LEAST_ROWS);
+    let for_notes = MOST_LINES.saturating_sub(head.len() + least_for_tables + 1);
+    let foot = note_lines(profile, &notes, for_notes, style);
+
+    let free = MOST_LINES.saturating_sub(head.len() + foot.len() + usize::from(!foot.is_empty()));
+    let [program_rows, file_rows] = share_rows(free, wanted);
+    let programs = if program_rows > 0 { programs.lines(program_rows, style) } else { Vec::new() };
+    let files = match profile.files.is_empty() && totals.io.is_some() {
+        true if free >= programs.len() + 3 => {
+            labelled("Files", Ink::Bold, vec!["no reads or writes seen".to_owned()], style)
+        }
+        _ => rankings::files(profile, file_rows, style),
+    };
+    paragraphs([head, programs, files, foot])
+}
+
+/// Joins blocks of lines, with a blank line between those that are not empty.
+pub fn paragraphs(blocks: impl IntoIterator<Item = Vec<String>>) -> String {
+    let blocks = blocks.into_iter().filter(|block| !block.is_empty());
+    blocks.map(|block| block.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+}
+
+fn tables(rows: [usize; 2]) -> usize {
+    rows.iter().filter(|&&rows| rows > 0).count()
+}
+
+/// Each of two tables gets half of the rows, and what the other has no use for.
+fn share_rows(lines: usize, wanted: [usize; 2]) -> [usize; 2] {
+    let tables = tables(wanted);
+    let rows = lines.saturating_sub(tables * LINES_AROUND_A_TABLE).max(tables * LEAST_ROWS);
+    let first = wanted[0].min(rows - wanted[1].min(rows / 2));
+    [first, rows - first]
+}
+
+fn note_lines(profile: &Profile, notes: &[Note], most_lines: usize, style: &Style) -> Vec<String> {
+    let room = facts::room(style);
+    // The line of counters has said the first, and the second changes none of the totals.
+    let is_shown = |note: &&Note| !matches!(note, Note::Uncounted { .. } | Note::SampledThreads(_));
+    let notes: Vec<_> = notes.iter().filter(is_shown).collect();
+    let mut lines = Vec::new();
+    for (index, note) in notes.iter().enumerate() {
+        let wrapped = wrap(&Wording::of(note, profile).fact, room);
+        let left = notes.len() - index;
+        let needed = lines.len() + wrapped.len() + usize::from(left > 1);
+        if index > 0 && needed > most_lines {
+            let more = clip(&format!("{} in `nonius report`", counted(left, "more note")), room);
+            lines.extend(labelled("", Ink::Warning, vec![more], style));
+            break;
+        }
+        lines.extend(labelled("Note", Ink::Warning, wrapped, style));
+    }
+    lines
+}

@@ -1,0 +1,220 @@
+//! The words for notes, endings and states, which all formats share.
+
+use crate::escape::{name, printable};
+use crate::units::{counted, duration, exact, size};
+use nonius_analysis::{Note, Processes, Status};
+use nonius_profile::{Ending, FileKind, Gap, KernelIo, Profile, Unprobed};
+
+/// A note in words.
+pub struct Wording {
+    /// A stable name for scripts.
+    pub id: &'static str,
+    /// What was not measured, briefly.
+    pub fact: String,
+    /// What follows from it, or what to do.
+    advice: &'static str,
+}
+
+impl Wording {
+    pub fn of(note: &Note, profile: &Profile) -> Self {
+        let (id, fact, advice) = match note {
+            Note::Partial if profile.processes.is_empty() => (
+                "partial",
+                "partial run: no measurements were saved".to_owned(),
+                "It has only just started, or it was killed or out of disk before its first save.",
+            ),
+            Note::Partial => (
+                "partial",
+                format!(
+                    "partial run: the figures cover its first {}",
+                    duration(profile.run.wall_ns)
+                ),
+                "It is still going, or it was killed or out of disk before its last save.",
+            ),
+            Note::Unprobed { reason, processes, kernel_io } => {
+                let (why, advice) = unprobed(*reason);
+                let kernel = kernel_io.as_ref().map(kernel_totals).unwrap_or_default();
+                (
+                    "unprobed",
+                    format!("files not measured in {}: {why}{kernel}", who(processes)),
+                    advice,
+                )
+            }
+            Note::Gap { gap, number } => gap_wording(*gap, *number),
+            Note::LeftRunning(processes) => (
+                "left-running",
+                format!("left running when the command ended: {}", who(processes)),
+                "The figures stop at that moment.",
+            ),
+            Note::Sampled(processes) => (
+                "sampled",
+                format!("CPU time is a lower bound for {}", who(processes)),
+                "The end was not seen, so usage is from the last look before it.",
+            ),
+            Note::NoUsage(processes) => (
+                "no-usage",
+                format!("CPU time not measured for {}", who(processes)),
+                "The kernel's accounting was gone before it could be read.",
+            ),
+            Note::ThreadsMissed { events, threads } => (
+                "threads-missed",
+                format!(
+                    "{} missing from the sum of {}",
+                    counted(*threads, "thread"),
+                    event_list(events)
+                ),
+                "The job's true count is higher.",
+            ),
+            Note::Uncounted { events, reason } => (
+                "uncounted",
+                format!(
+                    "{} not counted: {}",
+                    printable(events.join(", ").as_bytes()),
+                    printable(reason.as_bytes())
+                ),
+                "",
+            ),
+            Note::SampledThreads(threads) => (
+                "sampled-threads",
+                format!("CPU time is a lower bound for {}", counted(*threads, "thread")),
+                "Their end was not seen. The figures of their processes are exact.",
+            ),
+        };
+        Self { id, fact, advice }
+    }
+
+    pub fn in_full(&self) -> String {
+        format!("{}. {}", self.fact, self.advice).trim_end().to_owned()
+    }
+}
+
+fn unprobed(reason: Unprobed) -> (&'static str, &'static str) {
+    match reason {
+        Unprobed::Static => ("statically linked", "Link dynamically to see the files."),
+        Unprobed::Privileged => (
+            "setuid, setgid or with capabilities",
+            "Run a copy without those rights, if it works so.",
+        ),
+        Unprobed::Foreign => {
+            ("built for another architecture or C library", "Use a 64-bit build against glibc.")
+        }
+        Unprobed::Unreadable => ("the executable is not readable", "Give it read permission."),
+        Unprobed::Unreachable => (
+            "the probe was out of reach",
+            "Run `nonius` as the same user and inside the same container; see `nonius doctor`.",
+        ),
+        Unprobed::Sandboxed => ("under a seccomp filter", "Run it without its sandbox."),
+        Unprobed::Nested => ("under another `nonius run`", "See the report of that run."),
+        Unprobed::Unseen => ("started unseen by the probe", "Run it directly under `nonius run`."),
+        Unprobed::NotStarted => {
+            ("ended before the probe started", "Check with `ldd` that its libraries are found.")
+        }
+    }
+}
+
+fn gap_wording(gap: Gap, number: u64) -> (&'static str, String, &'static str) {
+    let some = |noun| counted(number as usize, noun);
+    match gap {
+        Gap::MemoryFull => (
+            "memory-full",
+            format!("shared memory was full: {} dropped", some("record")),
+            "Processes or threads are missing. I/O totals stay exact, in the row (other).",
+        ),
+        Gap::Damaged => (
+            "damaged",
+            format!("the program wrote over {} of measurements", some("block")),
+            "Figures may be missing or wrong. Look for a stray pointer in the program.",
+        ),
+        Gap::StdioUnseen => (
+            "stdio-unseen",
+            format!("stdio not measured in {}", some("program")),
+            "The C library's streams could not be hooked, so the files' totals are too low.",
+        ),
+        Gap::Sandboxed => (
+            "sandboxed",
+            format!("measuring stopped early in {}", some("process")),
+            "It stops at a seccomp filter or a disabled timestamp counter; turn the sandbox off.",
+        ),
+        Gap::CountersLost => (
+            "counters-lost",
+            format!("counters lost in {}", some("thread")),
+            "Descriptors or rights ran out: raise `ulimit -n`, or see `nonius doctor`.",
+        ),
+    }
+}
+
+fn kernel_totals(io: &KernelIo) -> String {
+    format!(
+        "; the kernel counted {} read and {} written",
+        size(io.read_bytes),
+        size(io.write_bytes)
+    )
+}
+
+/// `sleep`, or `5 processes (cat, ls, ...)`.
+fn who(processes: &Processes) -> String {
+    let brief = |program| crate::text::shorten(&name(program), 24);
+    let mut names: Vec<_> = processes.programs.iter().take(2).map(brief).collect();
+    if processes.programs.len() > names.len() {
+        names.push("...".to_owned());
+    }
+    match processes.count {
+        1 => names.concat(),
+        count => format!("{} ({})", counted(count, "process"), names.join(", ")),
+    }
+}
+
+pub fn event_list(events: &[&str]) -> String {
+    let list = match events {
+        [first, _, _, ..] => format!("{first} and {} more", exact(events.len() as u64 - 1)),
+        _ => events.join(" and "),
+    };
+    printable(list.as_bytes())
+}
+
+/// Linux's signals, which have the same numbers on x86-64 and aarch64.
+const SIGNALS: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM \
+    STKFLT CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS";
+
+pub fn signal(number: i32) -> String {
+    let named = SIGNALS.split(' ').zip(1..).find(|&(_, known)| known == number);
+    named.map_or_else(|| format!("signal {number}"), |(name, _)| format!("SIG{name}"))
+}
+
+/// An ending as JSON and CSV give it: its name, the exit code and the signal.
+pub fn ending_fields(ending: Ending) -> (&'static str, Option<i32>, Option<i32>) {
+    match ending {
+        Ending::Exited(code) => ("exited", Some(code), None),
+        Ending::Signalled(signal) => ("signalled", None, Some(signal)),
+        Ending::Running => ("running", None, None),
+        Ending::Unknown => ("unknown", None, None),
+    }
+}
+
+/// A status as JSON and CSV give it: its name, the coverage and the reason.
+pub fn status_fields(status: Status) -> (&'static str, Option<f64>, Option<String>) {
+    match status {
+        Status::Measured => ("measured", Some(1.0), None),
+        Status::Scaled { coverage } => {
+            let part = crate::units::percent(coverage);
+            let reason =
+                format!("shared a counter with other events, and had it {part} of the time");
+            ("scaled", Some(coverage), Some(reason))
+        }
+        Status::Unavailable { reason } => ("unavailable", None, Some(reason.to_owned())),
+    }
+}
+
+pub fn file_kind(kind: FileKind) -> &'static str {
+    match kind {
+        FileKind::File => "file",
+        FileKind::Pipe => "pipe",
+        FileKind::Socket => "socket",
+        FileKind::Device => "device",
+        FileKind::Other => "other",
+    }
+}
+
+pub fn unprobed_reason(reason: Unprobed) -> &'static str {
+    unprobed(reason).0
+}

@@ -1,0 +1,6 @@
+//! The three formats, on made-up jobs.
+
+mod data;
+mod jobs;
+mod random;
+mod text;

@@ -1,0 +1,147 @@
+//! Jobs with awkward text and absurd figures, as a program that scribbles might leave.
+
+use fastrand::Rng;
+use nonius_profile::{
+    Count, Ending, Event, FileKey, FileKind, Gap, Io, KernelIo, Process, Profile, Run, Scope, Text,
+    Thread, Unprobed, Usage,
+};
+
+pub fn job(seed: u64) -> Profile {
+    let rng = &mut Rng::with_seed(seed);
+    let events = list(rng, |rng| Event {
+        name: words(rng),
+        scope: pick(rng, [Scope::Thread, Scope::Node]),
+        domain: words(rng),
+        unit: pick(rng, ["", "ns", "Joules\x1b"]).into(),
+        scale: maybe(rng, |rng| pick(rng, [2.3e-10, 1e300, f64::NAN, -1.0])),
+        unavailable: rng.bool().then(|| words(rng)),
+        total: maybe(rng, count),
+        requested: true,
+    });
+    let gaps = [Gap::MemoryFull, Gap::Damaged, Gap::StdioUnseen, Gap::Sandboxed, Gap::CountersLost];
+    let kinds =
+        [FileKind::File, FileKind::Pipe, FileKind::Socket, FileKind::Device, FileKind::Other];
+    let files = list(rng, |rng| (FileKey { path: text(rng), kind: pick(rng, kinds) }, io(rng)));
+    Profile {
+        processes: list(rng, |rng| process(rng, &events)),
+        files: files.into_iter().collect(),
+        run: Run {
+            command: list(rng, text),
+            start_unix_ns: number(rng),
+            wall_ns: number(rng),
+            complete: rng.bool(),
+            gaps: list(rng, |rng| (pick(rng, gaps), number(rng))).into_iter().collect(),
+            events,
+        },
+    }
+}
+
+fn process(rng: &mut Rng, events: &[Event]) -> Process {
+    let thread = |rng: &mut Rng| Thread {
+        tid: number(rng) as u32,
+        name: text(rng),
+        start_unix_ns: number(rng),
+        wall_ns: number(rng),
+        usage: usage(rng),
+        io: maybe(rng, io),
+        counters: events
+            .iter()
+            .filter_map(|e| Some((e.name.clone(), maybe(rng, count)?)))
+            .collect(),
+    };
+    let code = rng.choice([0, 9, i32::MIN, i32::MAX]).unwrap();
+    let reasons = [Unprobed::Static, Unprobed::Foreign, Unprobed::Privileged, Unprobed::Unseen];
+    Process {
+        pid: number(rng) as u32,
+        host: words(rng),
+        root: rng.bool(),
+        argv: list(rng, text),
+        unprobed: rng.bool().then(|| pick(rng, reasons)),
+        wall_ns: number(rng),
+        ending: pick(
+            rng,
+            [Ending::Exited(code), Ending::Signalled(code), Ending::Running, Ending::Unknown],
+        ),
+        usage: usage(rng),
+        max_rss_bytes: maybe(rng, number),
+        kernel_io: maybe(rng, |rng| KernelIo { read_bytes: number(rng), ..KernelIo::default() }),
+        threads: list(rng, thread),
+        ..Process::default()
+    }
+}
+
+fn usage(rng: &mut Rng) -> Usage {
+    let [cpu_ns, user_ns, system_ns, cpu_wait_ns, minor_faults] =
+        [(); 5].map(|()| maybe(rng, number));
+    let sampled = rng.bool();
+    Usage { sampled, cpu_ns, user_ns, system_ns, cpu_wait_ns, minor_faults, ..Usage::default() }
+}
+
+fn io(rng: &mut Rng) -> Io {
+    let [read_calls, read_bytes, read_ns, write_calls, write_bytes, write_ns] =
+        [(); 6].map(|()| number(rng));
+    Io { read_calls, read_bytes, read_ns, write_calls, write_bytes, write_ns }
+}
+
+fn count(rng: &mut Rng) -> Count {
+    Count { value: number(rng), enabled_ns: number(rng), running_ns: number(rng) }
+}
+
+fn number(rng: &mut Rng) -> u64 {
+    u64::MAX.checked_shr(pick(rng, [0, 1, 20, 30, 34, 44, 54, 63, 64])).unwrap_or(0)
+}
+
+fn text(rng: &mut Rng) -> Text {
+    let pieces = [
+        "/",
+        "/dir/",
+        "name",
+        ".txt",
+        "7",
+        " ",
+        "pipe:[",
+        "]",
+        "python3",
+        "-c",
+        "日本語の名前",
+        "e\u{301}",
+        "❤\u{fe0f}",
+        "\n",
+        "\r",
+        "\x1b[2J",
+        "\u{9b}",
+        "\u{202e}",
+        "=1+1",
+        "@",
+        "\"",
+        "'",
+        ",",
+        ";",
+        "\\",
+    ];
+    let piece =
+        |rng: &mut Rng| if rng.u8(..20) == 0 { b"\xff" } else { pick(rng, pieces).as_bytes() };
+    list(rng, piece).concat().as_slice().into()
+}
+
+fn words(rng: &mut Rng) -> String {
+    String::from_utf8_lossy(text(rng).as_bytes()).into_owned()
+}
+
+fn list<T>(rng: &mut Rng, mut make: impl FnMut(&mut Rng) -> T) -> Vec<T> {
+    (0..pick(rng, [0, 1, 1, 2, 3, 6, 24])).map(|_| make(rng)).collect()
+}
+
+fn maybe<T>(rng: &mut Rng, make: impl FnOnce(&mut Rng) -> T) -> Option<T> {
+    (rng.u8(..4) > 0).then(|| make(rng))
+}
+
+fn pick<T, const N: usize>(rng: &mut Rng, choices: [T; N]) -> T {
+    rng.choice(choices).unwrap()
+}
+
+/// Fails if a terminal would obey anything in the text but its line ends.
+pub fn assert_harmless(text: &str, seed: u64) {
+    let obeyed = text.chars().find(|&c| (c.is_control() && c != '\n') || c == '\u{202e}');
+    assert_eq!(obeyed, None, "seed {seed}");
+}
