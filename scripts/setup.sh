@@ -1,0 +1,88 @@
+# shellcheck shell=bash
+# Sourced by the other scripts, from the top of the checkout: installs what is missing.
+
+tool_cache=${XDG_CACHE_HOME:-$HOME/.cache}/nonius-dev
+oldest_rust=$(sed -n 's/^rust-version = "\(.*\)"/\1.0/p' Cargo.toml)
+PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+
+say() { echo "${0##*/}: $*" >&2; }
+die() { say "$@"; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif have sudo; then
+        sudo "$@"
+    else
+        die "this needs root and there is no sudo; run it as root: $*"
+    fi
+}
+
+update_package_lists() {
+    [[ -n ${package_lists_updated-} ]] || as_root apt-get -qq update >&2
+    package_lists_updated=1
+}
+
+# need_packages NAME...: installs those of these Debian packages that are missing.
+need_packages() {
+    if ! have dpkg-query; then
+        say "not a Debian system; install the equivalents of these yourself: $*"
+        return
+    fi
+    local name missing=()
+    for name; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] ||
+            missing+=("$name")
+    done
+    ((${#missing[@]})) || return 0
+    say "installing ${missing[*]}"
+    update_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq -y --no-install-recommends install "${missing[@]}" >&2
+}
+
+# The version of a package that apt would install; empty if there is none.
+candidate() { LC_ALL=C apt-cache policy "$1" | sed -n 's/^ *Candidate: \([0-9]\)/\1/p'; }
+
+is_new_enough() { printf '%s\n' "$oldest_rust" "$1" | sort -C -V; }
+have_rust() { have cargo && is_new_enough "$(rustc --version 2>/dev/null | cut -d' ' -f2)"; }
+
+# Puts a Rust that can build the workspace on the path, leaving the user's default alone.
+need_rust() {
+    need_packages ca-certificates gcc libc6-dev
+    have_rust && return
+    if ! have rustup && have apt-cache; then
+        update_package_lists
+        if [[ -n $(candidate rustup) ]]; then
+            need_packages rustup
+        elif is_new_enough "$(candidate rustc-web)"; then
+            # Debian 12 has no rustup, but keeps a current Rust for its browsers.
+            need_packages rustc-web cargo-web rustfmt-web rust-web-clippy
+        fi
+    fi
+    if ! have_rust && have rustup &&
+        rustup toolchain install "$oldest_rust" --no-self-update --profile minimal >&2; then
+        export RUSTUP_TOOLCHAIN=$oldest_rust
+    fi
+    have_rust || use_conda_rust ||
+        die "found no way to get Rust $oldest_rust or later; install rustup and run this again"
+}
+
+# Puts conda-forge's Rust, with its aarch64 library, first on the path.
+use_conda_rust() {
+    local prefix=$tool_cache/rust-$oldest_rust
+    if [[ ! -e $prefix/.complete ]]; then
+        have micromamba || return
+        say "installing Rust $oldest_rust from conda-forge in $prefix"
+        rm -rf "$prefix"
+        micromamba create -q -y -p "$prefix" -c conda-forge "rust=$oldest_rust" \
+            "rust-std-aarch64-unknown-linux-gnu=$oldest_rust" >&2 || return
+        touch "$prefix/.complete"
+    fi
+    PATH=$prefix/bin:$PATH
+}
+
+need_aarch64_compiler() {
+    [[ $(uname -m) == aarch64 ]] || need_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+}
