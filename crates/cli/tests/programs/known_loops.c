@@ -1,0 +1,22 @@
+// For aarch64. The main thread, three others and a forked child each run a loop of known length,
+// then print their thread id and that length in instructions.
+#include "common.h"
+#include <pthread.h>
+
+static void *loop(void *millions) {
+    long instructions = (long)millions * 1000000, rounds = instructions / 2;
+    __asm__ volatile("1: subs %0, %0, #1\n b.ne 1b" : "+r"(rounds) : : "cc");
+    dprintf(1, "%d %ld\n", gettid(), instructions);
+    return NULL;
+}
+
+int main(void) {
+    pthread_t thread[3];
+    for (long i = 0; i < 3; i++) MUST(pthread_create(&thread[i], NULL, loop, (void *)(40 + 20 * i)) == 0);
+    // The longest, because the main thread also loads the program.
+    loop((void *)400);
+    for (long i = 0; i < 3; i++) pthread_join(thread[i], NULL);
+    pid_t child = fork();
+    if (child == 0) _exit(loop((void *)100) != NULL);
+    return status_of(child);
+}

@@ -1,0 +1,50 @@
+//! Counters for each thread, on events that need no PMU.
+
+use crate::support::{Job, assert_contains, is_root, numbers, skip};
+
+#[test]
+fn each_thread_counts_its_own_events() {
+    let paranoid = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap();
+    if !is_root() && paranoid.trim().parse::<i32>().unwrap() > 2 {
+        return skip("root, or kernel.perf_event_paranoid of 2 or less");
+    }
+    let mut job = Job::new();
+    job.options(&["-e", "task-clock,page-faults"]);
+    let run = job.run(&[&job.compile("threads.c"), "pthread"]).exited(0);
+    let report = job.report();
+    let events: Vec<_> = report.events.iter().map(|e| (&*e.name, &*e.status)).collect();
+    assert_eq!(events, [("task-clock", "measured"), ("page-faults", "measured")]);
+    assert_eq!(run.stdout.lines().count(), 4);
+    for line in run.stdout.lines() {
+        let [number, tid, cpu_ns, ..] = numbers::<5>(line);
+        let thread = report.thread(tid);
+        let faults = thread.counters["page-faults"].unwrap();
+        assert!((number * 1000..number * 1000 + 100).contains(&faults), "{line}: {thread:#?}");
+        // This clock, unlike the thread's own, runs on while a hypervisor has the CPU.
+        let clock = thread.counters["task-clock"].unwrap();
+        assert!((cpu_ns / 2..=thread.wall_ns.unwrap()).contains(&clock), "{line}: {thread:#?}");
+    }
+}
+
+mod perf_event_open_denied {
+    cases!(super::check_denied: by_default(&[]), with_named_events(&["-e", "page-faults"]));
+}
+
+fn check_denied(_: &str, options: &[&str]) {
+    let mut job = Job::new();
+    job.wrap(&[&job.compile("deny_perf.c")]);
+    job.options(options);
+    let run = job.run(&[&job.compile("start.c"), "execv"]).exited(0);
+    assert_contains(&run.stderr, "perf_event_open");
+    let report = job.report();
+    assert_eq!(report.payload(), (0, 123));
+    assert!(!report.events.is_empty());
+    for event in &report.events {
+        assert_eq!(event.status, "unavailable");
+        assert_contains(event.reason.as_ref().unwrap(), "perf_event_open");
+    }
+    for process in report.exactly::<2>() {
+        assert!(process.cpu_ns() > 0);
+        assert!(process.threads[0].counters.values().all(Option::is_none), "{process:#?}");
+    }
+}

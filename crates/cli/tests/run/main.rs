@@ -1,0 +1,30 @@
+//! End-to-end tests: real programs under `nonius run`, checked against exact figures.
+
+/// Declares one test for each name, which calls `$check` with that name and the arguments given.
+macro_rules! cases {
+    ($check:path: $($name:ident $(($($argument:expr),*))?),+ $(,)?) => {
+        $(#[test]
+        fn $name() {
+            $check(stringify!($name) $($(, $argument)*)?);
+        })+
+    };
+}
+
+mod command_line;
+mod counters;
+mod disks;
+mod emulated_pmu;
+mod ending;
+mod hazards;
+mod inheritance;
+mod install;
+mod io_routes;
+mod kills;
+mod probe_cache;
+mod real_programs;
+mod signals;
+mod starting;
+mod support;
+mod terminal;
+mod threads;
+mod unprobed;
