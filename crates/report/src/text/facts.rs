@@ -117,10 +117,13 @@ pub fn counters(events: &[JobEvent], notes: &[Note], style: &Style) -> Vec<Strin
     });
     let reasons: Vec<_> = uncounted
         .map(|(names, reason)| match names.len() == events.len() {
-            true => why_not("none", reason, room(style)),
-            false => {
-                why_not(&format!("no {}", shorten(&event_list(names), 26)), reason, room(style))
-            }
+            true => why_not("none", reason, "doctor", room(style)),
+            false => why_not(
+                &format!("{} not counted", shorten(&event_list(names), 26)),
+                reason,
+                "report",
+                room(style),
+            ),
         })
         .collect();
     let reasons = match reasons.len() {
@@ -160,13 +163,13 @@ fn count(counted: &JobEvent) -> Option<String> {
     Some(format!("{}{value} {name}{host}{scaled}", at_least(counted.threads_missed > 0)))
 }
 
-/// As many of the reason's clauses as fit on one line, and where to find the rest.
-fn why_not(subject: &str, reason: &str, room: usize) -> String {
+/// As many of the reason's clauses as fit on one line, and the subcommand that says the rest.
+fn why_not(subject: &str, reason: &str, subcommand: &str, room: usize) -> String {
     let whole = format!("{subject}: {}", printable(reason.as_bytes()));
     let ends =
         whole.rmatch_indices([',', ';', '(']).map(|(at, _)| at).filter(|&at| at > subject.len());
     let clauses = ends.map(|at| whole[..at].trim_end());
-    let pointed = clauses.clone().map(|cause| format!("{cause}; see `nonius doctor`"));
+    let pointed = clauses.clone().map(|cause| format!("{cause}; see `nonius {subcommand}`"));
     let mut choices = [whole.clone()].into_iter().chain(pointed).chain(clauses.map(str::to_owned));
     choices.find(|line| width(line) <= room).unwrap_or_else(|| clip(&whole, room))
 }

@@ -47,8 +47,17 @@ fn the_first_line_says_how_the_command_ended() {
 }
 
 #[test]
+fn an_event_that_was_not_counted_is_named_beside_those_that_were() {
+    let mut job = jobs::solver();
+    job.run.events[1].unavailable = Some(format!("no such counter; {}", "a remedy ".repeat(9)));
+    let expected = "Counters  13.8 G cycles\n          \
+        instructions not counted: no such counter; see `nonius report`\n\n";
+    assert!(summary(&job, &plain(80)).contains(expected));
+}
+
+#[test]
 fn any_summary_fits_one_screen() {
-    for seed in 0..600 {
+    for seed in 0..2000 {
         let text = summary(&random::job(seed), &plain(80));
         assert!(text.lines().count() <= 22, "seed {seed}:\n{text}");
     }
