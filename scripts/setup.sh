@@ -82,7 +82,3 @@ use_conda_rust() {
     fi
     PATH=$prefix/bin:$PATH
 }
-
-need_aarch64_compiler() {
-    [[ $(uname -m) == aarch64 ]] || need_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-}
