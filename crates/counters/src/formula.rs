@@ -103,3 +103,56 @@ fn coverage(reading: &Reading) -> f64 {
         enabled_ns => reading.running_ns as f64 / enabled_ns as f64,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A term whose parts are the readings with these indexes.
+    fn term(subtract: bool, indexes: &[u64]) -> Term {
+        let part = |&index| Part::new(Attr::new(0, index), Place::Thread);
+        Term { subtract, parts: indexes.iter().map(part).collect() }
+    }
+
+    /// Readings and the result are value, enabled time and running time.
+    fn evaluate(terms: &[Term], readings: &[[u64; 3]]) -> Option<[u64; 3]> {
+        let count = Formula { terms: terms.to_vec() }.evaluate(|part| {
+            let [value, enabled_ns, running_ns] = *readings.get(part.attr.config() as usize)?;
+            Some(Reading { value, enabled_ns, running_ns })
+        })?;
+        Some([count.value, count.enabled_ns, count.running_ns])
+    }
+
+    #[test]
+    fn a_multiplexed_count_is_scaled_and_keeps_its_times() {
+        let one = [term(false, &[0])];
+        assert_eq!(evaluate(&one, &[[300, 100, 25]]), Some([1200, 100, 25]));
+        assert_eq!(evaluate(&one, &[[1 << 60, 1 << 41, 1 << 40]]).unwrap()[0], 1 << 61);
+        assert_eq!(evaluate(&one, &[[0, 100, 0]]), Some([0, 100, 0]));
+    }
+
+    #[test]
+    fn terms_are_scaled_apart_and_the_worst_coverage_is_reported() {
+        let difference = [term(false, &[0]), term(true, &[1])];
+        assert_eq!(evaluate(&difference, &[[900, 80, 80], [50, 80, 40]]), Some([800, 80, 40]));
+        assert_eq!(evaluate(&difference, &[[90, 80, 80], [50, 80, 40]]), Some([0, 80, 40]));
+        assert_eq!(evaluate(&difference, &[[900, 80, 80], [0, 80, 0]]).unwrap()[2], 0);
+        assert_eq!(evaluate(&difference, &[[900, 80, 80]]), None);
+    }
+
+    #[test]
+    fn moving_between_types_of_core_is_not_multiplexing() {
+        let both = [term(false, &[0, 1])];
+        assert_eq!(evaluate(&both, &[[700, 100, 70], [200, 100, 30]]), Some([900, 100, 100]));
+        // The second part opened later, and the thread never left that type of core.
+        assert_eq!(evaluate(&both, &[[0, 103, 0], [200, 100, 100]]), Some([200, 100, 100]));
+        assert_eq!(evaluate(&both, &[[350, 100, 35], [100, 100, 15]]), Some([900, 100, 50]));
+    }
+
+    #[test]
+    fn an_event_of_one_type_of_core_is_not_extended_to_the_other() {
+        let mut one_type = term(false, &[0, 1]);
+        one_type.parts[1].only_times = true;
+        assert_eq!(evaluate(&[one_type], &[[700, 100, 70], [55, 100, 30]]), Some([700, 100, 100]));
+    }
+}

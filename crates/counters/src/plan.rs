@@ -118,6 +118,9 @@ impl Plan {
     /// These counters compete with the threads' own, so those that would cause multiplexing or
     /// take a thread's breakpoint slots are left out. Pass `only_totals` when the threads will
     /// open none.
+    ///
+    /// The kernel detaches counters from a process when it runs a set-user-ID program, or one
+    /// that its user may not read. The totals then leave out the rest of that process.
     pub fn open_totals(&self, pid: u32, only_totals: bool) -> Totals {
         let rivals = if only_totals { &[] } else { self.thread_parts.as_slice() };
         Totals::open(&self.formulas, pid, rivals, &self.machine)

@@ -33,11 +33,12 @@ impl Totals {
         totals
     }
 
-    /// The scaled count so far for each event of the plan, or `None` where no total is kept.
+    /// The scaled count so far for each event of the plan. It is `None` where no total is kept,
+    /// and until the job has called `exec`.
     pub fn read(&self) -> Vec<Option<Reading>> {
         let readings: Vec<_> =
             self.counters.iter().map(|(_, counter)| counter.read().ok()).collect();
-        let read = |part: &Part| readings[self.position(part)?];
+        let read = |part: &Part| readings[self.position(part)?].filter(|it| it.enabled_ns > 0);
         self.formulas.iter().map(|formula| formula.evaluate(read)).collect()
     }
 

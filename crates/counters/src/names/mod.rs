@@ -8,6 +8,8 @@ mod list;
 mod modifiers;
 pub(crate) mod presets;
 mod sysfs;
+#[cfg(test)]
+mod tests;
 pub(crate) mod tracepoint;
 
 pub use list::parse_list;
