@@ -1,6 +1,9 @@
 //! The command line: one module per subcommand.
 
+mod doctor;
+mod events;
 mod install;
+mod report;
 mod run;
 
 use clap::{Parser, Subcommand};
@@ -17,6 +20,9 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
+    Report(report::Args),
+    Events(events::Args),
+    Doctor(doctor::Args),
     Install(install::Args),
 }
 
@@ -26,6 +32,9 @@ impl Cli {
         let failure = if matches!(self.command, Command::Run(_)) { run::OWN_FAILURE } else { 1 };
         let outcome = match self.command {
             Command::Run(args) => args.execute(),
+            Command::Report(args) => args.execute(),
+            Command::Events(args) => args.execute(),
+            Command::Doctor(args) => args.execute(),
             Command::Install(args) => args.execute(),
         };
         outcome.unwrap_or_else(|error| {
