@@ -1,3 +1,33 @@
 //! The table of libc I/O calls that Nonius wraps, and their wrappers.
+//!
+//! This crate exports no symbol. A final library implements [`Observer`] and invokes
+//! [`export_io_calls!`], which defines a wrapper for each row of the table.
+//!
+//! Thread cancellation unwinds through wrappers, and signal handlers jump out of them, so a
+//! wrapper holds nothing that needs dropping while the real call runs.
 
 #![no_std]
+
+pub mod effect;
+mod observer;
+pub mod stdio;
+pub mod symbols;
+mod table;
+pub mod variadic;
+
+pub use observer::{Direction, Moved, Observer};
+
+/// An argument that a wrapper only passes on. Every wrapped call takes integers and pointers.
+pub type Word = usize;
+
+/// Sets the calling thread's `errno`.
+pub fn set_errno(code: i32) {
+    // SAFETY: the C library returns the address of this thread's variable.
+    unsafe { *libc::__errno_location() = code };
+}
+
+/// The calling thread's `errno`.
+pub fn errno() -> i32 {
+    // SAFETY: the C library returns the address of this thread's variable.
+    unsafe { *libc::__errno_location() }
+}

@@ -1,3 +1,25 @@
 //! System calls and /proc readers that allocate nothing and leave errno alone.
+//!
+//! They go straight to the kernel, so they are safe in a signal handler and in the child of
+//! `vfork`, are no cancellation points, and never re-enter a wrapper. The probe is built on them,
+//! and the collector uses the same readers so that both sides agree.
 
 #![no_std]
+
+pub mod clock;
+mod elf;
+pub mod executable;
+mod file;
+pub mod injection;
+pub mod procfs;
+pub mod rusage;
+pub mod seccomp;
+pub mod shm;
+pub mod signals;
+pub mod socket;
+mod syscall;
+mod text;
+
+pub use file::{Descriptor, FileStatus, file_status, may_access, read_link};
+pub use syscall::{Errno, USED_SYSCALLS, getpid, getppid, gettid, raw_syscall, sleep_ns};
+pub use text::TextBuffer;

@@ -1,0 +1,167 @@
+//! Finding the real functions.
+//!
+//! `dlsym` takes the loader's lock, may allocate and clears `dlerror`, so it is unfit for a first
+//! call that comes from a signal handler, an allocator or the child of `vfork`. This reads the
+//! loader's tables directly. Objects loaded at start-up are never unloaded, and the C library is
+//! one of them, so a search that succeeds meets nothing that can change.
+
+use core::ffi::{CStr, c_char, c_int};
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
+
+const DT_HASH: i64 = 4;
+const DT_STRTAB: i64 = 5;
+const DT_SYMTAB: i64 = 6;
+const DT_GNU_HASH: i64 = 0x6fff_fef5;
+const DT_VERSYM: i64 = 0x6fff_fff0;
+/// Marks a symbol version that is not the default.
+const HIDDEN_VERSION: u16 = 0x8000;
+const STT_GNU_IFUNC: u8 = 10;
+
+/// A loaded object: the public start of the loader's `link_map`.
+#[repr(C)]
+pub struct Object {
+    base: usize,
+    path: *const c_char,
+    dynamic: *const Dynamic,
+    next: Option<&'static Object>,
+}
+
+#[repr(C)]
+struct Dynamic {
+    tag: i64,
+    value: usize,
+}
+
+#[repr(C)]
+struct Debug {
+    version: c_int,
+    first: Option<&'static Object>,
+}
+
+unsafe extern "C" {
+    static _r_debug: Debug;
+    static _DYNAMIC: Dynamic;
+}
+
+fn objects_from(first: Option<&'static Object>) -> impl Iterator<Item = &'static Object> {
+    core::iter::successors(first, |object| object.next)
+}
+
+/// The object that holds this code.
+pub fn own_object() -> Option<&'static Object> {
+    // SAFETY: the loader fills its list before any code of ours runs.
+    objects_from(unsafe { _r_debug.first }).find(|object| object.dynamic == &raw const _DYNAMIC)
+}
+
+fn later_objects() -> impl Iterator<Item = &'static Object> {
+    objects_from(own_object().and_then(|own| own.next))
+}
+
+/// The C library.
+pub fn c_library() -> Option<&'static Object> {
+    later_objects().find(|object| object.symbol(b"gnu_get_libc_version").is_some())
+}
+
+/// The minor version of the C library, such as 36.
+pub fn c_library_minor() -> u32 {
+    // SAFETY: the function returns a constant string such as "2.36".
+    let version = unsafe { CStr::from_ptr(libc::gnu_get_libc_version()) }.to_bytes();
+    let digits = version.iter().skip(2).take_while(|byte| byte.is_ascii_digit());
+    digits.fold(0, |minor, digit| minor * 10 + u32::from(digit - b'0'))
+}
+
+impl Object {
+    /// The path that it was loaded by.
+    pub fn path(&self) -> &CStr {
+        // SAFETY: the loader keeps a name for every object.
+        unsafe { CStr::from_ptr(self.path) }
+    }
+
+    /// What is added to the addresses in its file.
+    pub(crate) fn base(&self) -> usize {
+        self.base
+    }
+
+    fn table<T>(&self, tag: i64) -> Option<*const T> {
+        // SAFETY: the dynamic section is mapped, and ends with a tag of zero.
+        let entries = (0..).map(|index| unsafe { &*self.dynamic.add(index) });
+        let address =
+            entries.take_while(|entry| entry.tag != 0).find(|entry| entry.tag == tag)?.value;
+        // The loader relocates these entries unless the section is read-only.
+        Some(if address < self.base { address + self.base } else { address } as *const T)
+    }
+
+    /// The address of the default version of `name`, if this object defines it.
+    pub fn symbol(&self, name: &[u8]) -> Option<usize> {
+        let (symbols, strings) =
+            (self.table::<libc::Elf64_Sym>(DT_SYMTAB)?, self.table::<u8>(DT_STRTAB)?);
+        let versions = self.table::<u16>(DT_VERSYM);
+        // SAFETY: the loader has already relied on these tables, and each index comes from them.
+        unsafe {
+            let definition = |index: usize| {
+                let symbol = &*symbols.add(index);
+                let listed = strings.add(symbol.st_name as usize);
+                let same =
+                    name.iter().chain(&[0]).enumerate().all(|(at, byte)| *listed.add(at) == *byte);
+                let hidden =
+                    versions.is_some_and(|versions| *versions.add(index) & HIDDEN_VERSION != 0);
+                let usable = symbol.st_shndx != 0 && symbol.st_info & 15 != STT_GNU_IFUNC;
+                (same && usable && !hidden).then_some(self.base + symbol.st_value as usize)
+            };
+            let Some(hashes) = self.table::<u32>(DT_GNU_HASH) else {
+                let count = *self.table::<u32>(DT_HASH)?.add(1);
+                return (0..count as usize).find_map(definition);
+            };
+            let [bucket_count, first_hashed, bloom_words, _] = hashes.cast::<[u32; 4]>().read();
+            let buckets = hashes.add(4 + 2 * bloom_words as usize);
+            let chains = buckets.add(bucket_count as usize);
+            let hash = name
+                .iter()
+                .fold(5381u32, |hash, &byte| hash.wrapping_mul(33).wrapping_add(byte.into()));
+            let mut index = *buckets.add(hash.checked_rem(bucket_count)? as usize);
+            loop {
+                let listed = *chains.add(index.checked_sub(first_hashed)? as usize);
+                if listed | 1 == hash | 1
+                    && let Some(address) = definition(index as usize)
+                {
+                    return Some(address);
+                }
+                if listed & 1 == 1 {
+                    return None;
+                }
+                index += 1;
+            }
+        }
+    }
+}
+
+/// Stands in for a function that this C library is too old to have.
+extern "C" fn missing() -> isize {
+    crate::set_errno(libc::ENOSYS);
+    -1
+}
+
+/// Finds the function that `name` would mean without us, and keeps its address in `cache`.
+#[doc(hidden)]
+#[cold]
+pub fn resolve(name: &str, cache: &AtomicUsize) -> usize {
+    let found = later_objects().find_map(|object| object.symbol(name.as_bytes()));
+    let address = found.unwrap_or(missing as *const () as usize);
+    cache.store(address, Relaxed);
+    address
+}
+
+/// The next definition of a C function after this library's, as a pointer of the given type.
+/// Using it is unsafe: the type must be the function's.
+#[macro_export]
+macro_rules! next {
+    ($name:ident: fn $($signature:tt)*) => {{
+        static CACHE: core::sync::atomic::AtomicUsize = core::sync::atomic::AtomicUsize::new(0);
+        let address = match CACHE.load(core::sync::atomic::Ordering::Relaxed) {
+            0 => $crate::symbols::resolve(stringify!($name), &CACHE),
+            known => known,
+        };
+        core::mem::transmute::<usize, unsafe extern "C" fn $($signature)*>(address)
+    }};
+}

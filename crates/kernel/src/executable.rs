@@ -1,0 +1,119 @@
+//! Whether the program about to be executed can take the probe.
+//!
+//! A program that cannot must get its environment untouched: nothing in it would hide our
+//! variables, and a foreign loader would complain about the library or die of it.
+
+use crate::elf::{Elf, Loader};
+use crate::file::{may_access, path_status};
+use crate::syscall::{getegid, geteuid, getgid, getuid};
+use crate::{Descriptor, TextBuffer};
+use core::ffi::{CStr, c_int};
+use nonius_wire::Verdict;
+
+/// The scratch space that [`inspect`] needs.
+pub const SCRATCH_BYTES: usize = START_BYTES + 1024;
+const START_BYTES: usize = 1024;
+/// As deep as the kernel follows scripts whose interpreters are scripts.
+const MAX_INTERPRETERS: usize = 5;
+
+/// What was learned about a program file.
+#[derive(Clone, Copy)]
+pub struct Program {
+    /// Whether the probe can be preloaded.
+    pub verdict: Verdict,
+    /// A C string: the library that refuses to run unless it is loaded first, or nothing.
+    first_library: [u8; 48],
+}
+
+impl Program {
+    /// A program known by its verdict alone.
+    pub fn new(verdict: Verdict) -> Self {
+        Self { verdict, first_library: [0; 48] }
+    }
+
+    /// The library to preload before any other. Usually empty.
+    pub fn first_library(&self) -> &[u8] {
+        self.first_library.split(|&byte| byte == 0).next().unwrap_or_default()
+    }
+}
+
+/// Looks at the file `path` under `directory`, following scripts to their interpreter. `None` if
+/// there is no such regular file, so that executing it will fail.
+pub fn inspect(directory: c_int, path: &CStr, scratch: &mut [u8]) -> Option<Program> {
+    let (start, spare) = scratch.split_at_mut_checked(START_BYTES)?;
+    let mut interpreter = [0; 256];
+    let (mut directory, mut path) = (directory, path);
+    for _ in 0..=MAX_INTERPRETERS {
+        // Opening a pipe or a device could disturb it, so look first.
+        let status = path_status(directory, path).ok().filter(is_regular)?;
+        let Ok(file) = Descriptor::open_at(directory, path) else {
+            return Some(Program::new(if changes_ids(&status) {
+                Verdict::Privileged
+            } else {
+                Verdict::Unreadable
+            }));
+        };
+        let start = file.read_at(0, start)?;
+        if start.starts_with(b"\x7fELF") {
+            return Some(inspect_elf(&file, &status, start, spare));
+        }
+        let named = start.strip_prefix(b"#!").and_then(|line| crate::text::words(line).next());
+        // With no interpreter named, the C library or the calling shell hands the file to `sh`.
+        path = TextBuffer::new(&mut interpreter).text(named.unwrap_or(b"/bin/sh")).finish()?;
+        directory = libc::AT_FDCWD;
+    }
+    None
+}
+
+fn inspect_elf(file: &Descriptor, status: &libc::stat, start: &[u8], spare: &mut [u8]) -> Program {
+    let Some(elf) = Elf::new(file, start) else { return Program::new(Verdict::Foreign) };
+    let gains_capabilities = || file.has_attribute(c"security.capability") && getuid() != 0;
+    let mut program = Program::new(match elf.loader(spare) {
+        Loader::None => Verdict::Static,
+        Loader::Other => Verdict::Foreign,
+        Loader::Glibc if changes_ids(status) || gains_capabilities() => Verdict::Privileged,
+        Loader::Glibc => Verdict::Probed,
+    });
+    // AddressSanitizer aborts when a preloaded library comes before its own.
+    if let Some(library) = elf.first_library(spare)
+        && (library.starts_with(b"libasan.so") || library.starts_with(b"libclang_rt.asan"))
+    {
+        TextBuffer::new(&mut program.first_library).text(library);
+    }
+    program
+}
+
+fn is_regular(status: &libc::stat) -> bool {
+    status.st_mode & libc::S_IFMT == libc::S_IFREG
+}
+
+/// Whether the program will run with effective ids other than the real ones.
+fn changes_ids(status: &libc::stat) -> bool {
+    let has = |bits| status.st_mode & bits == bits;
+    let user = if has(libc::S_ISUID) { status.st_uid } else { geteuid() };
+    let group = if has(libc::S_ISGID | libc::S_IXGRP) { status.st_gid } else { getegid() };
+    user != getuid() || group != getgid()
+}
+
+/// The file that `execvp` would run for `name`, given the value of `PATH`.
+pub fn search<'a>(
+    name: &'a CStr,
+    directories: Option<&[u8]>,
+    buffer: &'a mut [u8],
+) -> Option<&'a CStr> {
+    if name.to_bytes().contains(&b'/') {
+        return Some(name);
+    }
+    fn join<'a>(directory: &[u8], name: &CStr, buffer: &'a mut [u8]) -> Option<&'a CStr> {
+        let directory = if directory.is_empty() { b"." } else { directory };
+        TextBuffer::new(buffer).text(directory).text(b"/").text(name.to_bytes()).finish()
+    }
+    let runnable = |path: &CStr| {
+        may_access(path, libc::X_OK)
+            && path_status(libc::AT_FDCWD, path).is_ok_and(|status| is_regular(&status))
+    };
+    let mut directories = directories.unwrap_or(b"/bin:/usr/bin").split(|&byte| byte == b':');
+    let found =
+        directories.find(|directory| join(directory, name, buffer).is_some_and(runnable))?;
+    join(found, name, buffer)
+}

@@ -1,0 +1,129 @@
+//! Descriptors and the files behind them.
+
+use crate::{Errno, syscall};
+use core::ffi::{CStr, c_int};
+use core::mem::zeroed;
+
+/// An open descriptor of our own, closed when dropped and at `exec`.
+pub struct Descriptor(c_int);
+
+impl Descriptor {
+    /// Takes the result of a system call that makes a descriptor.
+    pub fn own(made: Result<usize, Errno>) -> Result<Self, Errno> {
+        made.map(|fd| Self(fd as c_int))
+    }
+
+    /// Opens `path`, relative to `directory`, for reading. Never waits for a pipe's other end.
+    pub fn open_at(directory: c_int, path: &CStr) -> Result<Self, Errno> {
+        let flags = libc::O_RDONLY | libc::O_CLOEXEC | libc::O_NONBLOCK | libc::O_NOCTTY;
+        // SAFETY: the path is a C string.
+        Self::own(unsafe { syscall!(SYS_openat, directory, path.as_ptr(), flags) })
+    }
+
+    /// Opens `path` for reading.
+    pub fn open(path: &CStr) -> Result<Self, Errno> {
+        Self::open_at(libc::AT_FDCWD, path)
+    }
+
+    /// The descriptor's number.
+    pub fn number(&self) -> c_int {
+        self.0
+    }
+
+    /// Reads once at `offset`, and returns the part of `buffer` that was filled.
+    pub fn read_at<'a>(&self, offset: u64, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
+        // SAFETY: the kernel writes within the buffer.
+        let length =
+            unsafe { syscall!(SYS_pread64, self.0, buffer.as_mut_ptr(), buffer.len(), offset) };
+        buffer.get(..length.ok()?)
+    }
+
+    /// Calls `visit` with the name of each entry of this directory.
+    pub fn for_each_entry(&self, mut visit: impl FnMut(&[u8])) {
+        const LENGTH_AT: usize = 16;
+        const NAME_AT: usize = 19;
+        let mut buffer = [0u8; 512];
+        // SAFETY: the kernel writes within the buffer.
+        while let Ok(filled @ 1..) =
+            unsafe { syscall!(SYS_getdents64, self.0, buffer.as_mut_ptr(), buffer.len()) }
+        {
+            let mut rest = buffer.get(..filled).unwrap_or_default();
+            while let Some(&length) = rest.get(LENGTH_AT..).and_then(<[u8]>::first_chunk)
+                && let Some((entry, next)) =
+                    rest.split_at_checked(u16::from_ne_bytes(length).into())
+                && let Some(name) = entry.get(NAME_AT..)
+            {
+                visit(name.split(|&byte| byte == 0).next().unwrap_or_default());
+                rest = next;
+            }
+        }
+    }
+
+    pub(crate) fn has_attribute(&self, name: &CStr) -> bool {
+        // SAFETY: with no buffer the kernel only reads the name.
+        unsafe { syscall!(SYS_fgetxattr, self.0, name.as_ptr(), 0, 0) }.is_ok()
+    }
+}
+
+impl Drop for Descriptor {
+    fn drop(&mut self) {
+        // SAFETY: the descriptor is ours.
+        let _ = unsafe { syscall!(SYS_close, self.0) };
+    }
+}
+
+/// The part of `stat` that names a file.
+pub struct FileStatus {
+    /// The file type bits of `st_mode`.
+    pub kind: u32,
+    /// The inode number.
+    pub inode: u64,
+    /// No directory lists the file.
+    pub unlinked: bool,
+}
+
+/// What lies behind `fd`.
+pub fn file_status(fd: c_int) -> Result<FileStatus, Errno> {
+    // Unlike `fstat`, this never asks a network file system's server or flushes its writes.
+    let flags = libc::AT_EMPTY_PATH | libc::AT_STATX_DONT_SYNC;
+    let wanted = libc::STATX_TYPE | libc::STATX_INO | libc::STATX_NLINK;
+    // SAFETY: both structures are plain integers, and the kernel writes only within them.
+    unsafe {
+        let mut new: libc::statx = zeroed();
+        if syscall!(SYS_statx, fd, c"".as_ptr(), flags, wanted, &raw mut new).is_ok() {
+            let kind = u32::from(new.stx_mode) & libc::S_IFMT;
+            return Ok(FileStatus { kind, inode: new.stx_ino, unlinked: new.stx_nlink == 0 });
+        }
+        let mut old: libc::stat = zeroed();
+        syscall!(SYS_fstat, fd, &raw mut old)?;
+        Ok(FileStatus {
+            kind: old.st_mode & libc::S_IFMT,
+            inode: old.st_ino,
+            unlinked: old.st_nlink == 0,
+        })
+    }
+}
+
+/// The status of `path`, relative to `directory`.
+pub(crate) fn path_status(directory: c_int, path: &CStr) -> Result<libc::stat, Errno> {
+    // SAFETY: the structure is plain integers, and the kernel writes only within it.
+    unsafe {
+        let mut status: libc::stat = zeroed();
+        syscall!(SYS_newfstatat, directory, path.as_ptr(), &raw mut status, 0).map(|_| status)
+    }
+}
+
+/// Whether the real user, without capabilities, has the rights `mode` to `path`.
+pub fn may_access(path: &CStr, mode: c_int) -> bool {
+    // SAFETY: the path is a C string.
+    unsafe { syscall!(SYS_faccessat, libc::AT_FDCWD, path.as_ptr(), mode) }.is_ok()
+}
+
+/// The target of the symbolic link `path`.
+pub fn read_link<'a>(path: &CStr, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
+    // SAFETY: the path is a C string, and the kernel writes within the buffer.
+    let length = unsafe {
+        syscall!(SYS_readlinkat, libc::AT_FDCWD, path.as_ptr(), buffer.as_mut_ptr(), buffer.len())
+    };
+    buffer.get(..length.ok()?)
+}

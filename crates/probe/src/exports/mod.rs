@@ -1,0 +1,18 @@
+//! The C library's functions that the probe replaces.
+//!
+//! Each is unsafe to call exactly as its original is, and passes the program's arguments on.
+
+mod exec;
+mod exit;
+mod fork;
+mod popen;
+mod restrict;
+mod shell;
+mod spawn;
+mod syscall;
+mod system;
+mod threads;
+mod wait;
+
+#[rustfmt::skip]
+nonius_intercept::export_io_calls!(crate::files::Probe);

@@ -1,0 +1,179 @@
+//! The `wait` family: the only witness of how a child ended, and of what a killed one used.
+
+use crate::process;
+use crate::session::Session;
+use core::ffi::c_int;
+use core::ptr::null_mut;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
+use libc::{pid_t, rusage, siginfo_t};
+use nonius_intercept::{next, set_errno};
+use nonius_kernel::rusage::Rusage;
+use nonius_kernel::{Errno, procfs, syscall};
+use nonius_wire::record::Reaped;
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn wait(status: *mut c_int) -> pid_t {
+    // SAFETY: the program's own argument.
+    unsafe { wait_for(-1, status, 0, null_mut()) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn waitpid(pid: pid_t, status: *mut c_int, options: c_int) -> pid_t {
+    // SAFETY: the program's own arguments.
+    unsafe { wait_for(pid, status, options, null_mut()) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn wait3(status: *mut c_int, options: c_int, used: *mut rusage) -> pid_t {
+    // SAFETY: the program's own arguments.
+    unsafe { wait_for(-1, status, options, used) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn wait4(
+    pid: pid_t,
+    status: *mut c_int,
+    options: c_int,
+    used: *mut rusage,
+) -> pid_t {
+    // SAFETY: the program's own arguments.
+    unsafe { wait_for(pid, status, options, used) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn waitid(kind: c_int, id: c_int, info: *mut siginfo_t, options: c_int) -> c_int {
+    // SAFETY: the function's type, and the program's own arguments.
+    unsafe {
+        if !process::is_measured() {
+            return next!(waitid: fn(c_int, c_int, *mut siginfo_t, c_int) -> c_int)(
+                kind, id, info, options,
+            );
+        }
+        // Only the system call has an argument for the child's usage.
+        observe_waitid(info, options, null_mut(), |info, used| {
+            fail_as_libc(cancellable(|| syscall!(SYS_waitid, kind, id, info, options, used)))
+        }) as c_int
+    }
+}
+
+/// `wait4`, which is a cancellation point.
+pub unsafe fn wait_for(pid: pid_t, status: *mut c_int, options: c_int, used: *mut rusage) -> pid_t {
+    // SAFETY: the functions' types, and the caller's arguments.
+    unsafe {
+        observe_wait4(status, used, |status, used| {
+            if nonius_intercept::symbols::c_library_minor() >= 31 {
+                next!(wait4: fn(pid_t, *mut c_int, c_int, *mut rusage) -> pid_t)(
+                    pid, status, options, used,
+                ) as isize
+            } else {
+                // There `waitpid` is a cancellation point but `wait4` is none.
+                fail_as_libc(cancellable(|| syscall!(SYS_wait4, pid, status, options, used)))
+            }
+        }) as pid_t
+    }
+}
+
+/// Runs `call`, a `wait4`, with places for the status and usage even if the program gave none.
+pub unsafe fn observe_wait4(
+    status: *mut c_int,
+    used: *mut rusage,
+    call: impl FnOnce(*mut c_int, *mut rusage) -> isize,
+) -> isize {
+    let (mut own_status, mut own_used) = (0, nonius_kernel::rusage::zeroed());
+    let (status, used) = (or_own(status, &mut own_status), or_own(used, &mut own_used));
+    note_earlier_children();
+    let pid = call(status, used);
+    // SAFETY: on success the kernel has written both.
+    unsafe {
+        if pid > 0 && (libc::WIFEXITED(*status) || libc::WIFSIGNALED(*status)) {
+            record(pid as u32, *status, &*used);
+        }
+    }
+    pid
+}
+
+/// Likewise for `waitid`.
+pub unsafe fn observe_waitid(
+    info: *mut siginfo_t,
+    options: c_int,
+    used: *mut rusage,
+    call: impl FnOnce(*mut siginfo_t, *mut rusage) -> isize,
+) -> isize {
+    // SAFETY: the structure is plain integers.
+    let (mut own_info, mut own_used) =
+        (unsafe { core::mem::zeroed() }, nonius_kernel::rusage::zeroed());
+    let (info, used) = (or_own(info, &mut own_info), or_own(used, &mut own_used));
+    note_earlier_children();
+    let result = call(info, used);
+    if result == 0 && options & libc::WNOWAIT == 0 {
+        // SAFETY: on success the kernel has written the information, and for a child its usage.
+        unsafe {
+            match (*info).si_code {
+                libc::CLD_EXITED => {
+                    record((*info).si_pid() as u32, (*info).si_status() << 8, &*used)
+                }
+                libc::CLD_KILLED | libc::CLD_DUMPED => {
+                    record((*info).si_pid() as u32, (*info).si_status(), &*used)
+                }
+                _ => {}
+            }
+        }
+    }
+    result
+}
+
+fn or_own<T>(given: *mut T, own: &mut T) -> *mut T {
+    if given.is_null() { own } else { given }
+}
+
+/// Makes a blocking system call at which the thread can be cancelled.
+fn cancellable<R: Copy>(call: impl FnOnce() -> R) -> R {
+    const ASYNCHRONOUS: c_int = 1;
+    let mut earlier = 0;
+    // SAFETY: the function's type; nothing but the system call runs while cancellation is instant.
+    unsafe {
+        let set_type = next!(pthread_setcanceltype: fn(c_int, *mut c_int) -> c_int);
+        set_type(ASYNCHRONOUS, &mut earlier);
+        let result = call();
+        set_type(earlier, &mut earlier);
+        result
+    }
+}
+
+fn fail_as_libc(outcome: Result<usize, Errno>) -> isize {
+    outcome.inspect_err(|error| set_errno(error.0)).map_or(-1, |value| value as isize)
+}
+
+/// A child's I/O totals are the growth of the children's sum. A new copy of a process starts that
+/// sum at zero, but an image may inherit one from before its `exec`.
+fn note_earlier_children() {
+    static NOTED: AtomicBool = AtomicBool::new(false);
+    if !NOTED.swap(true, Relaxed)
+        && let Some(mut session) = Session::enter().filter(|_| !process::may_be_threaded())
+    {
+        session.reaped_io = procfs::reaped_children_io(&mut session.scratch);
+    }
+}
+
+#[inline(never)]
+fn record(pid: u32, status: c_int, used: &rusage) {
+    let Some(mut session) = Session::enter() else { return };
+    let so_far = if process::may_be_threaded() {
+        None
+    } else {
+        procfs::reaped_children_io(&mut session.scratch)
+    };
+    let io = core::mem::replace(&mut session.reaped_io, so_far)
+        .zip(so_far)
+        .map(|(before, after)| after.since(before));
+    let Rusage { usage, max_rss_bytes } = used.into();
+    session.log.write(&Reaped {
+        pid,
+        status,
+        usage,
+        max_rss_bytes,
+        has_io: io.is_some(),
+        io: io.unwrap_or_default(),
+    });
+}

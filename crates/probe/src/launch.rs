@@ -1,0 +1,231 @@
+//! Carrying the probe into the next program, whatever environment it is given.
+
+use crate::environment::{self, List, Strings};
+use crate::memory::Mapping;
+use crate::session::Session;
+use crate::thread::{State, Thread};
+use crate::{arena, gate, usage};
+use core::cell::Cell;
+use core::ffi::{CStr, c_char, c_int};
+use core::sync::atomic::Ordering::Relaxed;
+use nonius_intercept::symbols;
+use nonius_kernel::executable::{self, Program, SCRATCH_BYTES};
+use nonius_kernel::injection::{Injection, PRELOAD_VARIABLE};
+use nonius_kernel::{Descriptor, TextBuffer, getpid, may_access, shm, signals};
+use nonius_wire::record::{Exec, ExecFailed, Spawn, Spawned};
+use nonius_wire::{HANDOFF_VARIABLE, Handoff, Verdict};
+
+/// How a call names its program.
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// By a path under a directory's descriptor.
+    Path(c_int, *const c_char),
+    /// By a name to look for in `PATH`.
+    Search(*const c_char),
+    /// By the file's own descriptor.
+    Open(c_int),
+}
+
+/// Whether the caller's program is replaced, or a child runs the new one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Exec,
+    /// `may_move`: the child may change directory first, so a relative path says little.
+    Spawn {
+        may_move: bool,
+    },
+}
+
+/// Where a thread builds environments. It is kept, because a successful `exec` in the child of
+/// `vfork` never comes back to free anything.
+pub struct Workspace {
+    mapping: Cell<Option<Mapping>>,
+    in_use: Cell<bool>,
+}
+
+impl Workspace {
+    pub fn reclaim(&self) {
+        self.in_use.set(false);
+    }
+
+    fn claim(&self, bytes: usize) -> Option<*mut u8> {
+        // A launch that a signal handler interrupted keeps the memory that it has.
+        let kept = self.mapping.take().filter(|_| !self.in_use.get());
+        let mapping = match kept {
+            Some(mapping) if mapping.bytes() >= bytes => mapping,
+            small => {
+                small.into_iter().for_each(Mapping::unmap);
+                Mapping::new(bytes.next_power_of_two())?
+            }
+        };
+        let start = mapping.start();
+        self.mapping.set(Some(mapping));
+        self.in_use.set(true);
+        Some(start)
+    }
+}
+
+/// A launch that has been announced.
+#[derive(Clone, Copy)]
+struct Launch {
+    environment: List,
+    /// The serial of the new process, if there is one.
+    child: Option<u64>,
+    thread: &'static Thread,
+}
+
+/// Runs `call` with the environment that the new program is to get. `call` returns the child's
+/// pid, or an error number.
+///
+/// # Safety
+/// The arguments must be the program's own for such a call.
+pub unsafe fn launch(
+    mode: Mode,
+    target: Target,
+    arguments: List,
+    environment: List,
+    call: impl Fn(List) -> Result<u32, c_int>,
+) -> Result<u32, c_int> {
+    // SAFETY: the caller's promise.
+    let Some(launch) = (unsafe { prepare(mode, target, arguments, environment) }) else {
+        return call(environment);
+    };
+    let mut outcome = call(launch.environment);
+    // Our variables must not be what breaks the kernel's limit.
+    if outcome == Err(libc::E2BIG) {
+        outcome = call(environment);
+    }
+    launch.thread.workspace.reclaim();
+    if let Some(mut session) = Session::enter() {
+        match launch.child {
+            Some(child) => session.log.write(&Spawned { child, pid: outcome.unwrap_or(0) }),
+            None => session.log.write(&ExecFailed {}),
+        }
+    }
+    outcome
+}
+
+#[inline(never)]
+unsafe fn prepare(
+    mode: Mode,
+    target: Target,
+    arguments: List,
+    environment: List,
+) -> Option<Launch> {
+    let mut session = Session::enter()?;
+    // What the kernel would refuse with EFAULT must not crash here.
+    if [arguments, environment]
+        .iter()
+        .any(|list| !list.is_null() && !signals::is_readable(*list as usize))
+    {
+        return None;
+    }
+    // SAFETY: the caller's promise, checked as far as is cheap.
+    let (arguments, given) = unsafe { (Strings::new(arguments), Strings::new(environment)) };
+    // SAFETY: likewise.
+    let mut program = gate::borrow(|| unsafe { examine(mode, target, &mut session) })?;
+    if given.values(HANDOFF_VARIABLE).next().is_some() {
+        program.verdict = Verdict::Nested;
+    }
+
+    let header = arena::header()?;
+    let is_guest = session.is_guest();
+    let child = (mode != Mode::Exec || is_guest).then(|| header.next_serial());
+    let handoff = Handoff {
+        segment: header.segments[0].load(Relaxed),
+        secret: header.secret.load(Relaxed),
+        process: child.unwrap_or(session.membership.process),
+        pid: if child.is_some() { 0 } else { session.membership.pid },
+        namespace: session.membership.namespace,
+    };
+    let thread = session.thread();
+    let mut extended = None;
+    if program.verdict == Verdict::Probed {
+        extended = extend(given, &program, handoff, &thread.workspace);
+        program.verdict = extended.map_or(Verdict::Unreachable, |_| Verdict::Probed);
+    }
+
+    let (state, verdict) = (&mut *session, program.verdict);
+    match child {
+        Some(child) => state.log.write(&Spawn { child, verdict }),
+        None => {
+            usage::record_other_threads(state);
+            let peak_rss_bytes = usage::peak_before_exec(state);
+            state.log.write(&Exec { verdict, peak_rss_bytes });
+        }
+    }
+    state.log.write_arguments(handoff.process, arguments.with_zeros(), &mut state.scratch);
+    if let Some(child) = child.filter(|_| mode == Mode::Exec) {
+        state.log.write(&Spawned { child, pid: getpid() });
+    }
+    Some(Launch { environment: extended.unwrap_or(environment), child, thread })
+}
+
+/// What will become of the probe. `None` if the call is going to fail.
+unsafe fn examine(mode: Mode, target: Target, state: &mut State) -> Option<Program> {
+    let (scratch, path_buffer) = state.scratch.split_at_mut(SCRATCH_BYTES);
+    // SAFETY: the program passed this as a C string, and its first bytes can be read.
+    let text = |pointer: *const c_char| {
+        signals::is_readable(pointer as usize & !7).then(|| unsafe { CStr::from_ptr(pointer) })
+    };
+    let (directory, path) = match target {
+        Target::Path(directory, path) => (directory, text(path)?),
+        Target::Search(name) => {
+            // SAFETY: the environment is a valid list, as the real function assumes too.
+            let directories =
+                unsafe { Strings::new(environment::current()) }.values(b"PATH=").next();
+            (libc::AT_FDCWD, executable::search(text(name)?, directories, path_buffer)?)
+        }
+        Target::Open(fd) => {
+            let link =
+                TextBuffer::new(path_buffer).text(b"/proc/thread-self/fd/").number(fd as u64);
+            (libc::AT_FDCWD, link.finish()?)
+        }
+    };
+    let is_uncertain =
+        mode == (Mode::Spawn { may_move: true }) && !path.to_bytes().starts_with(b"/");
+    let mut program = executable::inspect(directory, path, scratch)
+        .or_else(|| is_uncertain.then(|| Program::new(Verdict::Probed)))?;
+    if program.verdict == Verdict::Probed && is_reachable().is_none() {
+        program.verdict = Verdict::Unreachable;
+    }
+    Some(program)
+}
+
+/// The loader complains on standard error about a library that it cannot open.
+fn is_reachable() -> Option<()> {
+    let library = symbols::own_object()?.path();
+    // `access` ignores capabilities that the `exec` will drop; only `open` knows of sandboxes.
+    let opens = may_access(library, libc::R_OK) && Descriptor::open(library).is_ok();
+    (opens && shm::is_reachable(arena::header()?.segments[0].load(Relaxed), 0)).then_some(())
+}
+
+/// A copy of `given` with our variables at its end.
+fn extend(
+    given: Strings,
+    program: &Program,
+    handoff: Handoff,
+    workspace: &Workspace,
+) -> Option<List> {
+    let library = symbols::own_object()?.path().to_bytes();
+    let user_preload = given.values(PRELOAD_VARIABLE).last().unwrap_or_default();
+    let injection = Injection { program, user_preload, library, handoff };
+    let entries = given.pointers().count() + 3;
+    let list_bytes = entries * size_of::<*const c_char>();
+    let start = workspace.claim(list_bytes + injection.bytes())?;
+    // SAFETY: the workspace is ours, aligned, and as large as the two parts together.
+    let (list, strings) = unsafe {
+        (
+            core::slice::from_raw_parts_mut(start.cast::<*const c_char>(), entries),
+            core::slice::from_raw_parts_mut(start.add(list_bytes), injection.bytes()),
+        )
+    };
+    let [preload, handoff] = injection.variables(strings)?;
+    let all = given.pointers().take(entries - 3).chain([
+        preload.as_ptr(),
+        handoff.as_ptr(),
+        core::ptr::null(),
+    ]);
+    list.iter_mut().zip(all).for_each(|(place, entry)| *place = entry);
+    Some(list.as_ptr())
+}

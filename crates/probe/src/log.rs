@@ -1,0 +1,90 @@
+//! A thread's records, written into one block after another.
+
+use crate::{arena, clock};
+use core::sync::atomic::Ordering::Relaxed;
+use nonius_wire::record::{Arguments, File, Kind};
+use nonius_wire::{Block, MAX_TAIL_BYTES, Owner, Tally};
+
+#[derive(Default)]
+pub struct Log {
+    pub owner: Owner,
+    block: Option<&'static Block>,
+    /// Kept here because the program can write over the block's own copy.
+    used: usize,
+    last_time: u64,
+}
+
+impl Log {
+    /// A log with no block yet.
+    pub fn new(owner: Owner) -> Self {
+        Self { owner, ..Self::default() }
+    }
+
+    /// Writes a record, or counts it as dropped.
+    pub fn write(&mut self, record: &impl Kind) {
+        self.write_with(record, &[]);
+    }
+
+    fn write_with(&mut self, record: &impl Kind, tail: &[u8]) {
+        if self.append(record, tail).is_none()
+            && let Some(header) = arena::header()
+        {
+            header.dropped_records.fetch_add(1, Relaxed);
+        }
+    }
+
+    /// Writes each of `arguments`, which include their final zero.
+    pub fn write_arguments<'a>(
+        &mut self,
+        process: u64,
+        arguments: impl Iterator<Item = &'a [u8]>,
+        scratch: &mut [u8; MAX_TAIL_BYTES],
+    ) {
+        let mut bytes = arguments.flatten();
+        loop {
+            let filled = scratch.iter_mut().zip(&mut bytes).map(|(to, from)| *to = *from).count();
+            match scratch.get(..filled) {
+                Some(piece @ [_, ..]) => self.write_with(&Arguments { process }, piece),
+                _ => return,
+            }
+        }
+    }
+
+    /// Starts a tally for a file. Its block stays open until the caller releases it.
+    pub fn start_tally(
+        &mut self,
+        mode: u32,
+        name: &[u8],
+    ) -> Option<(&'static Block, &'static Tally)> {
+        let (block, at) = self.append(&File { mode, ..File::default() }, name)?;
+        block.hold();
+        Some((block, block.tally(at)?))
+    }
+
+    /// Lets the collector have the last block.
+    pub fn close(&mut self) {
+        if let Some(block) = self.block.take() {
+            block.release();
+        }
+    }
+
+    fn append(&mut self, record: &impl Kind, tail: &[u8]) -> Option<(&'static Block, usize)> {
+        // The collector orders records by time, so no two of a thread's may have the same.
+        self.last_time = clock::now().max(self.last_time + 1);
+        let mut outcome = self.append_here(record, tail);
+        if outcome.is_none() {
+            let fresh = arena::take_block()?;
+            self.close();
+            fresh.open(self.owner);
+            (self.block, self.used) = (Some(fresh), 0);
+            outcome = self.append_here(record, tail);
+        }
+        outcome
+    }
+
+    fn append_here(&mut self, record: &impl Kind, tail: &[u8]) -> Option<(&'static Block, usize)> {
+        let (block, at) = (self.block?, self.used);
+        self.used = block.append(at, self.last_time, record, tail)?;
+        Some((block, at))
+    }
+}

@@ -1,0 +1,161 @@
+//! The arena's header, and how blocks are numbered and handed out.
+//!
+//! The arena is a few segments, each four times the last. A process attaches a segment only when
+//! it is given a block there, so a small job maps little.
+
+use crate::{BLOCK_BYTES, Block, Tally};
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicI32, AtomicU32, AtomicU64};
+
+/// The most segments in an arena.
+pub const SEGMENTS: usize = 6;
+/// The most counters that one thread opens.
+pub const MAX_COUNTERS: usize = 64;
+/// The words in a `perf_event_attr`.
+pub const ATTR_WORDS: usize = 16;
+
+const FIRST_SEGMENT_BLOCKS: u32 = 128;
+/// The header lies over the first blocks, which is why block number 0 can mean "none".
+const HEADER_BLOCKS: u32 = size_of::<Header>().div_ceil(BLOCK_BYTES) as u32;
+/// The kernel sets this bit in a robust futex when its owner dies.
+const OWNER_DIED: u32 = 0x4000_0000;
+
+/// How many blocks a segment holds.
+pub const fn segment_blocks(segment: usize) -> u32 {
+    FIRST_SEGMENT_BLOCKS << (2 * segment)
+}
+
+/// Where a block lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The segment's index.
+    pub segment: usize,
+    /// Bytes from the segment's start.
+    pub offset: usize,
+}
+
+impl Place {
+    /// The place of block `number`, if an arena can have such a block.
+    pub fn of(number: u32) -> Option<Self> {
+        let mut index = Some(number).filter(|&number| number >= HEADER_BLOCKS)?;
+        for segment in 0..SEGMENTS {
+            match index.checked_sub(segment_blocks(segment)) {
+                Some(beyond) => index = beyond,
+                None => return Some(Self { segment, offset: index as usize * BLOCK_BYTES }),
+            }
+        }
+        None
+    }
+}
+
+/// What a thread sends to the collector with its counters' descriptors: the arena's secret, then
+/// its own serial.
+pub type CounterLabel = [u64; 2];
+
+/// The start of the first segment. All zeros is a valid start.
+#[repr(C)]
+pub struct Header {
+    /// A random number that only the job's processes know.
+    pub secret: AtomicU64,
+    /// Another, which names the collector's socket and so is public.
+    pub socket: AtomicU64,
+    /// The System V id of each segment.
+    pub segments: [AtomicI32; SEGMENTS],
+    /// The blocks in all segments that exist.
+    pub capacity: AtomicU32,
+    /// Not zero if ticks are nanoseconds of the monotonic clock, not the timestamp counter.
+    pub slow_clock: AtomicU32,
+    /// The collector's thread id, as a robust futex: the kernel marks it when the collector dies.
+    pub collector: AtomicU32,
+    /// How many of `attrs` each thread opens.
+    pub counters: AtomicU32,
+    /// The last serial number given out.
+    serial: AtomicU64,
+    /// Blocks past the header that have ever been given out.
+    fresh: AtomicU32,
+    /// The first free block, under a count of changes that defeats stale comparisons.
+    free: AtomicU64,
+    /// Records that found no block.
+    pub dropped_records: AtomicU64,
+    /// Threads whose counters did not reach the collector.
+    pub lost_counters: AtomicU64,
+    /// Calls that could not be given a tally of their own.
+    pub other: Tally,
+    /// The counters to open, as `perf_event_attr` values.
+    pub attrs: [[AtomicU64; ATTR_WORDS]; MAX_COUNTERS],
+}
+
+impl Header {
+    /// A number that nothing else in the run has. Never 0.
+    pub fn next_serial(&self) -> u64 {
+        self.serial.fetch_add(1, Relaxed).wrapping_add(1)
+    }
+
+    /// Nobody reads the arena any more.
+    pub fn is_abandoned(&self) -> bool {
+        self.collector.load(Relaxed) & OWNER_DIED != 0
+    }
+
+    /// Tells every probe to stop.
+    pub fn abandon(&self) {
+        self.collector.store(OWNER_DIED, Relaxed);
+    }
+
+    /// The numbers of the blocks that have ever been given out.
+    pub fn blocks_in_use(&self) -> core::ops::Range<u32> {
+        HEADER_BLOCKS..self.fresh.load(Relaxed).saturating_add(HEADER_BLOCKS)
+    }
+
+    /// Takes a free block, without a lock. `block` finds one by number.
+    pub fn take_block<'a>(&self, block: impl Fn(u32) -> Option<&'a Block>) -> Option<&'a Block> {
+        let mut head = self.free.load(Acquire);
+        while let Some(first) = block(head as u32) {
+            let rest = changed(head, first.next_free.load(Relaxed));
+            match self.free.compare_exchange_weak(head, rest, AcqRel, Acquire) {
+                Ok(_) => return Some(first),
+                Err(current) => head = current,
+            }
+        }
+        let room = self.capacity.load(Relaxed).saturating_sub(HEADER_BLOCKS);
+        let mut fresh = self.fresh.load(Relaxed);
+        while fresh < room {
+            let found = block(fresh + HEADER_BLOCKS)?;
+            match self.fresh.compare_exchange_weak(fresh, fresh + 1, Relaxed, Relaxed) {
+                Ok(_) => return Some(found),
+                Err(current) => fresh = current,
+            }
+        }
+        None
+    }
+
+    /// Puts a block that nobody writes any more on the free list.
+    pub fn give_back(&self, number: u32, block: &Block) {
+        block.mark_free();
+        // Bounded, so that a program that keeps writing over the list cannot hold the collector.
+        for _ in 0..1000 {
+            let head = self.free.load(Relaxed);
+            block.next_free.store(head as u32, Relaxed);
+            if self.free.compare_exchange(head, changed(head, number), Release, Relaxed).is_ok() {
+                return;
+            }
+        }
+    }
+}
+
+fn changed(head: u64, first: u32) -> u64 {
+    (head >> 32).wrapping_add(1) << 32 | u64::from(first)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn block_numbers_run_through_the_segments() {
+        assert_eq!(Place::of(0), None);
+        assert_eq!(Place::of(127), Some(Place { segment: 0, offset: 127 * BLOCK_BYTES }));
+        assert_eq!(Place::of(128), Some(Place { segment: 1, offset: 0 }));
+        assert_eq!(Place::of(640), Some(Place { segment: 2, offset: 0 }));
+        assert_eq!(Place::of((0..SEGMENTS).map(segment_blocks).sum()), None);
+    }
+}

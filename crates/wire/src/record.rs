@@ -1,0 +1,179 @@
+//! The one table of records.
+//!
+//! Processes, images and threads go by serial numbers, unique in a run, because the kernel reuses
+//! its ids. An image is a process between its creation or one `exec` and the next.
+
+use crate::words::word_structs;
+use crate::{KernelIo, Maybe, Name, Usage, Verdict, Words};
+
+/// A kind of record.
+pub trait Kind: Words {
+    /// Its number in a block.
+    const TAG: u8;
+}
+
+word_structs! {
+    /// How the kernel knows a process.
+    Identity {
+        /// Its id in its own PID namespace.
+        pid: u32,
+        /// Its parent's id there.
+        ppid: u32,
+        /// 0 in the collector's PID namespace, else the serial of the first process seen in it.
+        namespace: u64,
+    }
+}
+
+macro_rules! records {
+    ($($(#[$meta:meta])* $tag:literal $name:ident $fields:tt)*) => {
+        word_structs! { $($(#[$meta])* $name $fields)* }
+        $(impl Kind for $name { const TAG: u8 = $tag; })*
+
+        /// Any record.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[allow(missing_docs)]
+        pub enum Record {
+            $($name($name),)*
+        }
+
+        impl Record {
+            pub(crate) fn take(tag: u8, source: &mut impl FnMut() -> u64) -> Option<Self> {
+                match tag {
+                    $($tag => Some(Self::$name(Words::take(source))),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+records! {
+    /// A descriptor's name, in the tail, and its [`Tally`](crate::Tally), which goes on changing.
+    1 File {
+        /// Room for the tally. It comes first.
+        counts: Counts,
+        /// The file type bits of `st_mode`.
+        mode: u32,
+    }
+
+    /// This process is a new copy of `parent`.
+    2 Forked {
+        /// Who it is.
+        identity: Identity,
+        /// The serial of the process that it copies.
+        parent: u64,
+        /// It came from `vfork`, so its memory is its parent's.
+        borrows_memory: bool,
+    }
+
+    /// The probe has started in a new program. Its [`Arguments`] follow.
+    3 Image {
+        /// Who runs it.
+        identity: Identity,
+        /// Its main thread's name.
+        name: Name,
+        /// The C library's streams are hooked.
+        sees_stdio: bool,
+        /// The kernel's peak memory for the process so far, which an earlier image may have set.
+        inherited_rss_bytes: Maybe,
+    }
+
+    /// The tail holds the next bytes of the arguments of an [`Image`], [`Exec`] or [`Spawn`], each
+    /// ended by a zero.
+    4 Arguments {
+        /// The serial of the process that gets them.
+        process: u64,
+    }
+
+    /// The thread is about to replace the program. Its [`Arguments`] follow.
+    5 Exec {
+        /// Whether the new program will have the probe.
+        verdict: Verdict,
+        /// The peak memory of the image that ends, if it counts toward the process's.
+        peak_rss_bytes: Maybe,
+    }
+
+    /// The last [`Exec`] returned.
+    6 ExecFailed {}
+
+    /// The thread is about to spawn a process. Its [`Arguments`] follow.
+    7 Spawn {
+        /// The serial that the child will have.
+        child: u64,
+        /// Whether the child will have the probe.
+        verdict: Verdict,
+    }
+
+    /// A [`Spawn`] returned.
+    8 Spawned {
+        /// The child's serial.
+        child: u64,
+        /// The child's pid, or 0 if there is no child.
+        pid: u32,
+    }
+
+    /// The block's owner is a thread that has just been noticed.
+    9 ThreadStart {
+        /// Its id.
+        tid: u32,
+    }
+
+    /// What some thread of this process has used.
+    10 ThreadUsage {
+        /// Its id.
+        tid: u32,
+        /// Its name.
+        name: Name,
+        /// Its figures.
+        usage: Usage,
+        /// The thread is ending by itself, before the process does.
+        ends: bool,
+    }
+
+    /// The process is exiting.
+    11 Exit {
+        /// Its exit code.
+        code: i32,
+        /// What all its threads used.
+        own: Usage,
+        /// What the children that it waited for used.
+        children: Usage,
+        /// The peak memory of this image.
+        peak_rss_bytes: Maybe,
+    }
+
+    /// The process has waited for a child that ended.
+    12 Reaped {
+        /// The child's pid.
+        pid: u32,
+        /// Its status, as `wait` gives it.
+        status: i32,
+        /// What it and the children that it waited for used.
+        usage: Usage,
+        /// The highest peak memory among them.
+        max_rss_bytes: Maybe,
+        /// `io` is known.
+        has_io: bool,
+        /// Their I/O totals.
+        io: KernelIo,
+    }
+
+    /// The process is about to restrict itself in a way that may forbid what the probe does.
+    13 Restricting {}
+
+    /// The last [`Restricting`] failed, or leaves the probe what it needs.
+    14 Unrestricted {}
+}
+
+word_structs! {
+    /// The values of a [`Tally`](crate::Tally), in its order. Times are in clock ticks.
+    #[allow(missing_docs)]
+    Counts {
+        read_calls: u64,
+        read_bytes: u64,
+        read_ticks: u64,
+        write_calls: u64,
+        write_bytes: u64,
+        write_ticks: u64,
+    }
+}
