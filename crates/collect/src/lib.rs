@@ -1,1 +1,28 @@
 //! Launches a program under the Nonius probe and gathers its profile.
+//!
+//! A run is four processes:
+//!
+//! - the **front**, which the user started. It is the program's parent, passes signals on, and
+//!   ends as the program did;
+//! - the **program**, in the front's process group, so that it keeps the terminal;
+//! - the **witness**, also in that group, which tells the front which signals went to the group;
+//! - the **collector**, in a session of its own, so that it outlives a kill of the others. It
+//!   reads the shared memory and saves the profile.
+
+#![deny(unsafe_code)]
+
+mod checks;
+mod clock;
+mod collector;
+mod error;
+mod front;
+mod ledger;
+mod message;
+#[allow(unsafe_code)]
+mod os;
+
+pub use checks::{Check, checks};
+pub use error::Error;
+pub use front::{Finished, Job, Status, run};
+pub use os::descriptors::reserve_standard_descriptors;
+pub use os::signals::ignore_broken_pipes;

@@ -11,4 +11,4 @@ mod wording;
 
 pub use csv::write_csv;
 pub use json::write_json;
-pub use text::{Style, summary, write_text};
+pub use text::{Style, saved_line, summary, write_text};

@@ -28,6 +28,9 @@ impl Args {
             ("kernel I/O totals", io_accounting()),
             ("descriptors", descriptor_limit()),
         ];
+        checks.extend(
+            nonius_collect::checks().into_iter().map(|check| (check.subject, check.outcome)),
+        );
         checks.extend(counter_checks(&machine));
         print(&table(&checks))?;
         Ok(0)

@@ -27,9 +27,24 @@ enum Command {
 }
 
 impl Cli {
+    /// Reads the command line, or ends the process with help or a usage error.
+    pub fn from_arguments() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            // Under `run`, any other status could be taken for the program's.
+            if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|word| word == "run") {
+                let _ = error.print();
+                std::process::exit(run::OWN_FAILURE.into());
+            }
+            error.exit()
+        })
+    }
+
     /// Runs the subcommand and returns the exit status.
     pub fn execute(self) -> u8 {
-        let failure = if matches!(self.command, Command::Run(_)) { run::OWN_FAILURE } else { 1 };
+        let runs_program = matches!(self.command, Command::Run(_));
+        if !runs_program {
+            nonius_collect::ignore_broken_pipes();
+        }
         let outcome = match self.command {
             Command::Run(args) => args.execute(),
             Command::Report(args) => args.execute(),
@@ -38,9 +53,13 @@ impl Cli {
             Command::Install(args) => args.execute(),
         };
         outcome.unwrap_or_else(|error| {
-            // There is nowhere else to complain if standard error is closed.
-            let _ = writeln!(std::io::stderr(), "nonius: {error:#}");
-            failure
+            complain(format!("{error:#}"));
+            if runs_program { run::OWN_FAILURE } else { 1 }
         })
     }
+}
+
+fn complain(message: impl std::fmt::Display) {
+    // There is nowhere else to complain if standard error is closed.
+    let _ = writeln!(std::io::stderr(), "nonius: {message}");
 }

@@ -1,14 +1,134 @@
 //! `nonius run`.
 
+use super::complain;
+use crate::probe_file;
+use nonius_collect::{Finished, Job};
+use nonius_profile::Profile;
+use nonius_profile::store::{self, RunDir};
+use nonius_report::Style;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+
 /// The exit status when Nonius itself cannot start the command.
 pub const OWN_FAILURE: u8 = 125;
 
 /// Run a command and measure it
+///
+/// Measures every process and thread that the command starts, prints a summary on standard error,
+/// and saves the run for `nonius report`. Standard input and output are the command's own.
+///
+/// Ends as the command did. Otherwise the exit status is 127 if the command is not found, 126 if it
+/// cannot be executed, and 125 if Nonius could not start it.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(
+    after_help = "Examples:\n  nonius run -- make -j2\n  nonius run -e PAPI_TOT_INS,page-faults -o before -- ./solver input.dat"
+)]
+pub struct Args {
+    /// Events to count in each thread, separated by commas; `nonius events` lists them
+    /// [default: cycles,instructions]
+    #[arg(short, long, value_name = "EVENTS")]
+    events: Vec<String>,
+
+    /// Save the run in DIR, which must not hold another [default: a new directory under .nonius,
+    /// or under $NONIUS_DIR]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+
+    /// Print no summary, unless the run cannot be saved
+    #[arg(short, long)]
+    quiet: bool,
+
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
 
 impl Args {
     pub fn execute(self) -> anyhow::Result<u8> {
-        anyhow::bail!("measuring is not built yet")
+        let plan = nonius_counters::plan(&self.event_names()?)?;
+        let store = self.claim_directory()?;
+        let probe = probe_file::locate()
+            .inspect_err(|error| complain(format!("files will not be measured: {error:#}")))
+            .ok();
+        let style = Style::for_stream(io::stderr().as_fd());
+
+        let job = Job {
+            command: &self.command,
+            probe: probe.as_deref(),
+            plan,
+            store: store.as_ref(),
+            warn: &|warning| complain(warning),
+        };
+        let present =
+            |profile: &Profile, saved| self.closing_text(profile, store.as_ref(), saved, &style);
+        match nonius_collect::run(job, present) {
+            Ok(Finished { status, text }) => {
+                let text = text.unwrap_or_else(|| self.salvage(store.as_ref(), &style));
+                let _ = io::stderr().write_all(text.as_bytes());
+                Ok(status.imitate())
+            }
+            Err(error) => {
+                store.into_iter().for_each(RunDir::discard);
+                complain(&error);
+                Ok(error.exit_status())
+            }
+        }
+    }
+
+    fn event_names(&self) -> anyhow::Result<Vec<String>> {
+        let names: Vec<_> =
+            self.events.iter().flat_map(|list| nonius_counters::parse_list(list)).collect();
+        anyhow::ensure!(
+            self.events.is_empty() || !names.is_empty(),
+            "-e names no event; give names from `nonius events`, or leave -e out for the defaults"
+        );
+        Ok(names)
+    }
+
+    /// Only another run's directory stops the command. Any other trouble costs just the saving.
+    fn claim_directory(&self) -> Result<Option<RunDir>, store::Error> {
+        let program = Path::new(&self.command[0]).file_name().unwrap_or_default().to_string_lossy();
+        let claimed = match &self.output {
+            Some(path) => RunDir::create(path),
+            None => RunDir::create_in(store::default_parent(), &program),
+        };
+        match claimed {
+            Ok(directory) => Ok(Some(directory)),
+            Err(error @ store::Error::Occupied { .. }) => Err(error),
+            Err(error) => {
+                complain(format!("this run will not be saved: {error}"));
+                Ok(None)
+            }
+        }
+    }
+
+    fn closing_text(
+        &self,
+        profile: &Profile,
+        store: Option<&RunDir>,
+        saved: Result<(), store::Error>,
+        style: &Style,
+    ) -> String {
+        let last_line = match (store, saved) {
+            (Some(_), Ok(())) if self.quiet => return String::new(),
+            (Some(store), Ok(())) => nonius_report::saved_line(store.path(), style),
+            (Some(_), Err(error)) => format!("nonius: this run was not saved in full: {error}\n"),
+            (None, _) => {
+                "nonius: this run was not saved; give a writable directory with -o\n".into()
+            }
+        };
+        nonius_report::summary(profile, style) + &last_line
+    }
+
+    /// What can be said when the collector was killed: its last save.
+    fn salvage(&self, store: Option<&RunDir>, style: &Style) -> String {
+        let profile = store
+            .and_then(|store| store.load().ok())
+            .filter(|profile| !profile.processes.is_empty());
+        let last_save = profile.map(|profile| self.closing_text(&profile, store, Ok(()), style));
+        last_save.unwrap_or_default()
+            + "nonius: the collector was killed, so the results end at its last save\n"
     }
 }

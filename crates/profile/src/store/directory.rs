@@ -53,6 +53,12 @@ impl RunDir {
         Self::new(&path, manifest, true)
     }
 
+    /// Gives up the claim of a run that never started, and removes its directory if that is empty.
+    pub fn discard(self) {
+        let _ = fs::remove_file(self.absolute.join(FILE_NAME));
+        let _ = fs::remove_dir(&self.absolute);
+    }
+
     /// Opens a run, which may be unfinished.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();

@@ -4,11 +4,13 @@ mod detail;
 mod facts;
 mod fit;
 mod rankings;
+mod saved;
 mod style;
 mod summary;
 mod table;
 
 pub use detail::write_text;
 pub(crate) use fit::shorten;
+pub use saved::saved_line;
 pub use style::Style;
 pub use summary::summary;

@@ -1,0 +1,221 @@
+//! The process that watches the job and saves its profile.
+
+mod counting;
+mod drain;
+mod sampler;
+mod schedule;
+
+pub use counting::Counting;
+
+use crate::clock::Clock;
+use crate::ledger::{Ledger, Root};
+use crate::message::{Ended, Message};
+use crate::os::arena::Arena;
+use crate::os::descriptors::wait_readable;
+use crate::os::{process, signals};
+use drain::Drain;
+use nonius_profile::store::{self, PartWriter, RunDir};
+use nonius_profile::{Gap, Profile, Run};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use sampler::Sampler;
+use schedule::Chore;
+use std::ffi::OsString;
+use std::io::Write;
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant};
+
+/// How long processes that outlive the command get to end with it, as after Ctrl-C they do.
+const STRAGGLER_TIME: Duration = Duration::from_millis(100);
+/// Descriptors that neither counters nor process handles may take.
+const SPARE_DESCRIPTORS: u64 = 128;
+
+/// What the collector is given.
+pub struct Assignment<'a> {
+    pub command: &'a [OsString],
+    pub root: Root,
+    pub arena: Option<&'a Arena>,
+    pub clock: Clock,
+    pub counting: Counting,
+    pub store: Option<&'a RunDir>,
+    pub front: UnixStream,
+}
+
+struct Collector<'a> {
+    command: &'a [OsString],
+    clock: Clock,
+    ledger: Ledger,
+    drain: Option<Drain<'a>>,
+    sampler: Sampler,
+    counting: Counting,
+    writer: Option<PartWriter>,
+    /// The link to the front, while that lives.
+    front: Option<UnixStream>,
+    front_pid: u32,
+    front_is_stopped: bool,
+}
+
+/// The collector's whole life. Signals stay blocked, so only SIGKILL ends it early.
+pub fn serve(
+    assignment: Assignment,
+    present: impl FnOnce(&Profile, Result<(), store::Error>) -> String,
+) -> ! {
+    let _ = rustix::process::setsid();
+    let _ = rustix::thread::set_name(c"nonius-collect");
+    let Assignment { command, root, arena, clock, mut counting, store, front } = assignment;
+    if let Some(arena) = arena {
+        arena.abandon_at_death();
+    }
+    let descriptors = raise_descriptor_limit().saturating_sub(SPARE_DESCRIPTORS);
+    counting.limit_descriptors(descriptors - descriptors / 8);
+    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let mut collector = Collector {
+        command,
+        clock,
+        sampler: Sampler::new(root.pid, descriptors / 8),
+        drain: arena.map(Drain::new),
+        counting,
+        writer: store.map(|store| store.writer(&host)),
+        // Nothing is saved until the program is known to have started.
+        front: Message::receive(&front).map(|_| front),
+        front_pid: root.ppid,
+        front_is_stopped: false,
+        ledger: Ledger::new(root, host, clock.start_unix_ns),
+    };
+
+    let ended = collector.watch();
+    let profile = collector.finish(ended);
+    let saved = collector.writer.as_mut().map_or(Ok(()), |writer| writer.rewrite(&profile));
+    if let Some(mut front) = collector.front.as_ref() {
+        let _ = front.write_all(present(&profile, saved).as_bytes());
+    }
+    if let Some(arena) = arena {
+        arena.abandon();
+    }
+    // The front is waiting, and freeing a large profile would only delay it.
+    process::exit_now(0)
+}
+
+fn raise_descriptor_limit() -> u64 {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
+}
+
+impl Collector<'_> {
+    /// Keeps the books until the command ends, and returns the front's word on that if it lives.
+    fn watch(&mut self) -> Option<Ended> {
+        let (mut draining, mut sampling, mut saving) = (Chore::DRAIN, Chore::SAMPLE, Chore::SAVE);
+        loop {
+            let due = draining.due().min(sampling.due()).min(saving.due());
+            let watched = [
+                self.front.as_ref().map(AsFd::as_fd),
+                self.sampler.root_handle().filter(|_| self.front.is_none()),
+                self.counting.listener(),
+            ];
+            let ready = wait_readable(&watched, Some(due.saturating_sub(self.clock.elapsed())));
+            if ready[2] {
+                self.counting.receive();
+            }
+            if let Some(front) = self.front.as_ref().filter(|_| ready[0]) {
+                match Message::receive(front) {
+                    Some(Message::Ended(ended)) => return Some(ended),
+                    Some(Message::Stopped) => self.front_is_stopped = true,
+                    Some(Message::Started) => {}
+                    None => {
+                        // Whoever killed the front may be about to kill us.
+                        self.front = None;
+                        self.checkpoint();
+                    }
+                }
+            }
+
+            let clock = self.clock;
+            draining.run_if_due(&clock, || self.drain(false));
+            sampling.run_if_due(&clock, || self.sample());
+            saving.run_if_due(&clock, || self.checkpoint());
+            if self.front.is_none() && (ready[1] || self.ledger.root_is_gone()) {
+                return None;
+            }
+        }
+    }
+
+    /// Reads the shared memory, and says whether there was news.
+    fn drain(&mut self, with_live_tallies: bool) -> bool {
+        self.counting.receive();
+        self.counting.close(self.ledger.take_ended_threads());
+        let calibration = self.clock.calibrate();
+        self.drain
+            .as_mut()
+            .is_some_and(|drain| drain.run(&mut self.ledger, &calibration, with_live_tallies))
+    }
+
+    fn sample(&mut self) -> bool {
+        // The sampler must know of every process that has announced itself.
+        self.drain(false);
+        self.sampler.run(&mut self.ledger, &self.clock, false);
+        // If the program alone was continued or killed, nothing else would wake the front.
+        if self.front_is_stopped
+            && self.front.is_some()
+            && !sampler::is_stopped(self.ledger.root_pid())
+        {
+            signals::send(self.front_pid, libc::SIGCONT);
+            self.front_is_stopped = false;
+        }
+        false
+    }
+
+    fn checkpoint(&mut self) -> bool {
+        let Some(mut writer) = self.writer.take() else { return false };
+        self.drain(true);
+        self.counting.read_open();
+        let run = self.run(self.clock.elapsed_ns(), false);
+        let changes = self.ledger.take_changes(&self.counting);
+        // A failure makes the next save a rewrite, and the last one's is reported.
+        let _ = if writer.wants_rewrite() {
+            writer.rewrite(&self.ledger.profile(run, &self.counting))
+        } else {
+            let files: Vec<_> = changes.files.iter().map(|(key, io)| (key, io)).collect();
+            writer.append(&run, &changes.processes.iter().collect::<Vec<_>>(), &files)
+        };
+        self.writer = Some(writer);
+        false
+    }
+
+    fn finish(&mut self, ended: Option<Ended>) -> Profile {
+        let wall_ns = ended.map_or(self.clock.elapsed_ns(), |ended| ended.at_ns);
+        self.drain(false);
+        if let Some(ended) = &ended {
+            self.ledger.reap_root(ended);
+        }
+        let deadline = Instant::now() + STRAGGLER_TIME;
+        loop {
+            self.sampler.run(&mut self.ledger, &self.clock, true);
+            self.drain(true);
+            if !self.ledger.has_live_processes() || Instant::now() > deadline {
+                break;
+            }
+            std::thread::sleep(STRAGGLER_TIME / 20);
+        }
+        // Once more, for records that were too new to be put in order.
+        self.drain(true);
+        self.counting.read_open();
+        self.ledger.profile(self.run(wall_ns, true), &self.counting)
+    }
+
+    fn run(&self, wall_ns: u64, complete: bool) -> Run {
+        let mut gaps = self.ledger.gaps();
+        gaps.extend(self.drain.iter().flat_map(Drain::gaps));
+        *gaps.entry(Gap::CountersLost).or_default() += self.counting.lost();
+        gaps.retain(|_, count| *count > 0);
+        Run {
+            command: self.command.iter().map(|word| word.as_bytes().into()).collect(),
+            start_unix_ns: self.clock.start_unix_ns,
+            wall_ns,
+            complete,
+            events: self.counting.events(),
+            gaps,
+        }
+    }
+}

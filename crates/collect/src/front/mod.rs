@@ -1,0 +1,159 @@
+//! The process that the user started.
+
+mod command;
+mod program;
+mod relay;
+mod witness;
+
+use crate::Error;
+use crate::clock::{Clock, Source};
+use crate::collector::{self, Assignment, Counting};
+use crate::message::Message;
+use crate::os::arena::Arena;
+use crate::os::signals::{self, Inbox, Inherited};
+use crate::os::{descriptors, process};
+use command::Command;
+use nonius_counters::Plan;
+use nonius_profile::Profile;
+use nonius_profile::store::{self, RunDir};
+use nonius_wire::Verdict;
+use program::Suspended;
+use std::ffi::OsString;
+use std::io::Read;
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+use witness::Witness;
+
+/// How long saving may take before an interrupt makes the front leave the collector to it.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// A command to measure.
+pub struct Job<'a> {
+    /// The program and its arguments. Not empty.
+    pub command: &'a [OsString],
+    /// The probe's library. Without it, only what the kernel knows is measured.
+    pub probe: Option<&'a Path>,
+    /// The events to count.
+    pub plan: Plan,
+    /// Where to save the profile.
+    pub store: Option<&'a RunDir>,
+    /// Is told, before the program starts, of what will not be measured.
+    pub warn: &'a dyn Fn(&str),
+}
+
+/// A command that has run.
+pub struct Finished {
+    /// How it ended.
+    pub status: Status,
+    /// What `present` returned, or `None` if the collector did not live to call it.
+    pub text: Option<String>,
+}
+
+/// How a program ended.
+#[derive(Clone, Copy)]
+pub struct Status(i32);
+
+impl Status {
+    /// Ends this process by the program's signal, or returns the program's exit code.
+    pub fn imitate(self) -> u8 {
+        if !libc::WIFSIGNALED(self.0) {
+            return libc::WEXITSTATUS(self.0) as u8;
+        }
+        // Our core file would replace the program's.
+        let _ =
+            rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
+        signals::suffer(libc::WTERMSIG(self.0));
+        // The first process of a container survives its own signals.
+        128 + libc::WTERMSIG(self.0) as u8
+    }
+}
+
+/// Runs `job` to its end. `present` is called in the collector's process, with the profile and the
+/// outcome of saving it.
+///
+/// This takes over the calling process, which must have one thread: it leaves all signals blocked,
+/// and closes what the process inherited except standard error.
+pub fn run(
+    job: Job,
+    present: impl FnOnce(&Profile, Result<(), store::Error>) -> String,
+) -> Result<Finished, Error> {
+    let inherited_signals = Inherited::take_over();
+    let inherited = descriptors::inherited();
+    let arena = job.probe.and_then(|_| {
+        Arena::create()
+            .inspect_err(|cause| (job.warn)(&crate::checks::no_shared_memory(cause)))
+            .ok()
+    });
+    let source = Source::choose();
+    if let Some(arena) = &arena {
+        arena.header().slow_clock.store((source == Source::Monotonic).into(), Relaxed);
+    }
+    let command = Command::prepare(job.command, job.probe.zip(arena.as_ref()));
+
+    let program = Suspended::fork(&command, inherited_signals)?;
+    // Neither helper may hold the program's pipes open, or the gate that tells of its `exec`.
+    let mut not_for_helpers = [inherited.as_slice(), &[program.gate()]].concat();
+    let witness = Witness::start(job.command, &not_for_helpers)
+        .map_err(Error::during("start the signal witness"))?;
+    let counting = Counting::start(
+        job.plan,
+        program.pid(),
+        arena.as_ref().filter(|_| command.verdict == Verdict::Probed),
+    );
+    let (mut link, far_end) = UnixStream::pair().map_err(Error::during("make a socket"))?;
+    let inbox = Inbox::open().map_err(Error::during("watch for signals"))?;
+    not_for_helpers.extend([witness.link(), link.as_raw_fd()]);
+
+    let clock = Clock::start(source);
+    let assignment = Assignment {
+        command: job.command,
+        root: command.root(program.pid()),
+        arena: arena.as_ref(),
+        clock,
+        counting,
+        store: job.store,
+        front: far_end,
+    };
+    let collector = process::fork(|| {
+        descriptors::disown(not_for_helpers);
+        collector::serve(assignment, present);
+    })
+    .map_err(Error::during("start the collector"))?;
+
+    let program = program.release(&command).inspect_err(|_| {
+        signals::send(collector, libc::SIGKILL);
+        process::reap(collector);
+    })?;
+    // If the collector is gone, that shows when its answer is due.
+    let _ = Message::Started.send(&link);
+    descriptors::disown(inherited.into_iter().filter(|&fd| fd != libc::STDERR_FILENO));
+
+    relay::until_end(program.pid(), collector, &inbox, &witness, &link);
+    let ended = program.reap(&clock);
+    let _ = Message::Ended(ended).send(&link);
+    drop(witness);
+    Ok(Finished {
+        status: Status(ended.reaped.status),
+        text: await_answer(collector, &mut link, &inbox),
+    })
+}
+
+fn await_answer(collector: u32, link: &mut UnixStream, inbox: &Inbox) -> Option<String> {
+    let asked = Instant::now();
+    while !descriptors::wait_readable(&[Some(link.as_fd()), Some(inbox.as_fd())], None)[0] {
+        let is_interrupted = inbox
+            .take()
+            .iter()
+            .any(|signal| [libc::SIGINT, libc::SIGTERM].contains(&signal.number));
+        if is_interrupted && asked.elapsed() > PATIENCE {
+            return Some(String::new());
+        }
+    }
+    let mut text = String::new();
+    let read = link.read_to_string(&mut text);
+    let (status, _) = process::reap(collector);
+    (read.is_ok() && status == 0).then_some(text)
+}

@@ -1,0 +1,149 @@
+//! The collector's books: what is known so far of each process, thread and file.
+//!
+//! Three witnesses write here, in no fixed order: a process's own probe, its parent's, and the
+//! sampler. Times are nanoseconds since the run's start.
+
+mod account;
+mod records;
+mod row;
+mod samples;
+#[cfg(test)]
+mod tests;
+
+pub use account::CountSource;
+pub use records::Note;
+pub use samples::{Live, Sample, ThreadSample};
+
+use nonius_profile::{FileKey, Io};
+use nonius_wire::record::Identity;
+use nonius_wire::{Owner, Verdict};
+use row::{Launch, Row};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// The index of the command's own row.
+const ROOT: usize = 0;
+
+/// The command's process, as the front knows it.
+pub struct Root {
+    pub serial: u64,
+    pub pid: u32,
+    pub ppid: u32,
+    pub verdict: Verdict,
+    /// Each ends with a zero.
+    pub arguments: Vec<u8>,
+}
+
+pub struct Ledger {
+    host: String,
+    start_unix_ns: u64,
+    rows: Vec<Row>,
+    by_serial: HashMap<u64, usize>,
+    /// The latest row for each namespace and pid.
+    by_pid: HashMap<(u64, u32), usize>,
+    /// Rows whose process may still exist.
+    live: BTreeSet<usize>,
+    /// Rows that changed since the last save.
+    changed: BTreeSet<usize>,
+    /// Spawns whose child has no pid yet, by the child's serial, with the parent's row.
+    spawns: HashMap<u64, (usize, Launch)>,
+    /// By thread serial.
+    thread_io: HashMap<u64, Io>,
+    /// Serials of threads whose counters can be closed.
+    ended_threads: Vec<u64>,
+    files: BTreeMap<FileKey, Io>,
+    changed_files: BTreeSet<FileKey>,
+    images_without_stdio: u64,
+}
+
+impl Ledger {
+    pub fn new(root: Root, host: String, start_unix_ns: u64) -> Self {
+        let mut ledger = Self {
+            host,
+            start_unix_ns,
+            rows: Vec::new(),
+            by_serial: HashMap::from([(root.serial, ROOT)]),
+            by_pid: HashMap::new(),
+            live: BTreeSet::new(),
+            changed: BTreeSet::new(),
+            spawns: HashMap::new(),
+            thread_io: HashMap::new(),
+            ended_threads: Vec::new(),
+            files: BTreeMap::new(),
+            changed_files: BTreeSet::new(),
+            images_without_stdio: 0,
+        };
+        ledger.add_row(Identity { pid: root.pid, ppid: root.ppid, namespace: 0 }, None, 0);
+        ledger.rows[ROOT].is_announced = true;
+        ledger.rows[ROOT].launch = Some(Launch {
+            verdict: root.verdict,
+            arguments: root.arguments,
+            at_ns: 0,
+            thread: None,
+        });
+        ledger
+    }
+
+    pub fn root_pid(&self) -> u32 {
+        self.rows[ROOT].identity.pid
+    }
+
+    pub fn root_is_gone(&self) -> bool {
+        self.rows[ROOT].is_gone
+    }
+
+    pub fn has_live_processes(&self) -> bool {
+        !self.live.is_empty()
+    }
+
+    /// Whether the image that `owner` belongs to can no longer write.
+    pub fn has_ended(&self, owner: Owner) -> bool {
+        // Serials only grow, so a smaller one is an image that a later one has replaced.
+        self.by_serial
+            .get(&owner.process)
+            .is_some_and(|&row| self.rows[row].is_gone || owner.image < self.rows[row].image)
+    }
+
+    pub fn take_ended_threads(&mut self) -> Vec<u64> {
+        std::mem::take(&mut self.ended_threads)
+    }
+
+    pub fn add_io(&mut self, owner: Option<Owner>, file: &FileKey, io: Io) {
+        match self.files.get_mut(file) {
+            Some(total) => *total += io,
+            None => drop(self.files.insert(file.clone(), io)),
+        }
+        if !self.changed_files.contains(file) {
+            self.changed_files.insert(file.clone());
+        }
+        if let Some(owner) = owner {
+            *self.thread_io.entry(owner.thread).or_default() += io;
+            self.changed.extend(self.by_serial.get(&owner.process));
+        }
+    }
+
+    fn add_row(&mut self, identity: Identity, parent: Option<usize>, start_ns: u64) -> usize {
+        let row = self.rows.len();
+        self.rows.push(Row::new(identity, start_ns));
+        if let Some(parent) = parent {
+            self.rows[parent].children.push(row);
+        }
+        // The kernel gives out a pid again only when its last holder is gone.
+        if let Some(earlier) = self.by_pid.insert((identity.namespace, identity.pid), row) {
+            self.mark_gone(earlier, None);
+        }
+        self.live.insert(row);
+        self.changed.insert(row);
+        row
+    }
+
+    /// The process no longer runs. `status` is its wait status, if that is known.
+    pub fn mark_gone(&mut self, row: usize, status: Option<i32>) {
+        let process = &mut self.rows[row];
+        process.status = status.or(process.status);
+        process.is_gone = true;
+        if self.live.remove(&row) {
+            self.ended_threads.extend(process.threads.iter().flat_map(|thread| &thread.serials));
+        }
+        self.changed.insert(row);
+    }
+}

@@ -1,0 +1,112 @@
+//! The collector's side of the shared memory.
+
+use super::{checked, from_kernel};
+use nonius_kernel::shm;
+use nonius_wire::{Block, Header, Place, SEGMENTS, segment_blocks};
+use rustix::process::{Resource, getrlimit};
+use rustix::rand::{GetRandomFlags, getrandom};
+use std::ptr::{NonNull, null_mut};
+use std::sync::atomic::Ordering::Relaxed;
+use std::{fs, io};
+
+/// Where the kernel charges memory before it is used, a large arena would take it from the program.
+const STRICT_BUDGET_BYTES: u64 = 32 << 20;
+
+/// The segments, attached until this process ends. Their pages cost nothing until they are used.
+pub struct Arena {
+    segments: Vec<NonNull<u8>>,
+    /// Kept here because the program can write over the header.
+    first_id: i32,
+    pub secret: u64,
+    pub socket: u64,
+}
+
+impl Arena {
+    pub fn create() -> io::Result<Self> {
+        let mut random = [[0; 8]; 2];
+        getrandom(random.as_flattened_mut(), GetRandomFlags::empty())?;
+        let [secret, socket] = random.map(u64::from_ne_bytes);
+        let (first_id, first) = create_segment(0)?;
+        let mut arena = Self { segments: vec![first], first_id, secret, socket };
+
+        let (mut ids, budget) = (vec![first_id], budget_bytes());
+        for index in 1..SEGMENTS {
+            let fits = (arena.bytes() + shm::segment_bytes(index)) as u64 <= budget;
+            let Some((id, start)) = fits.then(|| create_segment(index).ok()).flatten() else {
+                break;
+            };
+            ids.push(id);
+            arena.segments.push(start);
+        }
+        let header = arena.header();
+        header.segments.iter().zip(ids).for_each(|(place, id)| place.store(id, Relaxed));
+        header.capacity.store((0..arena.segments.len()).map(segment_blocks).sum(), Relaxed);
+        header.secret.store(secret, Relaxed);
+        header.socket.store(socket, Relaxed);
+        Ok(arena)
+    }
+
+    pub fn id(&self) -> i32 {
+        self.first_id
+    }
+
+    pub fn bytes(&self) -> usize {
+        (0..self.segments.len()).map(shm::segment_bytes).sum()
+    }
+
+    pub fn header(&self) -> &Header {
+        // SAFETY: the first segment is large enough and stays attached, and any bytes are valid.
+        unsafe { self.segments[0].cast().as_ref() }
+    }
+
+    pub fn block(&self, number: u32) -> Option<&Block> {
+        let place = Place::of(number)?;
+        // SAFETY: a place lies within its segment, which stays attached, and any bytes are valid.
+        Some(unsafe { self.segments.get(place.segment)?.add(place.offset).cast().as_ref() })
+    }
+
+    /// Has the kernel mark the arena as abandoned when this thread dies, even by SIGKILL.
+    pub fn abandon_at_death(&self) {
+        let word = &self.header().collector;
+        word.store(nonius_kernel::gettid(), Relaxed);
+        // A robust list's head (first entry, distance to the futex, pending entry) and one entry.
+        let list: *mut [usize; 4] = Box::into_raw(Box::default());
+        let entry = list as usize + 3 * size_of::<usize>();
+        // SAFETY: the list is never freed. It replaces the C library's, which is empty because
+        // this process uses no robust mutex.
+        unsafe {
+            *list = [entry, (word.as_ptr() as usize).wrapping_sub(entry), 0, list as usize];
+            libc::syscall(libc::SYS_set_robust_list, list, 3 * size_of::<usize>());
+        }
+    }
+
+    /// Stops the probes, and frees the memory that a daemon would otherwise keep for its life.
+    pub fn abandon(&self) {
+        self.header().abandon();
+        for (index, start) in self.segments.iter().enumerate().skip(1) {
+            // SAFETY: the pages become zeros, which are valid for every user of them.
+            unsafe {
+                libc::madvise(start.as_ptr().cast(), shm::segment_bytes(index), libc::MADV_REMOVE)
+            };
+        }
+    }
+}
+
+fn budget_bytes() -> u64 {
+    let is_strict =
+        fs::read("/proc/sys/vm/overcommit_memory").is_ok_and(|mode| mode.starts_with(b"2"));
+    let address_space = getrlimit(Resource::As).current.map_or(u64::MAX, |limit| limit / 8);
+    if is_strict { address_space.min(STRICT_BUDGET_BYTES) } else { address_space }
+}
+
+fn create_segment(index: usize) -> io::Result<(i32, NonNull<u8>)> {
+    let flags = libc::IPC_CREAT | libc::SHM_NORESERVE | 0o600;
+    // SAFETY: neither call takes a pointer to memory.
+    unsafe {
+        let id = checked(libc::shmget(libc::IPC_PRIVATE, shm::segment_bytes(index), flags))?;
+        let attached = shm::attach(id);
+        // Linux still lets others attach it, and frees it with its last user.
+        libc::shmctl(id, libc::IPC_RMID, null_mut());
+        Ok((id, attached.map_err(from_kernel)?))
+    }
+}
