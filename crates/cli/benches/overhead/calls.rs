@@ -17,33 +17,46 @@ const OPERATIONS: [(&str, &str, Option<f64>); 6] = [
     ("create_join", "pthread_create and pthread_join", None),
 ];
 
-/// Nanoseconds for each operation in one run of the workload.
-type Times = HashMap<String, f64>;
+/// One operation's best batch in one run of the workload, in nanoseconds for a call.
+struct Time {
+    whole: f64,
+    /// What is left without the system calls themselves, which vary more than the probe adds.
+    above_yardstick: f64,
+}
+
+type Times = HashMap<String, Time>;
 
 pub fn measure(bench: &Bench) {
     let workload = [Bench::WORKLOAD, "calls"];
     // Interleaved, so that a drift in the machine's speed falls on both alike.
     let round = |_| (times(bench.bare(&workload)), times(bench.measured(&workload)));
     let (bare, measured): (Vec<_>, Vec<_>) = (0..ROUNDS).map(round).unzip();
-    let column = |runs: &[Times], name: &str| runs.iter().map(|run| run[name]).collect::<Rounds>();
+    let whole = |name: &str| bare.iter().map(|run| run[name].whole).collect::<Rounds>();
 
-    let rounds = &column(&bare, "two_timestamps");
+    let rounds = &whole("two_timestamps");
     let t = rounds.best();
     let work = "T: two reads of the timestamp counter";
     Row { work, value: t, unit: "ns", rounds, budget: None, basis: String::new() }.print();
 
     for (name, work, budget) in OPERATIONS {
-        let (without, with) = (column(&bare, name).best(), column(&measured, name).best());
-        let pairs = bare.iter().zip(&measured);
-        let rounds = &pairs.map(|(bare, measured)| (measured[name] - bare[name]) / t).collect();
-        let basis = format!("{with:.0} ns against {without:.0} ns bare");
-        let work = &format!("added to {work}");
-        Row { work, value: (with - without) / t, unit: "T", rounds, budget, basis }.print();
+        let added = |(bare, measured): (&Times, &Times)| {
+            (measured[name].above_yardstick - bare[name].above_yardstick) / t
+        };
+        let rounds: &Rounds = &bare.iter().zip(&measured).map(added).collect();
+        let value = rounds.median();
+        let basis = format!("{:.0} ns on top of {:.0} ns", value * t, whole(name).median());
+        Row { work: &format!("added to {work}"), value, unit: "T", rounds, budget, basis }.print();
     }
 }
 
 fn times(mut command: Command) -> Times {
     let output = process::finish(&mut command).exited(0).stdout;
-    let pairs = output.lines().filter_map(|line| line.split_once(' '));
-    pairs.map(|(name, ns)| (name.to_owned(), ns.parse().expect("a number"))).collect()
+    let parse = |line: &str| {
+        let mut words = line.split(' ');
+        let name = words.next()?.to_owned();
+        let (whole, yardstick): (f64, f64) =
+            (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
+        Some((name, Time { whole, above_yardstick: whole - yardstick }))
+    };
+    output.lines().map(|line| parse(line).expect("a name and two numbers")).collect()
 }

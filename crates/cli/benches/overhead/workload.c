@@ -1,4 +1,5 @@
-// workload calls      prints "NAME NANOSECONDS" for each operation: the best of many batches
+// workload calls      prints for each operation its name and the best batch's nanoseconds for
+//                     one call, then the same for its yardstick
 // workload threads N  starts N threads that each write once, prints its pid and sleeps
 #include "../../tests/programs/common.h"
 #include <pthread.h>
@@ -14,6 +15,20 @@ static inline void read_timestamp(void) {
     __asm__ volatile("rdtsc" : : : "rax", "rdx");
 #else
     __asm__ volatile("mrs x0, cntvct_el0" : : : "x0");
+#endif
+}
+
+// A system call that no preloaded library can see.
+static inline long direct(long number, long a, long b, long c, long d) {
+#ifdef __x86_64__
+    register long r10 __asm__("r10") = d;
+    __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(r10) : "rcx", "r11", "memory");
+    return number;
+#else
+    register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b,
+                  x2 __asm__("x2") = c, x3 __asm__("x3") = d;
+    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3) : "memory");
+    return x0;
 #endif
 }
 
@@ -35,24 +50,41 @@ static void create_join(void) {
     MUST(pthread_create(&thread, NULL, nothing, NULL) == 0 && pthread_join(thread, NULL) == 0);
 }
 
+static void no_yardstick(void) {}
+static void direct_write(void) { MUST(direct(SYS_write, null, (long)block, 1, 0) == 1); }
+static void direct_read(void) { MUST(direct(SYS_read, zero, (long)block, 1, 0) == 1); }
+static void direct_pread(void) { MUST(direct(SYS_pread64, file, (long)block, 1, 0) == 1); }
+
+static void direct_open_read_close(void) {
+    long fd = direct(SYS_openat, AT_FDCWD, (long)"payload.dat", O_RDONLY, 0);
+    MUST(direct(SYS_read, fd, (long)block, 1, 0) == 1 && direct(SYS_close, fd, 0, 0, 0) == 0);
+}
+
 static double now_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1e9 + now.tv_nsec;
 }
 
-static void print_best(const char *name, void (*operation)(void), int batch_size) {
-    double best = 1e18;
-    for (int batch = 0; batch < 100; batch++) {
-        double start = now_ns();
-        for (int i = 0; i < batch_size; i++) operation();
-        double each = (now_ns() - start) / batch_size;
-        if (each < best) best = each;
-    }
-    printf("%s %.2f\n", name, best);
+static void keep_best(double *best, void (*operation)(void), int batch_size) {
+    double start = now_ns();
+    for (int i = 0; i < batch_size; i++) operation();
+    double each = (now_ns() - start) / batch_size;
+    if (each < *best) *best = each;
 }
 
-#define TIME(operation, batch_size) print_best(#operation, operation, batch_size)
+// The kernel's part of a call drifts between runs by more than the probe adds. The yardstick does
+// that part alone, in alternate batches, so that the drift can be taken out.
+static void print_best(const char *name, void (*operation)(void), void (*yardstick)(void), int batch_size) {
+    double best[2] = {1e18, 1e18};
+    for (int batch = 0; batch < 500; batch++) {
+        keep_best(&best[0], operation, batch_size);
+        keep_best(&best[1], yardstick, batch_size);
+    }
+    printf("%s %.2f %.2f\n", name, best[0], best[1]);
+}
+
+#define TIME(operation, yardstick, batch_size) print_best(#operation, operation, yardstick, batch_size)
 
 static void time_calls(void) {
     cpu_set_t here;
@@ -64,13 +96,13 @@ static void time_calls(void) {
     put(file = create("payload.dat"), 1);
     unbuffered = fopen("/dev/null", "w");
     setvbuf(unbuffered, NULL, _IONBF, 0);
-    TIME(two_timestamps, 10000);
-    TIME(write_null, 2000);
-    TIME(read_zero, 2000);
-    TIME(pread_file, 2000);
-    TIME(unbuffered_fputc, 2000);
-    TIME(open_read_close, 300);
-    TIME(create_join, 30);
+    TIME(two_timestamps, no_yardstick, 2000);
+    TIME(write_null, direct_write, 200);
+    TIME(read_zero, direct_read, 200);
+    TIME(pread_file, direct_pread, 200);
+    TIME(unbuffered_fputc, direct_write, 200);
+    TIME(open_read_close, direct_open_read_close, 50);
+    TIME(create_join, no_yardstick, 8);
 }
 
 static void *write_and_sleep(void *unused) {
