@@ -31,17 +31,24 @@ mod perf_event_open_denied {
 }
 
 fn check_denied(_: &str, options: &[&str]) {
-    let mut job = Job::new();
+    let [mut allowed, mut job] = [Job::new(), Job::new()];
+    allowed.options(options);
+    allowed.run(&["true"]).exited(0);
+    // Where there is no PMU, that stays the reason for the hardware events.
+    let lacks_pmu =
+        allowed.report().events[0].reason.as_ref().is_some_and(|r| r.contains("no PMU"));
+    let cause = if lacks_pmu { "no PMU" } else { "perf_event_open" };
+
     job.wrap(&[&job.compile("deny_perf.c")]);
     job.options(options);
     let run = job.run(&[&job.compile("start.c"), "execv"]).exited(0);
-    assert_contains(&run.stderr, "perf_event_open");
+    assert_contains(&run.stderr, cause);
     let report = job.report();
     assert_eq!(report.payload(), (0, 123));
     assert!(!report.events.is_empty());
     for event in &report.events {
         assert_eq!(event.status, "unavailable");
-        assert_contains(event.reason.as_ref().unwrap(), "perf_event_open");
+        assert_contains(event.reason.as_ref().unwrap(), cause);
     }
     for process in report.exactly::<2>() {
         assert!(process.cpu_ns() > 0);

@@ -1,6 +1,6 @@
 //! A program that cannot be probed gets the kernel's totals and "files not measured".
 
-use crate::support::{Io, Job, Process, assert_contains, is_root, skip};
+use crate::support::{Io, Job, Process, assert_contains, is_root, numbers, skip};
 use rustix::fs::{StatVfsMountFlags, statvfs};
 
 /// The command itself, or a child of the shell.
@@ -10,9 +10,10 @@ const ROLES: [&[&str]; 2] = [&[], &["sh", "-c", "\"$@\"; exit", "sh"]];
 fn static_program() {
     for launcher in ROLES {
         let job = Job::new();
-        let program = job.compile("hazards/static_binary.c");
-        check(&job, launcher, &[&program], |process, output| {
-            let expected = Io::read(1, 512) + Io::written(2, 512 + output.len() as u64);
+        check(&job, launcher, &[&job.compile("own_totals.c")], |process, _| {
+            let [calls, bytes] =
+                numbers(&std::fs::read_to_string(job.path("work/totals")).unwrap());
+            let expected = Io::read(calls, bytes) + Io::written(2, 512 + 20);
             assert_eq!(process.kernel_io, Some(expected));
         });
     }
