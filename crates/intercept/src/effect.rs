@@ -60,6 +60,24 @@ pub fn moves<O: Observer, R: Outcome>(
     transfer::<O, R>(fd, direction, call, |result| (1, count(result)))
 }
 
+/// Whether the data stays in the socket, to be counted when it is received for good.
+fn only_peeks(direction: Direction, flags: Word) -> bool {
+    direction == Direction::Read && flags as c_int & libc::MSG_PEEK != 0
+}
+
+/// Returns the number of bytes received from the socket `fd`.
+#[inline(always)]
+pub fn receives<O: Observer, R: Outcome>(fd: Word, flags: Word, call: impl FnOnce() -> R) -> R {
+    let bytes = |result| if only_peeks(Direction::Read, flags) { 0 } else { count(result) };
+    transfer::<O, R>(fd, Direction::Read, call, |result| (1, bytes(result)))
+}
+
+/// Returns the number of bytes moved through the pipe `fd`, in the direction of that end.
+pub fn moves_either_way<O: Observer, R: Outcome>(fd: Word, call: impl FnOnce() -> R) -> R {
+    let direction = if O::is_read_only(fd as c_int) { Direction::Read } else { Direction::Write };
+    moves::<O, R>(direction, fd, call)
+}
+
 /// Moves an eventfd's eight-byte value and returns 0.
 #[inline(always)]
 pub fn moves_event<O: Observer, R: Outcome>(
@@ -79,13 +97,15 @@ pub unsafe fn moves_messages<O: Observer, R: Outcome>(
     direction: Direction,
     fd: Word,
     messages: Word,
+    flags: Word,
     call: impl FnOnce() -> R,
 ) -> R {
     transfer::<O, R>(fd, direction, call, |result| {
         let messages = messages as *const libc::mmsghdr;
         // SAFETY: the kernel has just written the length of each message that it counted.
         let length = |index| u64::from(unsafe { (*messages.add(index as usize)).msg_len });
-        (1, (0..count(result)).map(length).sum())
+        let taken = if only_peeks(direction, flags) { 0 } else { count(result) };
+        (1, (0..taken).map(length).sum())
     })
 }
 

@@ -38,6 +38,8 @@ pub trait Observer {
     fn finish_transfer(transfer: Self::Transfer, moved: Moved);
     /// The time, in the observer's own ticks.
     fn now() -> u64;
+    /// Whether `fd` is open for reading alone. An observer that would ignore the call may say no.
+    fn is_read_only(fd: c_int) -> bool;
 
     /// The kernel is about to choose or replace a descriptor number.
     fn begin_creation() -> Self::Creation;

@@ -161,21 +161,21 @@ macro_rules! export_dprintf {
             #[unsafe(no_mangle)]
             unsafe extern "C" fn vdprintf(fd: Word, format: Word, rest: Word) -> i32 {
                 // SAFETY: the real function gets the program's own arguments.
-        prints::<$observer>(fd, || unsafe {
-                    next!(vdprintf: fn(Word, Word, Word) -> i32)(fd, format, rest)
+                prints::<$observer>(fd, || unsafe {
+            next!(vdprintf: fn(Word, Word, Word) -> i32)(fd, format, rest)
                 })
             }
 
             #[unsafe(no_mangle)]
             unsafe extern "C" fn __vdprintf_chk(
-        fd: Word,
+                fd: Word,
                 level: Word,
                 format: Word,
                 rest: Word,
             ) -> i32 {
                 // SAFETY: the real function gets the program's own arguments.
                 prints::<$observer>(fd, || unsafe {
-                    next!(__vdprintf_chk: fn(Word, Word, Word, Word) -> i32)(
+            next!(__vdprintf_chk: fn(Word, Word, Word, Word) -> i32)(
                         fd, level, format, rest,
                     )
                 })

@@ -17,12 +17,12 @@ macro_rules! export_io_calls {
             [readv] [SYS_readv] (fd, parts, count) -> isize: moves(Read, fd);
             [preadv preadv64] [SYS_preadv] (fd, parts, count, at) -> isize: moves(Read, fd);
             [preadv2 preadv64v2] [SYS_preadv2] (fd, parts, count, at, flags) -> isize: moves(Read, fd);
-            [recv] [] (fd, data, size, flags) -> isize: moves(Read, fd);
-            [__recv_chk] [] (fd, data, size, room, flags) -> isize: moves(Read, fd);
-            [recvfrom] [SYS_recvfrom] (fd, data, size, flags, peer, length) -> isize: moves(Read, fd);
-            [__recvfrom_chk] [] (fd, data, size, room, flags, peer, length) -> isize: moves(Read, fd);
-            [recvmsg] [SYS_recvmsg] (fd, message, flags) -> isize: moves(Read, fd);
-            [recvmmsg] [SYS_recvmmsg] (fd, list, count, flags, timeout) -> i32: moves_messages(Read, fd, list);
+            [recv] [] (fd, data, size, flags) -> isize: receives(fd, flags);
+            [__recv_chk] [] (fd, data, size, room, flags) -> isize: receives(fd, flags);
+            [recvfrom] [SYS_recvfrom] (fd, data, size, flags, peer, length) -> isize: receives(fd, flags);
+            [__recvfrom_chk] [] (fd, data, size, room, flags, peer, length) -> isize: receives(fd, flags);
+            [recvmsg] [SYS_recvmsg] (fd, message, flags) -> isize: receives(fd, flags);
+            [recvmmsg] [SYS_recvmmsg] (fd, list, count, flags, timeout) -> i32: moves_messages(Read, fd, list, flags);
             [eventfd_read] [] (fd, value) -> i32: moves_event(Read, fd);
 
             [write __write] [SYS_write] (fd, data, size) -> isize: moves(Write, fd);
@@ -33,12 +33,13 @@ macro_rules! export_io_calls {
             [send __send] [] (fd, data, size, flags) -> isize: moves(Write, fd);
             [sendto] [SYS_sendto] (fd, data, size, flags, peer, length) -> isize: moves(Write, fd);
             [sendmsg] [SYS_sendmsg] (fd, message, flags) -> isize: moves(Write, fd);
-            [sendmmsg] [SYS_sendmmsg] (fd, list, count, flags) -> i32: moves_messages(Write, fd, list);
+            [sendmmsg] [SYS_sendmmsg] (fd, list, count, flags) -> i32: moves_messages(Write, fd, list, flags);
             [eventfd_write] [] (fd, value) -> i32: moves_event(Write, fd);
 
             [sendfile sendfile64] [SYS_sendfile] (to, from, at, size) -> isize: copies(from, to);
             [splice] [SYS_splice] (from, from_at, to, to_at, size, flags) -> isize: copies(from, to);
             [tee] [SYS_tee] (from, to, size, flags) -> isize: copies(from, to);
+            [vmsplice] [SYS_vmsplice] (fd, parts, count, flags) -> isize: moves_either_way(fd);
             [copy_file_range] [SYS_copy_file_range] (from, from_at, to, to_at, size, flags) -> isize: copies(from, to);
 
             [open open64 __open __open64] [] (path, flags, mode) -> i32: opens();

@@ -14,6 +14,8 @@ const DT_SONAME: u64 = 14;
 pub(crate) enum Loader {
     /// The GNU C library's loader for this architecture.
     Glibc,
+    /// It is that loader, run as a program.
+    Itself,
     /// Nobody.
     None,
     /// Anybody else.
@@ -108,8 +110,7 @@ impl<'a> Elf<'a> {
                     .and_then(|room| self.string(named.offset, room));
                 if path.is_some_and(is_glibc) { Loader::Glibc } else { Loader::Other }
             }
-            // The loader can itself be run as a program.
-            None if self.dynamic_string(DT_SONAME, buffer).is_some_and(is_glibc) => Loader::Glibc,
+            None if self.dynamic_string(DT_SONAME, buffer).is_some_and(is_glibc) => Loader::Itself,
             None => Loader::None,
         }
     }

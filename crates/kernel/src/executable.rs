@@ -6,12 +6,14 @@
 use crate::elf::{Elf, Loader};
 use crate::file::{may_access, path_status};
 use crate::syscall::{getegid, geteuid, getgid, getuid};
-use crate::{Descriptor, TextBuffer};
+use crate::{Descriptor, Errno, TextBuffer};
 use core::ffi::{CStr, c_int};
 use nonius_wire::Verdict;
 
 /// The scratch space that [`inspect`] needs.
 pub const SCRATCH_BYTES: usize = START_BYTES + 1024;
+/// The loader's variable that makes it list libraries, with its `=`.
+pub const TRACE_VARIABLE: &[u8] = b"LD_TRACE_LOADED_OBJECTS=";
 const START_BYTES: usize = 1024;
 /// As deep as the kernel follows scripts whose interpreters are scripts.
 const MAX_INTERPRETERS: usize = 5;
@@ -23,12 +25,25 @@ pub struct Program {
     pub verdict: Verdict,
     /// A C string: the library that refuses to run unless it is loaded first, or nothing.
     first_library: [u8; 48],
+    is_loader: bool,
 }
 
 impl Program {
     /// A program known by its verdict alone.
     pub fn new(verdict: Verdict) -> Self {
-        Self { verdict, first_library: [0; 48] }
+        Self { verdict, first_library: [0; 48], is_loader: false }
+    }
+
+    /// Whether the loader will only print the program's libraries, as for `ldd`. The probe would
+    /// be among them. `traces` says that the environment has [`TRACE_VARIABLE`]. Each argument
+    /// ends with its zero.
+    pub fn only_lists_libraries<'a>(
+        &self,
+        traces: bool,
+        arguments: impl Iterator<Item = &'a [u8]>,
+    ) -> bool {
+        let mut options = arguments.skip(1).take_while(|argument| argument.starts_with(b"--"));
+        traces || self.is_loader && options.any(|option| option == b"--list\0")
     }
 
     /// The library to preload before any other. Usually empty.
@@ -46,12 +61,11 @@ pub fn inspect(directory: c_int, path: &CStr, scratch: &mut [u8]) -> Option<Prog
     for _ in 0..=MAX_INTERPRETERS {
         // Opening a pipe or a device could disturb it, so look first.
         let status = path_status(directory, path).ok().filter(is_regular)?;
-        let Ok(file) = Descriptor::open_at(directory, path) else {
-            return Some(Program::new(if changes_ids(&status) {
-                Verdict::Privileged
-            } else {
-                Verdict::Unreadable
-            }));
+        let file = match Descriptor::open_at(directory, path) {
+            Ok(file) => file,
+            Err(_) if changes_ids(&status) => return Some(Program::new(Verdict::Privileged)),
+            Err(Errno(libc::EACCES)) => return Some(Program::new(Verdict::Unreadable)),
+            Err(_) => return Some(Program::new(Verdict::Unreachable)),
         };
         let start = file.read_at(0, start)?;
         if start.starts_with(b"\x7fELF") {
@@ -68,12 +82,14 @@ pub fn inspect(directory: c_int, path: &CStr, scratch: &mut [u8]) -> Option<Prog
 fn inspect_elf(file: &Descriptor, status: &libc::stat, start: &[u8], spare: &mut [u8]) -> Program {
     let Some(elf) = Elf::new(file, start) else { return Program::new(Verdict::Foreign) };
     let gains_capabilities = || file.has_attribute(c"security.capability") && getuid() != 0;
-    let mut program = Program::new(match elf.loader(spare) {
+    let loader = elf.loader(spare);
+    let mut program = Program::new(match loader {
         Loader::None => Verdict::Static,
         Loader::Other => Verdict::Foreign,
-        Loader::Glibc if changes_ids(status) || gains_capabilities() => Verdict::Privileged,
-        Loader::Glibc => Verdict::Probed,
+        _ if changes_ids(status) || gains_capabilities() => Verdict::Privileged,
+        Loader::Glibc | Loader::Itself => Verdict::Probed,
     });
+    program.is_loader = matches!(loader, Loader::Itself);
     // AddressSanitizer aborts when a preloaded library comes before its own.
     if let Some(library) = elf.first_library(spare)
         && (library.starts_with(b"libasan.so") || library.starts_with(b"libclang_rt.asan"))

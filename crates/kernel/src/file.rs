@@ -104,6 +104,13 @@ pub fn file_status(fd: c_int) -> Result<FileStatus, Errno> {
     }
 }
 
+/// Whether `fd` is open for reading alone.
+pub fn is_read_only(fd: c_int) -> bool {
+    // SAFETY: this command takes no argument.
+    let flags = unsafe { syscall!(SYS_fcntl, fd, libc::F_GETFL) };
+    flags.is_ok_and(|flags| flags as c_int & libc::O_ACCMODE == libc::O_RDONLY)
+}
+
 /// The status of `path`, relative to `directory`.
 pub(crate) fn path_status(directory: c_int, path: &CStr) -> Result<libc::stat, Errno> {
     // SAFETY: the structure is plain integers, and the kernel writes only within it.

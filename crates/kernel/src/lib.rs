@@ -20,6 +20,6 @@ pub mod socket;
 mod syscall;
 mod text;
 
-pub use file::{Descriptor, FileStatus, file_status, may_access, read_link};
+pub use file::{Descriptor, FileStatus, file_status, is_read_only, may_access, read_link};
 pub use syscall::{Errno, USED_SYSCALLS, getpid, getppid, gettid, raw_syscall, sleep_ns};
 pub use text::TextBuffer;

@@ -14,6 +14,7 @@ pub const USED_SYSCALLS: &[c_long] = &[
     libc::SYS_close,
     libc::SYS_connect,
     libc::SYS_faccessat,
+    libc::SYS_fcntl,
     libc::SYS_fgetxattr,
     libc::SYS_fstat,
     libc::SYS_getdents64,

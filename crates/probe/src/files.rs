@@ -95,6 +95,10 @@ impl Observer for Probe {
         clock::now()
     }
 
+    fn is_read_only(fd: c_int) -> bool {
+        crate::process::is_measured() && nonius_kernel::is_read_only(fd)
+    }
+
     fn begin_creation() -> gate::Creation {
         gate::begin_creation()
     }

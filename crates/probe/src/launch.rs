@@ -140,7 +140,10 @@ unsafe fn prepare(
     };
     let thread = session.thread();
     let mut extended = None;
-    if program.verdict == Verdict::Probed {
+    let traces = given.values(executable::TRACE_VARIABLE).next().is_some();
+    if program.verdict == Verdict::Probed
+        && !program.only_lists_libraries(traces, arguments.with_zeros())
+    {
         extended = extend(given, &program, handoff, &thread.workspace);
         program.verdict = extended.map_or(Verdict::Unreachable, |_| Verdict::Probed);
     }

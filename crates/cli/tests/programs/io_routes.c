@@ -75,6 +75,23 @@ static void splice_through_pipe(void) {
     MUST(splice(ends[0], NULL, to, NULL, 500, 0) == 500);
 }
 
+static void peeks(void) {
+    int pair[2];
+    MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, pair) == 0);
+    put(pair[0], 10);
+    MUST(recv(pair[1], block, 99, MSG_PEEK) == 10);
+    MUST(recvmsg(pair[1], &MESSAGE(99), MSG_PEEK) == 10);
+    MUST(recvmmsg(pair[1], &(struct mmsghdr){MESSAGE(99), 0}, 1, MSG_PEEK, NULL) == 1);
+    MUST(recv(pair[1], block, 99, 0) == 10);
+}
+
+static void vmsplice_both_ways(void) {
+    int ends[2];
+    MUST(pipe(ends) == 0);
+    MUST(vmsplice(ends[1], VECTOR(700), 1, 0) == 700);
+    MUST(vmsplice(ends[0], VECTOR(300), 1, 0) == 300);
+}
+
 static void duplicates(void) {
     int fd = create("first"), other = create("second");
     put(other, 1000);
@@ -172,6 +189,8 @@ int main(int argc, char **argv) {
     ROUTE(sockets);
     ROUTE(sendfile_to_socket);
     ROUTE(splice_through_pipe);
+    ROUTE(peeks);
+    ROUTE(vmsplice_both_ways);
     ROUTE(duplicates);
     ROUTE(high_descriptors);
     ROUTE(passed_over_socket);

@@ -1,6 +1,6 @@
 //! A measured program inherits just what it would bare.
 
-use crate::support::{Io, Job, assert_contains};
+use crate::support::{Finished, Io, Job, assert_contains};
 
 cases!(check:
     nothing_special(":", "descriptor 2:"),
@@ -55,4 +55,29 @@ fn inherited_descriptors_are_measured() {
     let (_, report) = job.run_like_bare(&["sh", "-c", "exec dd bs=4 status=none >&7"]);
     assert_eq!(report.file("input"), Io::read(3, 7));
     assert_eq!(report.file("output"), Io::written(2, 7));
+}
+
+#[test]
+fn a_list_of_libraries_leaves_out_the_probe() {
+    let loader = match std::env::consts::ARCH {
+        "x86_64" => "/lib64/ld-linux-x86-64.so.2",
+        _ => "/lib/ld-linux-aarch64.so.1",
+    };
+    let commands: [&[&str]; 4] = [
+        &["ldd", "/bin/true"],
+        &["env", "LD_TRACE_LOADED_OBJECTS=1", "/bin/true"],
+        &[loader, "--list", "/bin/true"],
+        &["env", loader, "--list", "/bin/true"],
+    ];
+    for command in commands {
+        let job = Job::new();
+        // The addresses differ from run to run.
+        let names = |run: Finished| -> Vec<String> {
+            let listing = run.exited(0).stdout;
+            listing.lines().map(|line| line.split(" (").next().unwrap().to_owned()).collect()
+        };
+        let bare = names(job.bare(command));
+        assert_contains(&bare.concat(), "libc.so.6");
+        assert_eq!(names(job.run(command)), bare);
+    }
 }

@@ -24,6 +24,8 @@ cases!(check:
         ("pipe", Io::written(1, 2000) + Io::read(1, 500)),
         ("second", Io::written(1, 500)),
     ]),
+    peeks(&[("socket", Io::written(1, 10) + Io::read(4, 10))]),
+    vmsplice_both_ways(&[("pipe", Io::written(1, 700) + Io::read(1, 300))]),
     duplicates(&[("first", Io::written(6, 63)), ("second", Io::written(1, 1000))]),
     high_descriptors(&first_then_second()),
     passed_over_socket(&first_then_second()),

@@ -3,7 +3,7 @@
 use crate::ledger::Root;
 use crate::os::arena::Arena;
 use crate::os::process;
-use nonius_kernel::executable::{self, Program, SCRATCH_BYTES};
+use nonius_kernel::executable::{self, Program, SCRATCH_BYTES, TRACE_VARIABLE};
 use nonius_kernel::injection::{Injection, PRELOAD_VARIABLE};
 use nonius_wire::{Handoff, Verdict};
 use std::ffi::{CStr, CString, OsString};
@@ -41,7 +41,10 @@ impl Command {
         }
 
         let (mut verdict, mut serial) = (program.verdict, 0);
+        let traces = environment.iter().any(|entry| entry.to_bytes().starts_with(TRACE_VARIABLE));
+        let words = arguments.iter().map(|argument| argument.to_bytes_with_nul());
         match probe {
+            _ if program.only_lists_libraries(traces, words) => {}
             Some((library, arena)) if verdict == Verdict::Probed => {
                 serial = arena.header().next_serial();
                 let handoff = Handoff {
@@ -68,6 +71,11 @@ impl Command {
             _ => {}
         }
         Self { path: path.map(CStr::to_owned), arguments, environment, verdict, serial }
+    }
+
+    /// The user's own environment, if the probe's variables were added to it.
+    pub fn plain_environment(&self) -> Option<&[CString]> {
+        (self.serial != 0).then(|| &self.environment[..self.environment.len() - 2])
     }
 
     pub fn root(&self, pid: u32) -> Root {

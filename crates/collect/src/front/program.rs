@@ -7,7 +7,6 @@ use crate::message::Ended;
 use crate::os::signals::Inherited;
 use crate::os::{descriptors, process};
 use nonius_kernel::procfs::{self, Task};
-use nonius_wire::Verdict;
 use nonius_wire::record::{Reaped, ThreadUsage};
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
@@ -77,13 +76,12 @@ impl Suspended {
 fn exec(command: &Command) -> io::Error {
     let error = process::exec(&command.arguments, &command.environment);
     // The probe's variables must not be what breaks the kernel's limit.
-    if error.raw_os_error() == Some(libc::E2BIG) && command.verdict == Verdict::Probed {
-        return process::exec(
-            &command.arguments,
-            &command.environment[..command.environment.len() - 2],
-        );
+    match command.plain_environment() {
+        Some(plain) if error.raw_os_error() == Some(libc::E2BIG) => {
+            process::exec(&command.arguments, plain)
+        }
+        _ => error,
     }
-    error
 }
 
 impl Running {
