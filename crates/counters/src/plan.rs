@@ -2,8 +2,8 @@
 
 use crate::formula::{Formula, Part};
 use crate::trial::{Method, Trials};
-use crate::{Error, Event, Machine, Totals};
-use nonius_perf::{Attr, Domain, Reading};
+use crate::{Error, Event, Machine, Totals, totals};
+use nonius_perf::{Attr, Counter, Domain, Reading, Target};
 
 const DEFAULT_EVENTS: [&str; 2] = ["cycles", "instructions"];
 const MOST_THREAD_COUNTERS: usize = 64;
@@ -110,6 +110,14 @@ impl Plan {
             readings.get(index).copied()
         };
         self.formulas.iter().map(|formula| formula.evaluate(read)).collect()
+    }
+
+    /// Opens [`Plan::thread_attrs`] from outside, for a main thread that cannot open them itself.
+    /// They start when `pid` calls `exec`. `None` if they would crowd out the job's totals.
+    pub fn open_main_thread(&self, pid: u32) -> Option<Vec<Counter>> {
+        let open = |part: &Part| Counter::open(&part.attr.enable_on_exec(), Target::Thread(pid));
+        totals::fit_twice(&self.thread_parts, &self.machine)
+            .then(|| self.thread_parts.iter().map(|part| open(part).ok()).collect())?
     }
 
     /// Opens counters for a whole job. `pid` is its first process, which has not yet called

@@ -1,15 +1,15 @@
 //! Counters that cover a whole job.
 
-use crate::Machine;
 use crate::formula::{Formula, Part, Place};
 use crate::names::cores;
-use nonius_perf::{Attr, Counter, Domain, Reading, Target};
+use crate::{Machine, Unavailable};
+use nonius_perf::{Attr, Counter, Domain, Errno, Reading, Target};
 
 /// A job's counts, taken from outside. They include programs that cannot be probed.
 #[derive(Debug)]
 pub struct Totals {
     formulas: Vec<Formula>,
-    counters: Vec<(Part, Counter)>,
+    counters: Vec<(Part, Result<Counter, Errno>)>,
 }
 
 impl Totals {
@@ -26,9 +26,7 @@ impl Totals {
                 Place::Node(cpu) => (part.attr, Target::Cpu(cpu)),
                 _ => (part.attr.inherit().enable_on_exec(), Target::Thread(pid)),
             };
-            if let Ok(counter) = Counter::open(&attr, target) {
-                totals.counters.push((*part, counter));
-            }
+            totals.counters.push((*part, Counter::open(&attr, target)));
         }
         totals
     }
@@ -37,14 +35,31 @@ impl Totals {
     /// and until the job has called `exec`.
     pub fn read(&self) -> Vec<Option<Reading>> {
         let readings: Vec<_> =
-            self.counters.iter().map(|(_, counter)| counter.read().ok()).collect();
+            self.counters.iter().map(|(_, counter)| counter.as_ref().ok()?.read().ok()).collect();
         let read = |part: &Part| readings[self.position(part)?].filter(|it| it.enabled_ns > 0);
         self.formulas.iter().map(|formula| formula.evaluate(read)).collect()
+    }
+
+    /// Why the plan's event at `index` has no total, if the kernel refused one of its counters.
+    pub fn refusal(&self, index: usize) -> Option<Unavailable> {
+        let failure = |part| match &self.counters[self.position(part)?].1 {
+            Ok(counter) => counter.read().err(),
+            Err(errno) => Some(*errno),
+        };
+        Some(match self.formulas.get(index)?.parts().find_map(failure)? {
+            Errno(libc::EMFILE | libc::ENFILE) => Unavailable::NoDescriptor,
+            Errno(errno) => Unavailable::Refused { errno },
+        })
     }
 
     fn position(&self, part: &Part) -> Option<usize> {
         self.counters.iter().position(|(own, _)| own.shares_counter_with(part))
     }
+}
+
+/// Whether a thread can have `parts` of its own and the totals' copies too.
+pub(crate) fn fit_twice(parts: &[Part], machine: &Machine) -> bool {
+    core_counters_fit_twice(parts, machine) && breakpoints_fit_twice(parts)
 }
 
 fn is_breakpoint(part: &Part) -> bool {
@@ -78,4 +93,19 @@ fn opens_as_group(attrs: &[Attr]) -> bool {
         let open = |attr| Counter::open_in_group(attr, Target::ThisThread, &leader);
         members.iter().map(open).collect::<Result<Vec<_>, _>>().is_ok()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_total_that_the_kernel_refuses_has_a_reason() {
+        let on_no_such_cpu = Part::new(Attr::new(1, 0), Place::Node(1 << 20));
+        let formulas = [Formula::default(), Formula::sum([on_no_such_cpu])];
+        let totals = Totals::open(&formulas, std::process::id(), &[], &Machine::local());
+        assert_eq!(totals.read(), [None, None]);
+        assert_eq!(totals.refusal(0), None);
+        assert!(matches!(totals.refusal(1), Some(Unavailable::Refused { .. })));
+    }
 }

@@ -84,9 +84,10 @@ fn inspect_elf(file: &Descriptor, status: &libc::stat, start: &[u8], spare: &mut
     let gains_capabilities = || file.has_attribute(c"security.capability") && getuid() != 0;
     let loader = elf.loader(spare);
     let mut program = Program::new(match loader {
+        // This comes first because it also costs the program its counters.
+        _ if changes_ids(status) || gains_capabilities() => Verdict::Privileged,
         Loader::None => Verdict::Static,
         Loader::Other => Verdict::Foreign,
-        _ if changes_ids(status) || gains_capabilities() => Verdict::Privileged,
         Loader::Glibc | Loader::Itself => Verdict::Probed,
     });
     program.is_loader = matches!(loader, Loader::Itself);

@@ -49,4 +49,7 @@ pub enum Gap {
     Sandboxed,
     /// Threads whose counters could not be opened or kept, for want of descriptors or rights.
     CountersLost,
+    /// Processes whose counters the kernel took away when they ran a privileged or unreadable
+    /// program. What they started afterwards is not counted either.
+    CountersDetached,
 }

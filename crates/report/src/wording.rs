@@ -135,6 +135,11 @@ fn gap_wording(gap: Gap, number: u64) -> (&'static str, String, &'static str) {
             format!("measuring stopped early in {}", some("process")),
             "It stops at a seccomp filter or a disabled timestamp counter; turn the sandbox off.",
         ),
+        Gap::CountersDetached => (
+            "counters-detached",
+            format!("the kernel detached the counters of {}", some("process")),
+            "It does so for setuid and unreadable programs; run a readable copy without the rights.",
+        ),
         Gap::CountersLost => (
             "counters-lost",
             format!("counters lost in {}", some("thread")),

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 // Status 99 means that the test program itself went wrong.
@@ -40,4 +41,10 @@ static inline int status_of(pid_t child) {
     int status;
     MUST(child > 0 && waitpid(child, &status, 0) == child);
     return status;
+}
+
+static inline long now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000L + now.tv_nsec;
 }

@@ -12,9 +12,48 @@ in_work() {
     rm -rf /tmp/work
 }
 
-in_work nonius run -q -o $out/root.run -e instructions:u known_loops >$out/root.out
-in_work nonius run -q -o $out/preset.run -e PAPI_TOT_INS:u known_loops >$out/preset.out
-in_work su nobody -c "$PWD/nonius run -q -o $out/nobody.run $PWD/known_loops" >$out/nobody.out
+# measure NAME USER ARGUMENT...: keeps the output of `nonius run` in NAME.out, and its run in NAME.run.
+measure() {
+    name=$1 user=$2
+    shift 2
+    as "$user" nonius run -o "$out/$name.run" "$@" >"$out/$name.out"
+}
+
+as() {
+    user=$1
+    shift
+    in_work su "$user" -c "PATH=$PATH exec $*"
+}
+
+# What `nonius doctor` and `nonius events` tell a user without rights.
+ask() {
+    as nobody nonius doctor >"$out/$1.doctor"
+    as nobody nonius events >"$out/$1.events"
+}
+
+# The emulator translates code again at each new address.
+echo 0 >/proc/sys/kernel/randomize_va_space
+echo 'root:x:0:0::/tmp:/bin/sh' >>/etc/passwd
+cp known_loops setuid_loops
+cp static_loops setuid_static_loops
+cp known_loops unreadable_loops
+chmod 4755 setuid_*
+chmod 711 unreadable_loops
+
+measure root root -q -e instructions:u known_loops
+measure preset root -q -e PAPI_TOT_INS:u known_loops
+measure nobody nobody -q known_loops
+measure killed nobody -q known_loops kill
+measure static nobody -q static_loops
+measure scaled root -q -e instructions:u,instructions:k,instructions:uk,r8:u,r8:k,r8:uk,r11:u,r11:k,r11:uk \
+    known_loops
+measure kernel nobody -q -e instructions:k,instructions:u known_loops
+for program in setuid_loops setuid_static_loops unreadable_loops; do
+    measure $program nobody -q $program
+done
+measure setuid_exec nobody -q env setuid_loops # env is static here, so no probe sees the exec
+measure setuid_child nobody known_loops setuid_loops
+ask allowed
 
 for hazard; do
     { in_work "$hazard"; echo "status $status"; } >"$out/$hazard.bare"
@@ -22,7 +61,8 @@ for hazard; do
 done
 
 echo 3 >/proc/sys/kernel/perf_event_paranoid # Debian's default
-in_work su nobody -c "$PWD/nonius run -o $out/forbidden.run $PWD/stdio_variants" >$out/forbidden.out
+measure forbidden nobody stdio_variants
+ask forbidden
 
 echo results:
 tar -czC $out . | base64

@@ -1,5 +1,6 @@
 // For aarch64. The main thread, three others and a forked child each run a loop of known length,
-// then print their thread id and that length in instructions.
+// then print their thread id and that length in instructions. Afterwards `known_loops kill` dies by
+// SIGKILL, and `known_loops PROGRAM` runs that program in a child.
 #include "common.h"
 #include <pthread.h>
 
@@ -10,13 +11,17 @@ static void *loop(void *millions) {
     return NULL;
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     pthread_t thread[3];
     for (long i = 0; i < 3; i++) MUST(pthread_create(&thread[i], NULL, loop, (void *)(40 + 20 * i)) == 0);
     // The longest, because the main thread also loads the program.
-    loop((void *)400);
+    loop((void *)120);
     for (long i = 0; i < 3; i++) pthread_join(thread[i], NULL);
     pid_t child = fork();
-    if (child == 0) _exit(loop((void *)100) != NULL);
+    if (child == 0) _exit(loop((void *)50) != NULL);
+    MUST(status_of(child) == 0);
+    if (argc == 1) return 0;
+    if (is(argv[1], "kill")) raise(SIGKILL);
+    if ((child = fork()) == 0) MUST(execlp(argv[1], argv[1], NULL) == 0);
     return status_of(child);
 }

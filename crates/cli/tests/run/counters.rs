@@ -1,15 +1,22 @@
 //! Counters for each thread, on events that need no PMU.
 
-use crate::support::{Job, assert_contains, is_root, numbers, skip};
+use crate::support::{Job, assert_contains, is_root, numbers, skip, source};
+
+/// A job that counts `events`. `None` is a reported skip.
+fn counting(events: &str) -> Option<Job> {
+    let paranoid = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap();
+    if !is_root() && paranoid.trim().parse::<i32>().unwrap() > 2 {
+        skip("root, or kernel.perf_event_paranoid of 2 or less");
+        return None;
+    }
+    let mut job = Job::new();
+    job.options(&["-e", events]);
+    Some(job)
+}
 
 #[test]
 fn each_thread_counts_its_own_events() {
-    let paranoid = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap();
-    if !is_root() && paranoid.trim().parse::<i32>().unwrap() > 2 {
-        return skip("root, or kernel.perf_event_paranoid of 2 or less");
-    }
-    let mut job = Job::new();
-    job.options(&["-e", "task-clock,page-faults"]);
+    let Some(job) = counting("task-clock,page-faults") else { return };
     let run = job.run(&[&job.compile("threads.c"), "pthread"]).exited(0);
     let report = job.report();
     let events: Vec<_> = report.events.iter().map(|e| (&*e.name, &*e.status)).collect();
@@ -24,6 +31,22 @@ fn each_thread_counts_its_own_events() {
         let clock = thread.counters["task-clock"].unwrap();
         assert!((cpu_ns / 2..=thread.wall_ns.unwrap()).contains(&clock), "{line}: {thread:#?}");
     }
+}
+
+#[test]
+fn a_static_command_is_counted_from_outside() {
+    let Some(job) = counting("page-faults:u") else { return };
+    let program = job.path("bin/threads");
+    job.bare(&["cc", "-static", "-pthread", "-fopenmp", &source("threads.c"), "-o", &program])
+        .exited(0);
+    job.run(&[&program, "pthread"]).exited(0);
+    let report = job.report();
+    assert_eq!(report.events[0].status, "measured");
+    // Its four other threads touch 10,000 pages, and the main thread only starts them.
+    let main = report.exactly::<1>()[0].threads[0].counters["page-faults:u"].unwrap();
+    assert!((1..500).contains(&main), "{report:#?}");
+    let others = report.events[0].value.unwrap() - main;
+    assert!((10_000..10_400).contains(&others), "{report:#?}");
 }
 
 mod perf_event_open_denied {

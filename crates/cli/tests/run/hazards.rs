@@ -28,6 +28,7 @@ hazards! {
     kernel_side_copy,
     killed_midway,
     lowest_fd,
+    lowest_fd_in_threads,
     many_threads,
     own_sigprof,
     python_worker_pool,

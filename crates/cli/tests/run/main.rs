@@ -10,6 +10,7 @@ macro_rules! cases {
     };
 }
 
+mod clocks;
 mod command_line;
 mod counters;
 mod disks;
@@ -22,6 +23,8 @@ mod io_routes;
 mod kills;
 mod probe_cache;
 mod real_programs;
+mod sandboxes;
+mod shared_memory;
 mod signals;
 mod starting;
 mod support;

@@ -52,3 +52,14 @@ fn check_passed_over(_: &str, setup: &str) {
     let library = preloaded(&job, NONIUS);
     assert!(library.starts_with(&job.path("work/nonius-")), "{library}");
 }
+
+/// The probe's panic handler calls `abort`, and the linker drops it only if nothing can reach it.
+#[test]
+fn the_library_has_no_way_to_panic() {
+    let job = Job::new();
+    let library = preloaded(&job, NONIUS);
+    let symbols = job.bare(&["nm", &library]).exited(0).stdout;
+    let names: Vec<_> = symbols.split(['@', ' ', '\n']).collect();
+    assert!(names.contains(&"__errno_location"), "{symbols}");
+    assert!(!names.contains(&"abort") && !symbols.contains("panic"), "{symbols}");
+}

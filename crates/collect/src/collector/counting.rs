@@ -3,15 +3,15 @@
 use crate::ledger::CountSource;
 use crate::os::arena::Arena;
 use crate::os::descriptors::{into_counter, listen_for_counters};
-use nonius_counters::{Plan, Source, Totals};
+use nonius_counters::{Plan, Planned, Source, Totals};
 use nonius_perf::{Counter, Reading};
-use nonius_profile::{Count, Event, Scope, Usage};
+use nonius_profile::{Count, Event, Gap, Process, Scope, Thread, Unprobed, Usage};
 use nonius_wire::MAX_COUNTERS;
 use rustix::io::Errno;
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SocketFlags, accept_with, recvmsg,
 };
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::IoSliceMut;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -19,6 +19,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// Anyone on the host can connect, so only this many silent connections are kept.
 const MOST_WAITING: usize = 48;
+
+/// Far more CPU time than a thread uses before its counters start.
+const UNCOUNTED_NS: u64 = 50_000_000;
+const DETACHED: &str = "the kernel detaches counters from a program that is setuid, setgid, has \
+                        capabilities or is not readable; run a readable copy without those rights";
+const NEVER_STARTED: &str = "the counter for the whole machine never ran; see `nonius doctor`";
 
 pub struct Counting {
     plan: Plan,
@@ -33,6 +39,11 @@ pub struct Counting {
     most_open: usize,
     readings: HashMap<u64, Vec<Reading>>,
     lost: u64,
+    /// The counters of the command's main thread, if that has no probe to open them.
+    unprobed_root: Option<Vec<Counter>>,
+    /// The ids of processes that the kernel took the counters from, and of those with a count.
+    detached: HashSet<u64>,
+    counted: HashSet<u64>,
 }
 
 impl Counting {
@@ -52,6 +63,7 @@ impl Counting {
             }
             header.counters.store(attrs.len() as u32, Relaxed);
         }
+        let unprobed_root = arena.is_none().then(|| plan.open_main_thread(pid)).flatten();
         Self {
             totals: plan.open_totals(pid, arena.is_none()),
             plan,
@@ -63,6 +75,9 @@ impl Counting {
             most_open: 0,
             readings: HashMap::new(),
             lost: 0,
+            unprobed_root,
+            detached: HashSet::new(),
+            counted: HashSet::new(),
         }
     }
 
@@ -134,12 +149,50 @@ impl Counting {
         self.readings.extend(self.open.iter().map(|(&thread, counters)| (thread, read(counters))));
     }
 
-    pub fn lost(&self) -> u64 {
-        self.lost
+    /// Corrects the counts of programs that ran without the probe. Every process must pass through
+    /// here before `events` and `gaps` are asked for.
+    pub fn amend(&mut self, processes: &mut [Process]) {
+        for process in processes {
+            if let Some(counters) = self.unprobed_root.as_ref().filter(|_| process.root)
+                && let Some(main) = process.threads.first_mut()
+            {
+                main.counters = self.named_counts(&read(counters), &main.usage);
+            }
+            let is_detached = is_detached(process);
+            if is_detached {
+                for thread in &mut process.threads {
+                    thread.counters = self.named_counts(&[], &thread.usage);
+                }
+            }
+            let mut counts = process.threads.iter().flat_map(|thread| thread.counters.values());
+            let is_counted = counts.any(|count| count.enabled_ns > 0);
+            // Either may be taken back: an `exec` can fail, or lose what was counted before it.
+            for (set, belongs) in
+                [(&mut self.detached, is_detached), (&mut self.counted, is_counted)]
+            {
+                if belongs {
+                    set.insert(process.id)
+                } else {
+                    set.remove(&process.id)
+                };
+            }
+        }
+    }
+
+    pub fn gaps(&self) -> [(Gap, u64); 2] {
+        let detached = if self.per_thread == 0 { 0 } else { self.detached.len() as u64 };
+        [(Gap::CountersLost, self.lost), (Gap::CountersDetached, detached)]
     }
 
     pub fn events(&self) -> Vec<Event> {
-        let describe = |(planned, total): (&nonius_counters::Planned, Option<Reading>)| Event {
+        let events = self.plan.events.iter().zip(self.totals.read()).enumerate();
+        events.map(|(index, (planned, total))| self.describe(index, planned, total)).collect()
+    }
+
+    fn describe(&self, index: usize, planned: &Planned, total: Option<Reading>) -> Event {
+        // Such a total misses a process with no sign of it. The threads' sum says what it misses.
+        let is_cut_short = planned.source == Source::PerThread && !self.detached.is_empty();
+        Event {
             name: planned.name.clone(),
             requested: planned.requested,
             scope: if planned.source == Source::Node { Scope::Node } else { Scope::Thread },
@@ -148,18 +201,18 @@ impl Counting {
             scale: planned.scale,
             unavailable: match &planned.source {
                 Source::Unavailable(reason) => Some(reason.clone()),
+                Source::Node if total.is_none() => Some(
+                    self.totals.refusal(index).map_or(NEVER_STARTED.into(), |why| why.to_string()),
+                ),
+                _ if is_cut_short && self.counted.is_empty() => Some(DETACHED.into()),
                 _ => None,
             },
-            total: total.map(count),
-        };
-        self.plan.events.iter().zip(self.totals.read()).map(describe).collect()
+            total: total.filter(|_| !is_cut_short).map(count),
+        }
     }
-}
 
-impl CountSource for Counting {
-    fn counts(&self, serials: &[u64], usage: &Usage) -> BTreeMap<String, Count> {
-        let readings = serials.iter().find_map(|serial| self.readings.get(serial));
-        let counted = self.plan.thread_counts(readings.map_or(&[], Vec::as_slice));
+    fn named_counts(&self, readings: &[Reading], usage: &Usage) -> BTreeMap<String, Count> {
+        let counted = self.plan.thread_counts(readings);
         let switches = usage
             .voluntary_switches
             .zip(usage.involuntary_switches)
@@ -172,6 +225,30 @@ impl CountSource for Counting {
             Some((event.name.clone(), count))
         });
         named.collect()
+    }
+}
+
+impl CountSource for Counting {
+    fn counts(&self, serials: &[u64], usage: &Usage) -> BTreeMap<String, Count> {
+        let readings = serials.iter().find_map(|serial| self.readings.get(serial));
+        self.named_counts(readings.map_or(&[], Vec::as_slice), usage)
+    }
+}
+
+/// Whether the kernel took the process's counters at an `exec`. They just stop, with no error.
+fn is_detached(process: &Process) -> bool {
+    // With no probe to tell of the `exec`, the only sign is CPU time that the counters did not see.
+    let outran_counters = |thread: &Thread| {
+        let enabled_ns = thread.counters.values().map(|count| count.enabled_ns).max();
+        let times = enabled_ns.filter(|&enabled_ns| enabled_ns > 0).zip(thread.usage.cpu_ns);
+        times.is_some_and(|(enabled_ns, cpu_ns)| {
+            cpu_ns.saturating_sub(UNCOUNTED_NS) / 2 > enabled_ns
+        })
+    };
+    match process.unprobed {
+        None => false,
+        Some(Unprobed::Privileged | Unprobed::Unreadable) => true,
+        Some(_) => process.threads.first().is_some_and(outran_counters),
     }
 }
 

@@ -15,7 +15,7 @@ use crate::os::descriptors::wait_readable;
 use crate::os::{process, signals};
 use drain::Drain;
 use nonius_profile::store::{self, PartWriter, RunDir};
-use nonius_profile::{Gap, Profile, Run};
+use nonius_profile::{Profile, Run};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sampler::Sampler;
 use schedule::Chore;
@@ -170,12 +170,14 @@ impl Collector<'_> {
         let Some(mut writer) = self.writer.take() else { return false };
         self.drain(true);
         self.counting.read_open();
-        let run = self.run(self.clock.elapsed_ns(), false);
-        let changes = self.ledger.take_changes(&self.counting);
+        let wall_ns = self.clock.elapsed_ns();
+        let mut changes = self.ledger.take_changes(&self.counting);
         // A failure makes the next save a rewrite, and the last one's is reported.
         let _ = if writer.wants_rewrite() {
-            writer.rewrite(&self.ledger.profile(run, &self.counting))
+            writer.rewrite(&self.profile(wall_ns, false))
         } else {
+            self.counting.amend(&mut changes.processes);
+            let run = self.run(wall_ns, false);
             let files: Vec<_> = changes.files.iter().map(|(key, io)| (key, io)).collect();
             writer.append(&run, &changes.processes.iter().collect::<Vec<_>>(), &files)
         };
@@ -201,13 +203,21 @@ impl Collector<'_> {
         // Once more, for records that were too new to be put in order.
         self.drain(true);
         self.counting.read_open();
-        self.ledger.profile(self.run(wall_ns, true), &self.counting)
+        self.profile(wall_ns, true)
+    }
+
+    fn profile(&mut self, wall_ns: u64, complete: bool) -> Profile {
+        let mut profile = self.ledger.profile(Run::default(), &self.counting);
+        self.counting.amend(&mut profile.processes);
+        Profile { run: self.run(wall_ns, complete), ..profile }
     }
 
     fn run(&self, wall_ns: u64, complete: bool) -> Run {
         let mut gaps = self.ledger.gaps();
         gaps.extend(self.drain.iter().flat_map(Drain::gaps));
-        *gaps.entry(Gap::CountersLost).or_default() += self.counting.lost();
+        for (gap, number) in self.counting.gaps() {
+            *gaps.entry(gap).or_default() += number;
+        }
         gaps.retain(|_, count| *count > 0);
         Run {
             command: self.command.iter().map(|word| word.as_bytes().into()).collect(),

@@ -18,7 +18,14 @@ pub fn job(seed: u64) -> Profile {
         total: maybe(rng, count),
         requested: true,
     });
-    let gaps = [Gap::MemoryFull, Gap::Damaged, Gap::StdioUnseen, Gap::Sandboxed, Gap::CountersLost];
+    let gaps = [
+        Gap::MemoryFull,
+        Gap::Damaged,
+        Gap::StdioUnseen,
+        Gap::Sandboxed,
+        Gap::CountersLost,
+        Gap::CountersDetached,
+    ];
     let kinds =
         [FileKind::File, FileKind::Pipe, FileKind::Socket, FileKind::Device, FileKind::Other];
     let files = list(rng, |rng| (FileKey { path: text(rng), kind: pick(rng, kinds) }, io(rng)));

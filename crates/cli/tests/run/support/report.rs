@@ -19,6 +19,8 @@ pub struct Report {
 pub struct Event {
     pub name: String,
     pub status: String,
+    pub value: Option<u64>,
+    pub threads_missed: u64,
     pub reason: Option<String>,
 }
 
