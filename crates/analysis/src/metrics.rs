@@ -2,7 +2,7 @@
 
 use crate::events::value;
 use crate::{Statistics, sum, threads};
-use nonius_profile::{Event, Io, Process, Profile, Thread, Usage};
+use nonius_profile::{Ending, Event, Io, Process, Profile, Thread, Usage};
 
 /// What a value stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub(crate) enum Source {
     Wall,
     PeakMemory,
     Usage(fn(&Usage) -> Option<u64>),
+    /// The kernel keeps it for threads only, so a process's is the sum of theirs.
+    ThreadUsage(fn(&Usage) -> Option<u64>),
     Io(fn(&Io) -> u64),
 }
 
@@ -45,7 +47,7 @@ pub static METRICS: [Metric; 16] = {
         row("cpu_ns", "CPU time", Nanoseconds, Usage(|u| u.cpu_ns)),
         row("user_ns", "User time", Nanoseconds, Usage(|u| u.user_ns)),
         row("system_ns", "System time", Nanoseconds, Usage(|u| u.system_ns)),
-        row("cpu_wait_ns", "Waiting for a CPU", Nanoseconds, Usage(|u| u.cpu_wait_ns)),
+        row("cpu_wait_ns", "Waiting for a CPU", Nanoseconds, ThreadUsage(|u| u.cpu_wait_ns)),
         row("max_rss_bytes", "Peak memory", Bytes, PeakMemory),
         row("minor_faults", "Minor faults", Count, Usage(|u| u.minor_faults)),
         row("major_faults", "Major faults", Count, Usage(|u| u.major_faults)),
@@ -61,6 +63,45 @@ pub static METRICS: [Metric; 16] = {
 };
 
 impl Metric {
+    /// `cpu_ns`.
+    pub const CPU: &Self = &METRICS[1];
+    /// `cpu_wait_ns`.
+    pub const CPU_WAIT: &Self = &METRICS[4];
+    /// `max_rss_bytes`.
+    pub const PEAK_MEMORY: &Self = &METRICS[5];
+    /// `wall_ns`.
+    pub const WALL: &Self = &METRICS[0];
+
+    /// Whether its sum or highest value over these processes is only a lower bound, because the
+    /// share of one is missing or early.
+    pub fn is_lower_bound_over<'a>(
+        &self,
+        processes: impl IntoIterator<Item = &'a Process>,
+    ) -> bool {
+        let is_short = |p| self.is_lower_bound_in_process(p) || self.of_process(p).is_none();
+        processes.into_iter().any(is_short)
+    }
+
+    /// Whether it has a value in this thread that is only a lower bound.
+    pub fn is_lower_bound_in_thread(&self, thread: &Thread) -> bool {
+        let is_usage = matches!(self.source, Source::Usage(_) | Source::ThreadUsage(_));
+        is_usage && thread.usage.sampled && self.of_thread(thread).is_some()
+    }
+
+    /// Whether it has a value in this process that is only a lower bound.
+    pub fn is_lower_bound_in_process(&self, process: &Process) -> bool {
+        let is_early = match self.source {
+            Source::Wall => matches!(process.ending, Ending::Running | Ending::Unknown),
+            Source::PeakMemory => process.max_rss_sampled,
+            Source::Usage(_) => process.usage.sampled,
+            Source::ThreadUsage(_) => {
+                process.usage.sampled || process.threads.iter().any(|thread| thread.usage.sampled)
+            }
+            Source::Io(_) => false,
+        };
+        is_early && self.of_process(process).is_some()
+    }
+
     /// Its value for a file, if it is about I/O.
     pub fn of_file(&self, io: &Io) -> Option<u64> {
         if let Source::Io(get) = self.source { Some(get(io)) } else { None }
@@ -91,7 +132,7 @@ impl Quantity for Metric {
         match self.source {
             Source::Wall => Some(thread.wall_ns),
             Source::PeakMemory => None,
-            Source::Usage(get) => get(&thread.usage),
+            Source::Usage(get) | Source::ThreadUsage(get) => get(&thread.usage),
             Source::Io(get) => thread.io.as_ref().map(get),
         }
     }
@@ -100,7 +141,7 @@ impl Quantity for Metric {
         match self.source {
             Source::Wall => Some(process.wall_ns),
             Source::PeakMemory => process.max_rss_bytes,
-            Source::Usage(get) => get(&process.usage),
+            Source::Usage(get) | Source::ThreadUsage(get) => get(&process.usage),
             // What it did before an `exec` that lost the probe is not its total.
             Source::Io(_) if process.unprobed.is_some() => None,
             Source::Io(_) => sum(process.threads.iter().map(|thread| self.of_thread(thread))),

@@ -11,7 +11,13 @@ pub enum Note<'a> {
     /// The run was cut short, or is still going.
     Partial,
     /// These processes ran without the probe, so their files were not measured.
-    Unprobed { reason: Unprobed, processes: Processes, kernel_io: Option<KernelIo> },
+    /// `is_lower_bound` says that of `kernel_io`.
+    Unprobed {
+        reason: Unprobed,
+        processes: Processes,
+        kernel_io: Option<KernelIo>,
+        is_lower_bound: bool,
+    },
     /// A cap, drop or blind spot.
     Gap { gap: Gap, number: u64 },
     /// These processes outlived the command.
@@ -89,17 +95,24 @@ fn unprobed<'a>(profile: &Profile) -> impl Iterator<Item = Note<'a>> {
         by_reason.entry(reason).or_default().push(process);
     }
     by_reason.into_iter().filter_map(|(reason, group)| {
-        let kernel_io = kernel_total(&group);
-        Some(Note::Unprobed { reason, processes: Processes::of(group)?, kernel_io })
+        let topmost = topmost(reason, &group);
+        let is_lower_bound = topmost.iter().any(|p| p.kernel_io_sampled || p.kernel_io.is_none());
+        let (kernel_io, processes) = (kernel_total(&topmost), Processes::of(group)?);
+        Some(Note::Unprobed { reason, processes, kernel_io, is_lower_bound })
     })
 }
 
-/// The kernel adds a child's totals to those of its parent, so only the topmost are summed.
+/// Leaves out the processes whose I/O totals the kernel adds to those of another.
+fn topmost<'a>(reason: Unprobed, processes: &[&'a Process]) -> Vec<&'a Process> {
+    // Any other reason was found by the parent's probe, and a parent's totals start after that.
+    let may_nest = matches!(reason, Unprobed::Unseen | Unprobed::Sandboxed);
+    let known = processes.iter().filter(|process| may_nest && process.kernel_io.is_some());
+    let parents: HashSet<_> = known.map(|process| (&process.host, process.pid)).collect();
+    processes.iter().copied().filter(|p| !parents.contains(&(&p.host, p.ppid))).collect()
+}
+
 fn kernel_total(processes: &[&Process]) -> Option<KernelIo> {
-    let known = processes.iter().filter(|process| process.kernel_io.is_some());
-    let parents: HashSet<_> = known.clone().map(|process| (&process.host, process.pid)).collect();
-    let topmost = known.filter(|process| !parents.contains(&(&process.host, process.ppid)));
-    topmost.filter_map(|process| process.kernel_io).reduce(|a, b| KernelIo {
+    processes.iter().filter_map(|process| process.kernel_io).reduce(|a, b| KernelIo {
         read_calls: a.read_calls.saturating_add(b.read_calls),
         read_bytes: a.read_bytes.saturating_add(b.read_bytes),
         write_calls: a.write_calls.saturating_add(b.write_calls),

@@ -29,6 +29,10 @@ pub struct ThreadGroup {
     pub cpu_ns: Option<u64>,
     /// The CPU time of the busiest.
     pub busiest_ns: Option<u64>,
+    /// Both times are only lower bounds.
+    pub is_lower_bound: bool,
+    /// The id of the first.
+    pub first_tid: u32,
 }
 
 /// What the threads of a group have in common.
@@ -95,7 +99,9 @@ impl ThreadGroup {
         }
         let times = threads.iter().map(|thread| thread.usage.cpu_ns);
         let busiest_ns = times.clone().flatten().max();
-        Self { kind, threads: threads.len(), cpu_ns: sum(times), busiest_ns }
+        let is_lower_bound = threads.iter().any(|t| t.usage.sampled || t.usage.cpu_ns.is_none());
+        let (cpu_ns, first_tid) = (sum(times), threads[0].tid);
+        Self { kind, threads: threads.len(), cpu_ns, busiest_ns, is_lower_bound, first_tid }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::metrics::Source;
 use crate::{Metric, Quantity};
-use nonius_profile::{Ending, Io, Process, Profile, Thread, Usage};
+use nonius_profile::{Ending, Gap, Io, Process, Profile, Thread, Usage};
 
 /// The sum of the values that were measured, or `None` if none was.
 pub fn sum(values: impl IntoIterator<Item = Option<u64>>) -> Option<u64> {
@@ -50,9 +50,21 @@ impl<'a> Totals<'a> {
         sum(self.profile.processes.iter().map(|process| field(&process.usage)))
     }
 
-    /// Whether that sum is only a lower bound, because some process's share is missing or early.
-    pub fn is_lower_bound(&self, field: impl Fn(&Usage) -> Option<u64>) -> bool {
-        self.profile.processes.iter().any(|p| p.usage.sampled || field(&p.usage).is_none())
+    /// Whether a metric has a [`value`](Self::value) that is only a lower bound.
+    pub fn is_lower_bound(&self, metric: &Metric) -> bool {
+        let (run, processes) = (&self.profile.run, &self.profile.processes);
+        let is_short = match metric.source {
+            Source::Wall => false,
+            Source::PeakMemory | Source::Usage(_) | Source::ThreadUsage(_) => {
+                metric.is_lower_bound_over(processes)
+            }
+            Source::Io(_) => {
+                let unseen = [Gap::StdioUnseen, Gap::AsynchronousIo];
+                unseen.iter().any(|gap| run.gaps.contains_key(gap))
+                    || processes.iter().any(|process| process.unprobed.is_some())
+            }
+        };
+        (is_short || !run.complete) && self.value(metric).is_some()
     }
 
     /// How many cores the job kept busy, on average.
@@ -66,7 +78,7 @@ impl<'a> Totals<'a> {
         match metric.source {
             Source::Wall => Some(self.profile.run.wall_ns),
             Source::PeakMemory => metric.of_process(self.largest?),
-            Source::Usage(field) => self.usage(field),
+            Source::Usage(field) | Source::ThreadUsage(field) => self.usage(field),
             Source::Io(field) => self.io.as_ref().map(field),
         }
     }

@@ -206,7 +206,7 @@ fn the_kernels_totals_count_a_child_once() {
     let unprobed = |pid, ppid, read_bytes| Process {
         pid,
         ppid,
-        unprobed: Some(Unprobed::Static),
+        unprobed: Some(Unprobed::Unseen),
         kernel_io: Some(KernelIo { read_bytes, ..KernelIo::default() }),
         ..process("busybox", &[])
     };

@@ -50,6 +50,15 @@ pub(crate) fn transfer<O: Observer, R: Copy>(
     result
 }
 
+/// Starts asynchronous I/O, or sets up a ring for it.
+pub fn submits<O: Observer, R: Outcome>(call: impl FnOnce() -> R) -> R {
+    let result = call();
+    if result.signed() >= 0 {
+        O::note_asynchronous();
+    }
+    result
+}
+
 /// Returns the number of bytes moved through `fd`.
 #[inline(always)]
 pub fn moves<O: Observer, R: Outcome>(

@@ -40,6 +40,8 @@ pub trait Observer {
     fn now() -> u64;
     /// Whether `fd` is open for reading alone. An observer that would ignore the call may say no.
     fn is_read_only(fd: c_int) -> bool;
+    /// The process has started asynchronous I/O, whose transfers pass through no wrapper.
+    fn note_asynchronous();
 
     /// The kernel is about to choose or replace a descriptor number.
     fn begin_creation() -> Self::Creation;

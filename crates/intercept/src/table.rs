@@ -42,6 +42,10 @@ macro_rules! export_io_calls {
             [vmsplice] [SYS_vmsplice] (fd, parts, count, flags) -> isize: moves_either_way(fd);
             [copy_file_range] [SYS_copy_file_range] (from, from_at, to, to_at, size, flags) -> isize: copies(from, to);
 
+            [aio_read aio_read64 aio_write aio_write64] [] (request) -> i32: submits();
+            [lio_listio lio_listio64] [] (mode, list, count, notice) -> i32: submits();
+            [] [SYS_io_submit SYS_io_uring_setup] () -> isize: submits();
+
             [open open64 __open __open64] [] (path, flags, mode) -> i32: opens();
             [__open_2 __open64_2] [] (path, flags) -> i32: opens();
             [openat openat64] [SYS_openat SYS_openat2] (directory, path, flags, mode) -> i32: opens();

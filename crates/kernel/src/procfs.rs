@@ -98,6 +98,15 @@ impl Task {
         labelled(self.read(b"status", scratch)?, b"VmHWM:")?.checked_mul(1024)
     }
 
+    /// How many PID namespaces the task lies below that of `/proc`, and its id in its own.
+    pub fn innermost_id(self, scratch: &mut [u8]) -> Option<(usize, u32)> {
+        let status = self.read(b"status", scratch)?;
+        // A kernel without PID namespaces has no such line.
+        let ids = after_label(status, b"NSpid:").or_else(|| after_label(status, b"Pid:"))?;
+        let (depth, id) = words(ids).enumerate().last()?;
+        Some((depth, decimal(id).filter(|&id| id != 0)? as u32))
+    }
+
     /// The name and figures of a thread that is not the caller.
     pub fn thread_usage(self, scratch: &mut [u8]) -> Option<(Stat, Usage)> {
         let stat = self.stat(scratch)?;
@@ -125,6 +134,13 @@ impl Task {
         Some((totals, text.len() as u64))
     }
 
+    /// The caller's own totals, with the read that fetches them.
+    pub fn io_with_this_read(self, scratch: &mut [u8]) -> Option<KernelIo> {
+        let (totals, cost) = self.io_and_cost(scratch)?;
+        let (read_bytes, read_calls) = (totals.read_bytes + cost, totals.read_calls + 1);
+        Some(KernelIo { read_bytes, read_calls, ..totals })
+    }
+
     /// The kernel's I/O totals. A process's include the children that it has waited for.
     pub fn io(self, scratch: &mut [u8]) -> Option<KernelIo> {
         self.io_and_cost(scratch).map(|(totals, _)| totals)
@@ -134,9 +150,7 @@ impl Task {
 /// The I/O totals of all children waited for so far, in a process that never had a second thread.
 /// It is how an ordinary user learns a child's totals, since only root may open a zombie's file.
 pub fn reaped_children_io(scratch: &mut [u8]) -> Option<KernelIo> {
-    let (mut own, cost) = Task::OwnThread.io_and_cost(scratch)?;
-    own.read_bytes += cost;
-    own.read_calls += 1;
+    let own = Task::OwnThread.io_with_this_read(scratch)?;
     Some(Task::OwnProcess.io(scratch)?.since(own))
 }
 
@@ -150,8 +164,11 @@ pub fn with_cpu_time(usage: Usage, cpu_ns: u64) -> Usage {
 
 /// The number after `label` at the start of a line.
 fn labelled(text: &[u8], label: &[u8]) -> Maybe {
-    let rest = text.split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(label))?;
-    decimal(words(rest).next()?)
+    decimal(words(after_label(text, label)?).next()?)
+}
+
+fn after_label<'a>(text: &'a [u8], label: &[u8]) -> Option<&'a [u8]> {
+    text.split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(label))
 }
 
 fn parse_stat(text: &[u8]) -> Option<Stat> {

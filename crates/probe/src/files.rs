@@ -15,6 +15,7 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicU32, AtomicU64, compiler_fence};
 use nonius_intercept::{Direction, Moved, Observer};
 use nonius_kernel::{Errno, FileStatus, TextBuffer, file_status, read_link};
+use nonius_wire::record::Asynchronous;
 use nonius_wire::{Block, Tally};
 
 /// What a thread knows of one descriptor.
@@ -97,6 +98,15 @@ impl Observer for Probe {
 
     fn is_read_only(fd: c_int) -> bool {
         crate::process::is_measured() && nonius_kernel::is_read_only(fd)
+    }
+
+    fn note_asynchronous() {
+        if !LOCAL.is_asynchronous.load(Relaxed)
+            && let Some(mut session) = Session::enter()
+        {
+            session.log.write(&Asynchronous {});
+            LOCAL.is_asynchronous.store(true, Relaxed);
+        }
     }
 
     fn begin_creation() -> gate::Creation {

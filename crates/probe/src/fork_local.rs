@@ -22,6 +22,8 @@ pub struct ForkLocal {
     pub announced: AtomicBool,
     /// It has, or had, a second thread.
     pub threaded: AtomicBool,
+    /// The collector has been told that it uses asynchronous I/O.
+    pub is_asynchronous: AtomicBool,
     /// See [`crate::gate`].
     pub creators: AtomicU64,
     pub borrowers: AtomicU32,

@@ -11,7 +11,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::symbols;
 use nonius_kernel::executable::{self, Program, SCRATCH_BYTES};
 use nonius_kernel::injection::{Injection, PRELOAD_VARIABLE};
-use nonius_kernel::{Descriptor, TextBuffer, getpid, may_access, shm, signals};
+use nonius_kernel::{Descriptor, TextBuffer, getpid, may_access, rusage, shm, signals};
 use nonius_wire::record::{Exec, ExecFailed, Spawn, Spawned};
 use nonius_wire::{HANDOFF_VARIABLE, Handoff, Verdict};
 
@@ -149,12 +149,15 @@ unsafe fn prepare(
     }
 
     let (state, verdict) = (&mut *session, program.verdict);
+    let own = rusage::of(libc::RUSAGE_SELF);
+    let launcher_rss_bytes = own.max_rss_bytes;
     match child {
-        Some(child) => state.log.write(&Spawn { child, verdict }),
+        Some(child) => state.log.write(&Spawn { child, verdict, launcher_rss_bytes }),
         None => {
             usage::record_other_threads(state);
-            let peak_rss_bytes = usage::peak_before_exec(state);
-            state.log.write(&Exec { verdict, peak_rss_bytes });
+            let peak_rss_bytes = usage::peak_before_exec(state, own);
+            let io = if verdict == Verdict::Probed { None } else { usage::io_so_far(state) };
+            state.log.write(&Exec { verdict, peak_rss_bytes, launcher_rss_bytes, io });
         }
     }
     state.log.write_arguments(handoff.process, arguments.with_zeros(), &mut state.scratch);

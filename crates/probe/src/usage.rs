@@ -7,8 +7,8 @@ use crate::thread::State;
 use core::ffi::c_int;
 use nonius_kernel::procfs::Task;
 use nonius_kernel::rusage::{self, Rusage};
-use nonius_wire::Maybe;
 use nonius_wire::record::{Exit, ThreadUsage};
+use nonius_wire::{KernelIo, Maybe};
 
 /// A child that grows by less than this before its `exec` is only a copy of its parent.
 const NOTABLE_GROWTH_BYTES: u64 = 4 << 20;
@@ -50,10 +50,15 @@ pub fn record_exit(code: c_int) {
 }
 
 /// The peak memory of an image that is about to be replaced, if it was the process's own doing.
-pub fn peak_before_exec(state: &mut State) -> Maybe {
-    let peak = image_peak(state, rusage::of(libc::RUSAGE_SELF))?;
+pub fn peak_before_exec(state: &mut State, own: Rusage) -> Maybe {
+    let peak = image_peak(state, own)?;
     let grown = peak.saturating_sub(state.membership.first_rss_bytes?);
     (state.membership.origin == Origin::Exec || grown > NOTABLE_GROWTH_BYTES).then_some(peak)
+}
+
+/// The kernel's I/O totals where the tallies end, so that no byte is counted by both.
+pub fn io_so_far(state: &mut State) -> Option<KernelIo> {
+    gate::borrow(|| Task::OwnProcess.io_with_this_read(&mut state.scratch))
 }
 
 /// `getrusage` carries the peak through `exec`, so a small program started by a large one would

@@ -3,6 +3,9 @@
 use crate::Text;
 use serde::{Deserialize, Serialize};
 
+/// How many closed anonymous pipes and sockets keep a row of their own in one collector's part.
+pub const MOST_CLOSED_CHANNELS: usize = 10_000;
+
 /// What identifies a file, pipe or socket within a job.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FileKey {

@@ -14,7 +14,7 @@ pub mod store;
 mod text;
 
 pub use event::{Count, Event, Scope};
-pub use io::{FileKey, FileKind, Io, KernelIo};
+pub use io::{FileKey, FileKind, Io, KernelIo, MOST_CLOSED_CHANNELS};
 pub use process::{Ending, Process, Thread, Unprobed, Usage};
 pub use profile::{Gap, Profile, Run};
 pub use text::Text;

@@ -34,8 +34,12 @@ pub struct Process {
     pub usage: Usage,
     /// Its peak resident memory.
     pub max_rss_bytes: Option<u64>,
-    /// The kernel's I/O totals, taken for processes that were not probed.
+    /// `max_rss_bytes` is from a look before the end, and so a lower bound.
+    pub max_rss_sampled: bool,
+    /// The kernel's I/O totals for the time in which it ran without the probe.
     pub kernel_io: Option<KernelIo>,
+    /// `kernel_io` is from a look before the end, and so a lower bound.
+    pub kernel_io_sampled: bool,
     /// Its threads in order of creation, the main thread first.
     pub threads: Vec<Thread>,
 }
@@ -68,7 +72,8 @@ pub enum Unprobed {
     /// It may be executed but not read, so nothing is known about it.
     Unreadable,
     /// The probe's library or shared memory is out of its reach: it runs as another user, under
-    /// another root or in another IPC namespace, or the library could not be stored.
+    /// another root or in another IPC namespace, its launcher had no free descriptor, or the
+    /// library could not be stored.
     Unreachable,
     /// It runs under a seccomp filter that the job installed, which might kill it for the
     /// probe's system calls.
@@ -105,7 +110,7 @@ pub struct Thread {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Usage {
-    /// The values are the collector's last look before the end, so they are lower bounds.
+    /// The values are lower bounds, such as the collector's last look before the end.
     pub sampled: bool,
     /// Time on a CPU: the sum of `user_ns` and `system_ns`.
     pub cpu_ns: Option<u64>,

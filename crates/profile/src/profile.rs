@@ -52,4 +52,9 @@ pub enum Gap {
     /// Processes whose counters the kernel took away when they ran a privileged or unreadable
     /// program. What they started afterwards is not counted either.
     CountersDetached,
+    /// Processes that used POSIX AIO, Linux AIO or io_uring, whose transfers are not measured.
+    AsynchronousIo,
+    /// Rows of closed pipes and sockets past [`MOST_CLOSED_CHANNELS`](crate::MOST_CLOSED_CHANNELS).
+    /// I/O totals stay exact, in the rows `(other pipes)` and `(other sockets)`.
+    ChannelsFolded,
 }

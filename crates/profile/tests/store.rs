@@ -29,7 +29,7 @@ fn partial(mut profile: Profile) -> Profile {
 /// Saves only the newest process, as a collector would.
 fn append(writer: &mut PartWriter, profile: &Profile) -> Result<(), Error> {
     let files: Vec<_> = profile.files.iter().collect();
-    writer.append(&profile.run, &[profile.processes.last().unwrap()], &files)
+    writer.append(&profile.run, &[profile.processes.last().unwrap()], &files, &[])
 }
 
 fn new_run() -> (TempDir, RunDir, PartWriter) {
@@ -68,6 +68,16 @@ fn assert_has_saves(run: &RunDir, saves: usize, complete: bool) {
     let expected = if saves == 0 { Profile::default() } else { job(saves as u64, 2) };
     assert_eq!((found.processes, found.files), (expected.processes, expected.files));
     assert_eq!((found.run.wall_ns, found.run.complete), (saves as u64, complete));
+}
+
+#[test]
+fn an_append_can_remove_a_file() {
+    let (_scratch, run, mut writer) = new_run();
+    let mut profile = job(1, 3);
+    append(&mut writer, &profile).unwrap();
+    let (removed, _) = profile.files.pop_last().unwrap();
+    writer.append(&profile.run, &[], &[], &[removed]).unwrap();
+    assert_eq!(load(&run), profile);
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! One rectangular table, whose first column says what each row is.
 
 use crate::escape::{command, name, printable};
-use crate::wording::{Wording, ending_fields, file_kind, status_fields, unprobed_reason};
-use nonius_analysis::{JobEvent, METRICS, Quantity, Totals, job_events, notes, threads};
+use crate::wording::{
+    Wording, ending_fields, file_kind, lower_bounds, status_fields, unprobed_reason,
+};
+use nonius_analysis::{JobEvent, METRICS, Metric, Quantity, Totals, job_events, notes, threads};
 use nonius_profile::{Ending, Process, Profile};
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -27,7 +29,8 @@ macro_rules! described_by {
 }
 
 described_by!(
-    record, name, kind, host, rank, pid, ppid, tid, status, exit_code, signal, coverage, reason
+    record, name, kind, host, rank, pid, ppid, tid, status, exit_code, signal, coverage, reason,
+    at_least
 );
 
 /// Writes rows for the job, each process, thread, event and file, and each note.
@@ -44,6 +47,7 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> io::Result<()> {
         record: "process".into(),
         name: cell(&command(&process.argv)),
         ppid: process.ppid.to_string(),
+        at_least: keys(|metric| metric.is_lower_bound_in_process(process)),
         reason: process.unprobed.map(unprobed_reason).map(text).unwrap_or_default(),
         values: quantities.iter().map(|quantity| quantity.of_process(process)).collect(),
         ..with_ending(process.ending, place(process))
@@ -52,6 +56,7 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> io::Result<()> {
         record: "thread".into(),
         name: cell(&name(&thread.name)),
         tid: thread.tid.to_string(),
+        at_least: keys(|metric| metric.is_lower_bound_in_thread(thread)),
         values: quantities.iter().map(|quantity| quantity.of_thread(thread)).collect(),
         ..place(process)
     });
@@ -85,6 +90,7 @@ fn job(profile: &Profile, events: &[JobEvent]) -> Row {
         record: "job".into(),
         name: cell(&command(&profile.run.command)),
         status: if profile.run.complete { "complete" } else { "partial" }.into(),
+        at_least: keys(|metric| totals.is_lower_bound(metric)),
         values: metrics.chain(events.iter().map(|counted| counted.value)).collect(),
         ..with_ending(totals.ending, Row::default())
     }
@@ -112,6 +118,10 @@ fn place(process: &Process) -> Row {
 fn with_ending(ending: Ending, row: Row) -> Row {
     let (status, exit_code, signal) = ending_fields(ending);
     Row { status: status.into(), exit_code: number(exit_code), signal: number(signal), ..row }
+}
+
+fn keys(is_lower_bound: impl Fn(&Metric) -> bool) -> String {
+    cell(&lower_bounds(is_lower_bound).join(" "))
 }
 
 fn number(value: Option<impl Display>) -> String {

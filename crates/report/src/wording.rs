@@ -2,8 +2,8 @@
 
 use crate::escape::{name, printable};
 use crate::units::{counted, duration, exact, size};
-use nonius_analysis::{Note, Processes, Status};
-use nonius_profile::{Ending, FileKind, Gap, KernelIo, Profile, Unprobed};
+use nonius_analysis::{METRICS, Metric, Note, Processes, Status};
+use nonius_profile::{Ending, FileKind, Gap, KernelIo, MOST_CLOSED_CHANNELS, Profile, Unprobed};
 
 /// A note in words.
 pub struct Wording {
@@ -31,9 +31,10 @@ impl Wording {
                 ),
                 "It is still going, or it was killed or out of disk before its last save.",
             ),
-            Note::Unprobed { reason, processes, kernel_io } => {
+            Note::Unprobed { reason, processes, kernel_io, is_lower_bound } => {
                 let (why, advice) = unprobed(*reason);
-                let kernel = kernel_io.as_ref().map(kernel_totals).unwrap_or_default();
+                let kernel =
+                    kernel_io.map(|io| kernel_totals(io, *is_lower_bound)).unwrap_or_default();
                 (
                     "unprobed",
                     format!("files not measured in {}: {why}{kernel}", who(processes)),
@@ -49,7 +50,7 @@ impl Wording {
             Note::Sampled(processes) => (
                 "sampled",
                 format!("CPU time is a lower bound for {}", who(processes)),
-                "The end was not seen, so usage is from the last look before it.",
+                "The end was not seen, or usage could not be told from that of the children.",
             ),
             Note::NoUsage(processes) => (
                 "no-usage",
@@ -101,7 +102,8 @@ fn unprobed(reason: Unprobed) -> (&'static str, &'static str) {
         Unprobed::Unreadable => ("the executable is not readable", "Give it read permission."),
         Unprobed::Unreachable => (
             "the probe was out of reach",
-            "Run `nonius` as the same user and inside the same container; see `nonius doctor`.",
+            "Its launcher had no free descriptor (raise `ulimit -n`), or it runs as another user \
+             or in another container (run `nonius` as that user, in there); see `nonius doctor`.",
         ),
         Unprobed::Sandboxed => ("under a seccomp filter", "Run it without its sandbox."),
         Unprobed::Nested => ("under another `nonius run`", "See the report of that run."),
@@ -145,12 +147,37 @@ fn gap_wording(gap: Gap, number: u64) -> (&'static str, String, &'static str) {
             format!("counters lost in {}", some("thread")),
             "Descriptors or rights ran out: raise `ulimit -n`, or see `nonius doctor`.",
         ),
+        Gap::AsynchronousIo => (
+            "asynchronous-io",
+            format!("asynchronous I/O not measured in {}", some("process")),
+            "What moves through POSIX AIO, libaio or io_uring is missing from the files' totals. \
+             If the program has a synchronous mode, measure that.",
+        ),
+        Gap::ChannelsFolded => (
+            "channels-folded",
+            format!(
+                "only the busiest {} closed pipes and sockets are listed: {} folded",
+                exact(MOST_CLOSED_CHANNELS as u64),
+                some("row")
+            ),
+            "I/O totals stay exact, in the rows (other pipes) and (other sockets).",
+        ),
     }
 }
 
-fn kernel_totals(io: &KernelIo) -> String {
+pub fn at_least(is_lower_bound: bool) -> &'static str {
+    if is_lower_bound { "at least " } else { "" }
+}
+
+/// The keys of the metrics that are only lower bounds, as JSON and CSV give them.
+pub fn lower_bounds(is_lower_bound: impl Fn(&Metric) -> bool) -> Vec<&'static str> {
+    METRICS.iter().filter(|metric| is_lower_bound(metric)).map(|metric| metric.key).collect()
+}
+
+fn kernel_totals(io: KernelIo, is_lower_bound: bool) -> String {
     format!(
-        "; the kernel counted {} read and {} written",
+        "; the kernel counted {}{} read and {} written",
+        at_least(is_lower_bound),
         size(io.read_bytes),
         size(io.write_bytes)
     )

@@ -91,6 +91,10 @@ records! {
         verdict: Verdict,
         /// The peak memory of the image that ends, if it counts toward the process's.
         peak_rss_bytes: Maybe,
+        /// The kernel's peak memory for the caller, which the new program inherits.
+        launcher_rss_bytes: Maybe,
+        /// The kernel's I/O totals so far, taken if the probe ends here.
+        io: Option<KernelIo>,
     }
 
     /// The last [`Exec`] returned.
@@ -102,6 +106,8 @@ records! {
         child: u64,
         /// Whether the child will have the probe.
         verdict: Verdict,
+        /// The kernel's peak memory for the caller, which the child inherits.
+        launcher_rss_bytes: Maybe,
     }
 
     /// A [`Spawn`] returned.
@@ -159,10 +165,16 @@ records! {
     }
 
     /// The process is about to restrict itself in a way that may forbid what the probe does.
-    13 Restricting {}
+    13 Restricting {
+        /// The kernel's I/O totals so far.
+        io: Option<KernelIo>,
+    }
 
     /// The last [`Restricting`] failed, or leaves the probe what it needs.
     14 Unrestricted {}
+
+    /// The process has started to use asynchronous I/O, which no tally holds.
+    15 Asynchronous {}
 }
 
 word_structs! {

@@ -86,6 +86,17 @@ impl Usage {
     }
 }
 
+impl Words for Option<KernelIo> {
+    const COUNT: usize = 1 + KernelIo::COUNT;
+    fn put(&self, sink: &mut impl FnMut(u64)) {
+        self.is_some().put(sink);
+        self.unwrap_or_default().put(sink);
+    }
+    fn take(source: &mut impl FnMut() -> u64) -> Self {
+        bool::take(source).then_some(KernelIo::take(source))
+    }
+}
+
 impl KernelIo {
     /// What was added since `earlier`.
     pub fn since(self, earlier: Self) -> Self {

@@ -1,6 +1,6 @@
 //! A killed job keeps its results, and a job that outlives Nonius goes on unharmed.
 
-use crate::support::{Io, Job, NONIUS, Running, assert_contains, descendants, send, wait_until};
+use crate::support::{Io, Job, Running, assert_contains, descendants, send};
 use libc::{SIGKILL, SIGSTOP};
 use std::time::Duration;
 
@@ -12,9 +12,7 @@ fn hold(job: &Job, arguments: &[&str]) -> (Running, i32) {
 }
 
 fn wait_for_complete_report(job: &Job) {
-    wait_until("the results are saved", || {
-        job.bare(&[NONIUS, "report", &job.path("run")]).status.success() && job.report().complete
-    });
+    job.wait_for_report("the results are saved", |report| report.complete);
 }
 
 #[test]

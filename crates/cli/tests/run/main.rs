@@ -10,6 +10,7 @@ macro_rules! cases {
     };
 }
 
+mod blind_spots;
 mod clocks;
 mod command_line;
 mod counters;
@@ -21,6 +22,8 @@ mod inheritance;
 mod install;
 mod io_routes;
 mod kills;
+mod lower_bounds;
+mod namespaces;
 mod probe_cache;
 mod real_programs;
 mod sandboxes;

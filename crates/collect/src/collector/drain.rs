@@ -62,7 +62,7 @@ impl<'a> Drain<'a> {
             }
             let owner = block.owner();
             if state.is_none_or(|state| state == BlockState::Free)
-                || reader.read(block, owner, &mut fresh).is_none()
+                || reader.read(block, owner, ledger, &mut fresh).is_none()
             {
                 // Its writer may still be at work, so it is never reused.
                 reader.is_damaged = true;
@@ -74,7 +74,9 @@ impl<'a> Drain<'a> {
                 reader.fold(block, owner, ledger, now);
             }
             if is_finished {
-                *reader = Reader::default();
+                for watched in std::mem::take(reader).tallies {
+                    ledger.files.close(watched.file);
+                }
                 arena.header().give_back(number, block);
                 freed = true;
             }
@@ -82,6 +84,8 @@ impl<'a> Drain<'a> {
         if let Some(io) = growth(&arena.header().other, &mut self.other, now) {
             ledger.add_io(None, &FileKey { path: "(other)".into(), kind: FileKind::Other }, io);
         }
+        // Only now, since another block of this scan may hold the other end of a pipe.
+        ledger.files.trim();
         let has_news = freed || !fresh.is_empty();
         self.apply_in_order(fresh, ledger, now);
         has_news
@@ -112,7 +116,13 @@ impl<'a> Drain<'a> {
 
 impl Reader {
     /// `None` if the block makes no sense.
-    fn read(&mut self, block: &Block, owner: Owner, notes: &mut Vec<(u64, Note)>) -> Option<()> {
+    fn read(
+        &mut self,
+        block: &Block,
+        owner: Owner,
+        ledger: &mut Ledger,
+        notes: &mut Vec<(u64, Note)>,
+    ) -> Option<()> {
         let used = block.used();
         while self.position != used {
             let entry = block.entry(self.position, used)?;
@@ -120,6 +130,7 @@ impl Reader {
             if let Record::File(file) = entry.record {
                 let file =
                     FileKey { kind: kind_of(file.mode, &tail), path: tail.as_slice().into() };
+                ledger.files.open(&file);
                 self.tallies.push(Watched {
                     position: self.position,
                     file,

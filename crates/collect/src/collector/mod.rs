@@ -179,7 +179,8 @@ impl Collector<'_> {
             self.counting.amend(&mut changes.processes);
             let run = self.run(wall_ns, false);
             let files: Vec<_> = changes.files.iter().map(|(key, io)| (key, io)).collect();
-            writer.append(&run, &changes.processes.iter().collect::<Vec<_>>(), &files)
+            let processes: Vec<_> = changes.processes.iter().collect();
+            writer.append(&run, &processes, &files, &changes.removed_files)
         };
         self.writer = Some(writer);
         false

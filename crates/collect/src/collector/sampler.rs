@@ -4,18 +4,21 @@
 //! report: threads that are killed, programs that it is not in, and a job that is still running.
 
 use crate::clock::Clock;
-use crate::ledger::{Ledger, Live, Sample, ThreadSample};
+use crate::ledger::{Ledger, Live, Sample, Sighting, ThreadSample};
 use crate::os::process;
 use nonius_kernel::procfs::{Stat, Task, with_cpu_time};
 use rustix::process::{Pid, PidfdFlags, pidfd_open, test_kill_process};
 use std::collections::HashMap;
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 /// Younger processes are passed over, because most of them will report for themselves first.
 const YOUNG_NS: u64 = 15_000_000;
 /// How much later than its first record `/proc` may date a process, before it must be another one.
 const START_TOLERANCE_NS: u64 = 1_000_000_000;
+/// A process's memory map is long, so it is read less often as the process ages, down to this.
+const LONGEST_RING_PAUSE_NS: u64 = 4_000_000_000;
 
 pub struct Sampler {
     /// `/proc` is that of our PID namespace.
@@ -24,6 +27,8 @@ pub struct Sampler {
     /// By pid. A handle can tell how a process ended after a stranger has reaped it.
     handles: HashMap<u32, OwnedFd>,
     most_handles: usize,
+    /// By pid: when to look for rings again.
+    ring_checks: HashMap<u32, u64>,
     scratch: Vec<u8>,
 }
 
@@ -36,6 +41,7 @@ impl Sampler {
             root,
             handles: HashMap::new(),
             most_handles: descriptors.max(1) as usize,
+            ring_checks: HashMap::new(),
             scratch: vec![0; 16384],
         };
         sampler.keep_handle(root);
@@ -61,6 +67,7 @@ impl Sampler {
     pub fn run(&mut self, ledger: &mut Ledger, clock: &Clock, with_young: bool) {
         let mut queue = ledger.live();
         self.handles.retain(|&pid, _| ledger.is_live(pid));
+        self.ring_checks.retain(|&pid, _| ledger.is_live(pid));
         while let Some(live) = queue.pop() {
             let now_ns = clock.elapsed_ns();
             if !with_young && now_ns.saturating_sub(live.start_ns) < YOUNG_NS {
@@ -94,13 +101,40 @@ impl Sampler {
             }
             for child in children {
                 if !ledger.is_live(child)
-                    && let Some(stat) = self.stat(child).filter(|stat| stat.state != b'Z')
-                    && !is_in_inner_namespace(child)
+                    && let Some(child) = self.sight(&live, child, clock)
                 {
-                    queue.push(ledger.discover(live.row, child, clock.since_boot(stat.start_ns)));
+                    queue.extend(ledger.discover(live.row, child));
                 }
             }
         }
+    }
+
+    fn sight(&mut self, parent: &Live, pid: u32, clock: &Clock) -> Option<Sighting> {
+        let stat = self.stat(pid).filter(|stat| stat.state != b'Z')?;
+        let (depth, own_pid) = Task::Process(pid).innermost_id(&mut self.scratch)?;
+        let (parents_depth, _) = Task::Process(parent.pid).innermost_id(&mut self.scratch)?;
+        Some(Sighting {
+            pid,
+            inner_pid: (depth > 0).then_some(own_pid),
+            shares_parents_namespace: depth == parents_depth,
+            start_ns: clock.since_boot(stat.start_ns),
+            name: stat.name,
+            arguments: arguments(pid).unwrap_or_default(),
+        })
+    }
+
+    /// liburing and some builds of libaio go around the C library, but they map their rings.
+    fn finds_ring(&mut self, live: &Live, now_ns: u64) -> bool {
+        let due_ns = self.ring_checks.entry(live.pid).or_default();
+        if now_ns < *due_ns {
+            return false;
+        }
+        *due_ns = now_ns + (now_ns.saturating_sub(live.start_ns) / 2).min(LONGEST_RING_PAUSE_NS);
+        let is_ring = |line: Vec<u8>| {
+            line.ends_with(b" anon_inode:[io_uring]") || line.ends_with(b" /[aio] (deleted)")
+        };
+        fs::File::open(format!("/proc/{}/maps", live.pid))
+            .is_ok_and(|maps| BufReader::new(maps).split(b'\n').map_while(Result::ok).any(is_ring))
     }
 
     fn stat(&mut self, pid: u32) -> Option<Stat> {
@@ -115,6 +149,9 @@ impl Sampler {
     }
 
     fn sample(&mut self, live: &Live, stat: &Stat, clock: &Clock) -> (Sample, Vec<u32>) {
+        let has_ring = live.wants_rings && self.finds_ring(live, clock.elapsed_ns());
+        // Before the memory, which is known to be the new program's once the arguments are.
+        let arguments = (!live.is_probed).then(|| arguments(live.pid)).flatten();
         let (process, scratch) = (Task::Process(live.pid), &mut self.scratch);
         let mut tids = Vec::new();
         if stat.threads == 1 {
@@ -125,7 +162,12 @@ impl Sampler {
         let (mut threads, mut children) = (Vec::new(), Vec::new());
         for tid in tids {
             let task = Task::Thread(live.pid, tid);
-            if let Some((stat, usage)) = task.thread_usage(scratch) {
+            let own_tid = if live.is_inner {
+                task.innermost_id(scratch).map(|(_, id)| id)
+            } else {
+                Some(tid)
+            };
+            if let Some((tid, (stat, usage))) = own_tid.zip(task.thread_usage(scratch)) {
                 threads.push(ThreadSample {
                     tid,
                     name: stat.name,
@@ -149,21 +191,16 @@ impl Sampler {
             usage: cpu_ns.map_or(stat.usage, |cpu_ns| with_cpu_time(stat.usage, cpu_ns)),
             peak_rss_bytes: process.peak_rss_bytes(scratch),
             io: (!live.is_probed).then(|| process.io(scratch)).flatten(),
-            arguments: (!live.is_probed)
-                .then(|| fs::read(format!("/proc/{}/cmdline", live.pid)).ok())
-                .flatten(),
+            arguments,
+            has_ring,
             threads,
         };
         (sample, children)
     }
 }
 
-/// A probe there announces the process under its inner id, so it must not be listed again.
-fn is_in_inner_namespace(pid: u32) -> bool {
-    let status = fs::read(format!("/proc/{pid}/status")).unwrap_or_default();
-    String::from_utf8_lossy(&status)
-        .lines()
-        .any(|line| line.starts_with("NSpid:") && line.split_whitespace().count() > 2)
+fn arguments(pid: u32) -> Option<Vec<u8>> {
+    fs::read(format!("/proc/{pid}/cmdline")).ok()
 }
 
 pub fn is_stopped(pid: u32) -> bool {

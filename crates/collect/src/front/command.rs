@@ -5,6 +5,7 @@ use crate::os::arena::Arena;
 use crate::os::process;
 use nonius_kernel::executable::{self, Program, SCRATCH_BYTES, TRACE_VARIABLE};
 use nonius_kernel::injection::{Injection, PRELOAD_VARIABLE};
+use nonius_kernel::procfs::Task;
 use nonius_wire::{Handoff, Verdict};
 use std::ffi::{CStr, CString, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -90,6 +91,7 @@ impl Command {
             pid,
             ppid: std::process::id(),
             verdict: self.verdict,
+            launcher_rss_bytes: Task::OwnProcess.peak_rss_bytes(&mut [0; 4096]),
             arguments,
         }
     }

@@ -5,8 +5,13 @@ use super::{Ledger, ROOT};
 use nonius_profile::{
     self as profile, Count, Ending, FileKey, Gap, Io, Process, Profile, Run, Thread, Unprobed,
 };
-use nonius_wire::{Maybe, Usage, Verdict};
+use nonius_wire::{KernelIo, Maybe, Usage, Verdict};
 use std::collections::BTreeMap;
+
+/// Threads and processes are read at different moments, and their times are rounded.
+const ROUNDING_NS: u64 = 1_000_000;
+/// How much a launcher may grow between its record and the kernel's look at it in `exec`.
+const LAUNCHER_GROWTH_BYTES: u64 = 4 << 20;
 
 /// Knows what each thread counted.
 pub trait CountSource {
@@ -18,6 +23,7 @@ pub trait CountSource {
 pub struct Changes {
     pub processes: Vec<Process>,
     pub files: Vec<(FileKey, Io)>,
+    pub removed_files: Vec<FileKey>,
 }
 
 impl Ledger {
@@ -25,30 +31,34 @@ impl Ledger {
         let mut processes: Vec<_> =
             (0..self.rows.len()).map(|row| self.process(row, counts)).collect();
         processes.sort_by_key(|process| process.start_unix_ns);
-        Profile { run, processes, files: self.files.clone() }
+        Profile { run, processes, files: self.files.totals() }
     }
 
     pub fn take_changes(&mut self, counts: &impl CountSource) -> Changes {
         // A live process's counters change with no word to the ledger.
         let rows = &std::mem::take(&mut self.changed) | &self.live;
-        let files = std::mem::take(&mut self.changed_files).into_iter();
+        let (files, removed_files) = self.files.take_changes();
         Changes {
             processes: rows.into_iter().map(|row| self.process(row, counts)).collect(),
-            files: files.filter_map(|file| self.files.get(&file).map(|&io| (file, io))).collect(),
+            files,
+            removed_files,
         }
     }
 
     pub fn gaps(&self) -> BTreeMap<Gap, u64> {
-        let sandboxed = self.rows.iter().filter(|row| row.restrictions > 0).count();
+        let count = |is: fn(&&Row) -> bool| self.rows.iter().filter(is).count() as u64;
         BTreeMap::from([
             (Gap::StdioUnseen, self.images_without_stdio),
-            (Gap::Sandboxed, sandboxed as u64),
+            (Gap::Sandboxed, count(|row| row.restrictions > 0)),
+            (Gap::AsynchronousIo, count(|row| row.uses_asynchronous_io)),
+            (Gap::ChannelsFolded, self.files.folded()),
         ])
     }
 
     fn process(&self, index: usize, counts: &impl CountSource) -> Process {
         let row = &self.rows[index];
-        let (mut usage, is_final) = self.usage(row);
+        let unseen = self.maybe_reaped_unseen(row);
+        let (mut usage, mut is_final) = self.usage(row, &unseen);
         let threads: Vec<_> = row
             .threads
             .iter()
@@ -59,6 +69,16 @@ impl Ledger {
                 .iter()
                 .try_fold(0u64, |sum, thread| Some(sum.saturating_add(figure(&thread.usage)?)))
         };
+        let known = |figure: fn(&profile::Usage) -> Maybe| {
+            threads.iter().filter_map(|thread| figure(&thread.usage)).reduce(u64::saturating_add)
+        };
+        // A thread may have reported since its process was last looked at.
+        let of_threads = known(|usage| usage.cpu_ns);
+        if of_threads > cpu_ns(usage) {
+            is_final &= of_threads <= cpu_ns(usage).map(|ns| ns.saturating_add(ROUNDING_NS));
+            usage.user_ns = known(|usage| usage.user_ns);
+            usage.system_ns = known(|usage| usage.system_ns);
+        }
         usage.cpu_wait_ns = total(|usage| usage.cpu_wait_ns);
         usage.voluntary_switches =
             usage.voluntary_switches.or_else(|| total(|usage| usage.voluntary_switches));
@@ -66,8 +86,8 @@ impl Ledger {
             usage.involuntary_switches.or_else(|| total(|usage| usage.involuntary_switches));
 
         let unprobed = row.unprobed();
-        let kernel_io =
-            row.reaped.filter(|reaped| reaped.has_io).map(|reaped| reaped.io).or(row.sampled_io);
+        let kernel_io = unprobed.and_then(|_| self.kernel_io(row, &unseen));
+        let (max_rss_bytes, is_peak_final) = row.max_rss_bytes(&unseen);
         let arguments = row.launch.as_ref().map_or(&*row.arguments, |launch| &launch.arguments);
         let arguments = arguments.split_inclusive(|&byte| byte == 0);
         Process {
@@ -85,8 +105,10 @@ impl Ledger {
             wall_ns: row.last_seen_ns.saturating_sub(row.start_ns),
             ending: row.ending(),
             usage: convert(usage, !is_final),
-            max_rss_bytes: row.max_rss_bytes(),
-            kernel_io: unprobed.and(kernel_io).map(|io| profile::KernelIo {
+            max_rss_bytes,
+            max_rss_sampled: max_rss_bytes.is_some() && !is_peak_final,
+            kernel_io_sampled: kernel_io.is_some_and(|(_, is_final)| !is_final),
+            kernel_io: kernel_io.map(|(io, _)| profile::KernelIo {
                 read_calls: io.read_calls,
                 read_bytes: io.read_bytes,
                 write_calls: io.write_calls,
@@ -97,17 +119,23 @@ impl Ledger {
     }
 
     /// What the process used, and whether that is the final figure.
-    fn usage(&self, row: &Row) -> (Usage, bool) {
+    fn usage(&self, row: &Row, unseen: &[&Row]) -> (Usage, bool) {
         let own = row.own_usage();
         let Some(reaped) = row.reaped else { return (own, row.exit.is_some()) };
+        // It was killed with a child, perhaps between its `wait` and the record of that. What the
+        // child used after its last sample must not pass for the parent's.
+        let is_cut_short = |child: &&Row| child.is_announced && child.exit.is_none();
+        if row.is_probed() && row.exit.is_none() && unseen.iter().any(is_cut_short) {
+            return (own, false);
+        }
         // The parent's figure is the last and fullest, but it includes the children.
-        let mut children = sum(row.reaped_children.0, self.unreaped_descendants(row));
+        let mut children = unseen.iter().fold(row.reaped_children.0, |total, child| {
+            sum(sum(total, child.own_usage()), child.reaped_children.0)
+        });
         if let Some(exit) = row.exit {
             children = children.zip(exit.children, |listed, real| listed.min(real));
         }
-        let rest = reaped
-            .usage
-            .zip(children, |all, children| Some(all?.saturating_sub(children.unwrap_or(0))));
+        let rest = less(reaped.usage, children);
         // A sample splits the time by other rules, so take the two times from one witness.
         let times = if cpu_ns(rest) >= cpu_ns(own) { rest } else { own };
         (
@@ -116,21 +144,47 @@ impl Ledger {
                 system_ns: times.system_ns,
                 ..rest.zip(own, Maybe::max)
             },
-            true,
+            // A child that it did not wait for after all has been subtracted wrongly.
+            unseen.is_empty() || row.exit.is_some(),
         )
     }
 
-    /// What is listed for descendants that ended with no probe seeing them reaped.
-    fn unreaped_descendants(&self, row: &Row) -> Usage {
-        let (mut total, mut pending) = (Usage::default(), row.children.clone());
-        while let Some(child) = pending.pop() {
-            let child = &self.rows[child];
-            if child.is_gone && child.reaped.is_none() {
-                total = sum(sum(total, child.own_usage()), child.reaped_children.0);
-                pending.extend(&child.children);
+    /// The descendants that may be in the kernel's figures for `row`, with no probe to say so.
+    fn maybe_reaped_unseen<'a>(&'a self, row: &'a Row) -> Vec<&'a Row> {
+        let (mut found, mut pending) = (Vec::new(), vec![row]);
+        let room = row.unexplained_usage();
+        let fits = |used: Usage| {
+            let within = |used: Maybe, room: Maybe| room.is_none() || used <= room;
+            within(cpu_ns(used), cpu_ns(room).map(|ns| ns.saturating_add(ROUNDING_NS)))
+                && within(used.minor_faults, room.minor_faults)
+        };
+        while let Some(parent) = pending.pop() {
+            for child in parent.children.iter().map(|&child| &self.rows[child]) {
+                let outlived =
+                    parent.reaped_at_ns.is_some_and(|end_ns| child.last_seen_ns > end_ns);
+                if child.is_gone && child.reaped.is_none() && !outlived && fits(child.own_usage()) {
+                    found.push(child);
+                    pending.push(child);
+                }
             }
         }
-        total
+        found
+    }
+
+    /// The kernel's totals less what the file table holds, and whether they are final.
+    fn kernel_io(&self, row: &Row, unseen: &[&Row]) -> Option<(KernelIo, bool)> {
+        let has_tallies = |row: &Row| {
+            let mut serials = row.threads.iter().flat_map(|thread| &thread.serials);
+            serials.any(|serial| self.thread_io.contains_key(serial))
+                || row.reaped_children.0 != Usage::default()
+        };
+        if unseen.iter().any(|child| has_tallies(child)) {
+            return None;
+        }
+        let earlier =
+            row.io_while_probed.or_else(|| (!has_tallies(row)).then(KernelIo::default))?;
+        let last = row.reaped.filter(|reaped| reaped.has_io).map(|reaped| reaped.io);
+        Some((last.or(row.sampled_io)?.since(earlier), last.is_some()))
     }
 
     fn thread(
@@ -172,6 +226,18 @@ impl Row {
         self.exit.map_or(self.sampled_usage, |exit| exit.own)
     }
 
+    /// The most that children can have added to its figures with no record of a `wait`.
+    fn unexplained_usage(&self) -> Usage {
+        let (all, explained) = match (self.exit, self.reaped) {
+            (Some(exit), _) => (exit.children, self.reaped_children.0),
+            (None, Some(reaped)) => (reaped.usage, sum(self.reaped_children.0, self.sampled_usage)),
+            (None, None) => return Usage::default(),
+        };
+        // Witnesses split the time by different rules, so only its total is compared.
+        let time = cpu_ns(all).map(|ns| ns.saturating_sub(cpu_ns(explained).unwrap_or(0)));
+        Usage { user_ns: time, system_ns: Some(0), ..less(all, explained) }
+    }
+
     fn unprobed(&self) -> Option<Unprobed> {
         Some(match self.launch.as_ref().map(|launch| launch.verdict) {
             Some(Verdict::Probed) => Unprobed::NotStarted,
@@ -199,24 +265,33 @@ impl Row {
         }
     }
 
-    fn max_rss_bytes(&self) -> Maybe {
+    /// The peak memory, and whether that is the final figure.
+    fn max_rss_bytes(&self, unseen: &[&Self]) -> (Maybe, bool) {
         let seen = self.peak_rss_bytes.max(self.sampled_rss_bytes);
-        if self.exit.is_some() || self.borrows_memory && self.launch.is_none() {
-            return seen;
+        if let Some(exit) = self.exit {
+            return (seen, exit.peak_rss_bytes.is_some());
         }
+        let Some(reported) = self.reaped.and_then(|reaped| reaped.max_rss_bytes) else {
+            return (seen, false);
+        };
         // The parent's figure may be a reaped child's peak, or one inherited through `exec`.
-        let reported = self
-            .reaped
-            .and_then(|reaped| reaped.max_rss_bytes)
-            .filter(|&peak| Some(peak) > self.reaped_children.1);
-        let is_own = self.is_probed() && reported > self.inherited_rss_bytes;
-        if is_own || self.sampled_rss_bytes.is_none() { reported.max(seen) } else { seen }
+        let inherited = self.launch.as_ref().map_or(self.inherited_rss_bytes, |launch| {
+            launch.launcher_rss_bytes.map(|bytes| bytes.saturating_add(LAUNCHER_GROWTH_BYTES))
+        });
+        let is_own = inherited.is_some_and(|inherited| reported > inherited)
+            && Some(reported) > self.reaped_children.1
+            && unseen.is_empty();
+        if is_own { (seen.max(Some(reported)), true) } else { (seen, seen >= Some(reported)) }
     }
 }
 
 /// Adds each pair of figures, taking an unknown one as nothing.
 pub(super) fn sum(first: Usage, second: Usage) -> Usage {
     first.zip(second, |a, b| a.or(b).map(|_| a.unwrap_or(0).saturating_add(b.unwrap_or(0))))
+}
+
+fn less(all: Usage, part: Usage) -> Usage {
+    all.zip(part, |all, part| Some(all?.saturating_sub(part.unwrap_or(0))))
 }
 
 fn cpu_ns(usage: Usage) -> Maybe {

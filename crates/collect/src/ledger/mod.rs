@@ -4,6 +4,7 @@
 //! sampler. Times are nanoseconds since the run's start.
 
 mod account;
+mod files;
 mod records;
 mod row;
 mod samples;
@@ -12,13 +13,14 @@ mod tests;
 
 pub use account::CountSource;
 pub use records::Note;
-pub use samples::{Live, Sample, ThreadSample};
+pub use samples::{Live, Sample, Sighting, ThreadSample};
 
+use files::Files;
 use nonius_profile::{FileKey, Io};
 use nonius_wire::record::Identity;
-use nonius_wire::{Owner, Verdict};
+use nonius_wire::{Maybe, Owner, Verdict};
 use row::{Launch, Row};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 /// The index of the command's own row.
 const ROOT: usize = 0;
@@ -29,6 +31,8 @@ pub struct Root {
     pub pid: u32,
     pub ppid: u32,
     pub verdict: Verdict,
+    /// The front's peak memory, which bounds what the command inherits.
+    pub launcher_rss_bytes: Maybe,
     /// Each ends with a zero.
     pub arguments: Vec<u8>,
 }
@@ -50,8 +54,7 @@ pub struct Ledger {
     thread_io: HashMap<u64, Io>,
     /// Serials of threads whose counters can be closed.
     ended_threads: Vec<u64>,
-    files: BTreeMap<FileKey, Io>,
-    changed_files: BTreeSet<FileKey>,
+    pub files: Files,
     images_without_stdio: u64,
 }
 
@@ -68,8 +71,7 @@ impl Ledger {
             spawns: HashMap::new(),
             thread_io: HashMap::new(),
             ended_threads: Vec::new(),
-            files: BTreeMap::new(),
-            changed_files: BTreeSet::new(),
+            files: Files::default(),
             images_without_stdio: 0,
         };
         ledger.add_row(Identity { pid: root.pid, ppid: root.ppid, namespace: 0 }, None, 0);
@@ -77,6 +79,7 @@ impl Ledger {
         ledger.rows[ROOT].launch = Some(Launch {
             verdict: root.verdict,
             arguments: root.arguments,
+            launcher_rss_bytes: root.launcher_rss_bytes,
             at_ns: 0,
             thread: None,
         });
@@ -108,13 +111,7 @@ impl Ledger {
     }
 
     pub fn add_io(&mut self, owner: Option<Owner>, file: &FileKey, io: Io) {
-        match self.files.get_mut(file) {
-            Some(total) => *total += io,
-            None => drop(self.files.insert(file.clone(), io)),
-        }
-        if !self.changed_files.contains(file) {
-            self.changed_files.insert(file.clone());
-        }
+        self.files.add(file, io);
         if let Some(owner) = owner {
             *self.thread_io.entry(owner.thread).or_default() += io;
             self.changed.extend(self.by_serial.get(&owner.process));
@@ -127,13 +124,22 @@ impl Ledger {
         if let Some(parent) = parent {
             self.rows[parent].children.push(row);
         }
-        // The kernel gives out a pid again only when its last holder is gone.
-        if let Some(earlier) = self.by_pid.insert((identity.namespace, identity.pid), row) {
-            self.mark_gone(earlier, None);
-        }
+        self.claim_pid(row, identity.namespace, identity.pid);
         self.live.insert(row);
         self.changed.insert(row);
         row
+    }
+
+    fn claim_pid(&mut self, row: usize, namespace: u64, pid: u32) {
+        // The kernel gives out a pid again only when its last holder is gone.
+        if let Some(earlier) = self.by_pid.insert((namespace, pid), row).filter(|&it| it != row) {
+            self.mark_gone(earlier, None);
+        }
+    }
+
+    fn live_in(&self, namespace: u64) -> Vec<usize> {
+        let live = self.live.iter().copied();
+        live.filter(|&row| self.rows[row].identity.namespace == namespace).collect()
     }
 
     /// The process no longer runs. `status` is its wait status, if that is known.
@@ -141,9 +147,19 @@ impl Ledger {
         let process = &mut self.rows[row];
         process.status = status.or(process.status);
         process.is_gone = true;
-        if self.live.remove(&row) {
-            self.ended_threads.extend(process.threads.iter().flat_map(|thread| &thread.serials));
-        }
         self.changed.insert(row);
+        if !self.live.remove(&row) {
+            return;
+        }
+        process.finish_exec();
+        self.ended_threads.extend(process.threads.iter().flat_map(|thread| &thread.serials));
+        // The kernel kills a PID namespace with its first process.
+        if let Identity { pid: 1, namespace: namespace @ 1.., .. } = process.identity {
+            for member in self.live_in(namespace) {
+                if self.rows[member].identity.pid != 1 {
+                    self.mark_gone(member, None);
+                }
+            }
+        }
     }
 }

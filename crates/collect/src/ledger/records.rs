@@ -1,7 +1,7 @@
 //! Entering what the probes and the front report.
 
 use super::account::sum;
-use super::row::Launch;
+use super::row::{Launch, Row};
 use super::{Ledger, ROOT};
 use crate::message::Ended;
 use nonius_wire::Owner;
@@ -27,17 +27,25 @@ impl Ledger {
         self.changed.insert(row);
         let process = &mut self.rows[row];
         process.see(at_ns);
-        let launch = |verdict, thread| Launch { verdict, arguments: Vec::new(), at_ns, thread };
+        let launch = |verdict, launcher_rss_bytes, thread| Launch {
+            verdict,
+            arguments: Vec::new(),
+            launcher_rss_bytes,
+            at_ns,
+            thread,
+        };
         match record {
             Record::Arguments(arguments) => self.add_arguments(arguments.process, tail),
             Record::Exec(exec) => {
-                process.launch = Some(launch(exec.verdict, Some(owner.thread)));
+                process.launch =
+                    Some(launch(exec.verdict, exec.launcher_rss_bytes, Some(owner.thread)));
                 process.peak_rss_bytes = process.peak_rss_bytes.max(exec.peak_rss_bytes);
-                process.sampled_rss_bytes = None;
+                (process.sampled_rss_bytes, process.io_while_probed) = (None, exec.io);
             }
-            Record::ExecFailed(_) => process.launch = None,
+            Record::ExecFailed(_) => process.cancel_exec(),
             Record::Spawn(spawn) => {
-                drop(self.spawns.insert(spawn.child, (row, launch(spawn.verdict, None))))
+                let launch = launch(spawn.verdict, spawn.launcher_rss_bytes, None);
+                self.spawns.insert(spawn.child, (row, launch));
             }
             Record::Spawned(spawned) => self.finish_spawn(&spawned),
             Record::ThreadStart(start) => process.start_thread(start.tid, owner.thread, at_ns),
@@ -52,7 +60,11 @@ impl Ledger {
                 process.peak_rss_bytes = process.peak_rss_bytes.max(exit.peak_rss_bytes);
             }
             Record::Reaped(reaped) => self.reap_child(row, &reaped, at_ns),
-            Record::Restricting(_) => process.restrictions = process.restrictions.saturating_add(1),
+            Record::Asynchronous(_) => process.uses_asynchronous_io = true,
+            Record::Restricting(restricting) => {
+                process.restrictions = process.restrictions.saturating_add(1);
+                process.io_while_probed = restricting.io;
+            }
             Record::Unrestricted(_) => {
                 process.restrictions = process.restrictions.saturating_sub(1)
             }
@@ -66,6 +78,7 @@ impl Ledger {
 
     pub fn reap_root(&mut self, ended: &Ended) {
         let root = &mut self.rows[ROOT];
+        root.finish_exec();
         // The zombie's times are split more coarsely than those that the probe reports at exit.
         if ended.main_thread.tid != 0 && root.exit.is_none() {
             root.report_thread(&ended.main_thread, ended.at_ns);
@@ -89,12 +102,36 @@ impl Ledger {
             .get(&(identity.namespace, identity.pid))
             .copied()
             .filter(|&row| self.rows[row].awaits_announcement(start_ns));
-        let row = discovered.unwrap_or_else(|| self.add_row(identity, parent, start_ns));
+        let row = discovered
+            .or_else(|| self.name_namespace(identity, parent?, start_ns))
+            .unwrap_or_else(|| self.add_row(identity, parent, start_ns));
         let process = &mut self.rows[row];
         (process.is_announced, process.start_ns, process.threads[0].start_ns) =
             (true, start_ns, start_ns);
         self.by_serial.insert(serial, row);
         row
+    }
+
+    /// The row of a child that the sampler saw enter a PID namespace, which only now gets its serial.
+    fn name_namespace(&mut self, identity: Identity, parent: usize, at_ns: u64) -> Option<usize> {
+        let row = (identity.ppid == 0).then(|| self.child_inside(parent, identity.pid))??;
+        if !self.rows[row].awaits_announcement(at_ns) {
+            return None;
+        }
+        for member in self.live_in(self.rows[row].identity.namespace) {
+            self.rows[member].identity.namespace = identity.namespace;
+            self.by_pid.insert((identity.namespace, self.rows[member].identity.pid), member);
+        }
+        Some(row)
+    }
+
+    /// The live child of `parent` that has entered another PID namespace, and is `pid` there.
+    pub(super) fn child_inside(&self, parent: usize, pid: u32) -> Option<usize> {
+        let parent = &self.rows[parent];
+        parent.children.iter().rev().copied().find(|&row| {
+            let Row { identity, is_gone, .. } = &self.rows[row];
+            identity.pid == pid && identity.namespace != parent.identity.namespace && !is_gone
+        })
     }
 
     fn fork(&mut self, owner: Owner, forked: &Forked, at_ns: u64) {
@@ -110,6 +147,7 @@ impl Ledger {
         }
         (self.rows[row].image, self.rows[row].borrows_memory) =
             (owner.image, forked.borrows_memory);
+        self.rows[row].inherited_rss_bytes = (!forked.borrows_memory).then_some(0);
     }
 
     fn start_image(&mut self, owner: Owner, image: &Image, at_ns: u64) {
@@ -139,7 +177,7 @@ impl Ledger {
             launch.arguments.extend(bytes);
         } else if let Some(&row) = self.by_serial.get(&serial) {
             match &mut self.rows[row] {
-                super::Row { launch: Some(launch), .. } => launch.arguments.extend(bytes),
+                Row { launch: Some(launch), .. } => launch.arguments.extend(bytes),
                 process => Rc::make_mut(&mut process.arguments).extend(bytes),
             }
         }
@@ -174,8 +212,12 @@ impl Ledger {
                 .filter(|&row| self.rows[row].identity.namespace != identity.namespace)
                 .max_by_key(|&row| self.rows[row].exit.is_some())
         };
-        let row =
-            known.or_else(inside).unwrap_or_else(|| self.add_row(identity, Some(parent), at_ns));
+        let row = known.or_else(inside).unwrap_or_else(|| {
+            // It ended before it could speak, as a copy of its parent.
+            let row = self.add_row(identity, Some(parent), at_ns);
+            self.rows[row].threads[0].name = self.rows[parent].threads[0].name;
+            row
+        });
         let (usage, peak) = &mut self.rows[parent].reaped_children;
         (*usage, *peak) = (sum(*usage, reaped.usage), reaped.max_rss_bytes.max(*peak));
         self.close_row(row, reaped, at_ns);
@@ -187,7 +229,7 @@ impl Ledger {
         if process.exit.is_none() && !process.is_gone {
             process.see(at_ns);
         }
-        process.reaped = Some(*reaped);
+        (process.reaped, process.reaped_at_ns) = (Some(*reaped), Some(at_ns));
         self.mark_gone(row, Some(reaped.status));
     }
 }

@@ -8,6 +8,8 @@ use std::rc::Rc;
 #[derive(Default)]
 pub struct Row {
     pub identity: Identity,
+    /// Its id in the collector's PID namespace, once that is known.
+    pub outer_pid: Option<u32>,
     pub children: Vec<usize>,
     /// It or its parent has told of it; otherwise it was only seen from outside.
     pub is_announced: bool,
@@ -21,6 +23,7 @@ pub struct Row {
     pub restrictions: u32,
     /// Its memory is its parent's.
     pub borrows_memory: bool,
+    pub uses_asynchronous_io: bool,
 
     pub start_ns: u64,
     pub last_seen_ns: u64,
@@ -28,15 +31,19 @@ pub struct Row {
     pub status: Option<i32>,
     pub exit: Option<Exit>,
     pub reaped: Option<Reaped>,
+    pub reaped_at_ns: Maybe,
     /// The sum over the children that it was seen to reap, and their highest peak memory.
     pub reaped_children: (Usage, Maybe),
 
     /// The highest peak of the images that reported one.
     pub peak_rss_bytes: Maybe,
+    /// How much of the kernel's peak may be from before its last image with the probe.
     pub inherited_rss_bytes: Maybe,
     pub sampled_usage: Usage,
     pub sampled_rss_bytes: Maybe,
     pub sampled_io: Option<KernelIo>,
+    /// The kernel's I/O totals when its probe stopped.
+    pub io_while_probed: Option<KernelIo>,
 
     /// The main thread comes first.
     pub threads: Vec<ThreadRow>,
@@ -47,6 +54,7 @@ pub struct Row {
 pub struct Launch {
     pub verdict: Verdict,
     pub arguments: Vec<u8>,
+    pub launcher_rss_bytes: Maybe,
     pub at_ns: u64,
     /// For an `exec`, the serial of the thread that called it.
     pub thread: Option<u64>,
@@ -74,7 +82,9 @@ impl Row {
             last_seen_ns: start_ns,
             ..ThreadRow::default()
         };
-        Self { identity, start_ns, last_seen_ns: start_ns, threads: vec![main], ..Self::default() }
+        let outer_pid = (identity.namespace == 0).then_some(identity.pid);
+        let threads = vec![main];
+        Self { identity, outer_pid, start_ns, last_seen_ns: start_ns, threads, ..Self::default() }
     }
 
     pub fn see(&mut self, at_ns: u64) {
@@ -137,6 +147,21 @@ impl Row {
             (thread.is_final, thread.has_ended) = (true, report.ends);
         }
         thread
+    }
+
+    /// The last `exec` did not return, though no probe has said so.
+    pub fn finish_exec(&mut self) {
+        if let Some(caller) = self.launch.as_mut().and_then(|launch| launch.thread.take())
+            && !self.threads[0].serials.contains(&caller)
+        {
+            self.keep_only_thread(Some(caller));
+        }
+    }
+
+    /// The threads go on, so what was recorded of them for the `exec` is not their last word.
+    pub fn cancel_exec(&mut self) {
+        self.launch = None;
+        self.threads.iter_mut().for_each(|thread| thread.is_final &= thread.has_ended);
     }
 
     /// The thread with serial `survivor` has replaced the program, which ends all the others and

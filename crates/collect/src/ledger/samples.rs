@@ -8,16 +8,35 @@ use std::rc::Rc;
 /// A process to sample.
 pub struct Live {
     pub row: usize,
+    /// In the collector's PID namespace.
     pub pid: u32,
+    /// The ledger knows it and its threads by their ids in another PID namespace.
+    pub is_inner: bool,
     pub start_ns: u64,
     pub is_probed: bool,
+    /// A ring for asynchronous I/O in its memory would be news.
+    pub wants_rings: bool,
 }
 
+/// A child as `/proc` shows it.
+pub struct Sighting {
+    /// In the collector's PID namespace.
+    pub pid: u32,
+    /// In its own, if that is another.
+    pub inner_pid: Option<u32>,
+    pub shares_parents_namespace: bool,
+    pub start_ns: u64,
+    pub name: Name,
+    pub arguments: Vec<u8>,
+}
+
+#[derive(Default)]
 pub struct Sample {
     pub usage: Usage,
     pub peak_rss_bytes: Maybe,
     pub io: Option<KernelIo>,
     pub arguments: Option<Vec<u8>>,
+    pub has_ring: bool,
     pub threads: Vec<ThreadSample>,
 }
 
@@ -31,31 +50,51 @@ pub struct ThreadSample {
 impl Ledger {
     /// The processes that may still exist, and whose pid means something here.
     pub fn live(&self) -> Vec<Live> {
-        self.live
-            .iter()
-            .filter(|&&row| self.rows[row].identity.namespace == 0)
-            .map(|&row| self.to_sample(row))
-            .collect()
+        self.live.iter().filter_map(|&row| self.to_sample(row)).collect()
     }
 
     pub fn is_live(&self, pid: u32) -> bool {
         self.by_pid.get(&(0, pid)).is_some_and(|&row| !self.rows[row].is_gone)
     }
 
-    fn to_sample(&self, row: usize) -> Live {
+    fn to_sample(&self, row: usize) -> Option<Live> {
         let process = &self.rows[row];
-        Live {
+        Some(Live {
             row,
-            pid: process.identity.pid,
+            pid: process.outer_pid?,
+            is_inner: process.identity.namespace != 0,
             start_ns: process.start_ns,
             is_probed: process.is_probed(),
-        }
+            wants_rings: process.is_probed() && !process.uses_asynchronous_io,
+        })
     }
 
-    /// Adds a child that nobody has announced.
-    pub fn discover(&mut self, parent: usize, pid: u32, start_ns: u64) -> Live {
-        let start_ns = start_ns.max(self.rows[parent].start_ns);
-        let row = self.add_row(self.identity_of_child(parent, pid), Some(parent), start_ns);
+    /// Enters a child whose pid is new here. In an inner PID namespace it may have announced itself
+    /// under another.
+    pub fn discover(&mut self, parent: usize, child: Sighting) -> Option<Live> {
+        let mut identity = self.identity_of_child(parent, child.inner_pid.unwrap_or(child.pid));
+        let announced = match child.inner_pid {
+            None => None,
+            Some(pid) if child.shares_parents_namespace && identity.namespace != 0 => {
+                self.by_pid.get(&(identity.namespace, pid)).copied()
+            }
+            Some(pid) => {
+                // Serials count up from 1, so this stands for none of theirs.
+                identity.namespace = u64::MAX - self.rows.len() as u64;
+                self.child_inside(parent, pid)
+            }
+        };
+        let is_unplaced = |&row: &usize| self.rows[row].outer_pid.is_none();
+        let row = announced.filter(|row| is_unplaced(row) && self.live.contains(row));
+        let row = row.unwrap_or_else(|| {
+            let start_ns = child.start_ns.max(self.rows[parent].start_ns);
+            let row = self.add_row(identity, Some(parent), start_ns);
+            self.rows[row].threads[0].name = child.name;
+            self.rows[row].arguments = Rc::new(child.arguments);
+            row
+        });
+        self.rows[row].outer_pid = Some(child.pid);
+        self.claim_pid(row, 0, child.pid);
         self.to_sample(row)
     }
 
@@ -67,6 +106,7 @@ impl Ledger {
         self.changed.insert(row);
         process.see(at_ns);
         process.sampled_usage = sample.usage;
+        process.uses_asynchronous_io |= sample.has_ring;
         process.sampled_io = sample.io.or(process.sampled_io);
         // Around an `exec` the memory may still be the parent's.
         if process.is_probed() && !process.borrows_memory
@@ -82,6 +122,14 @@ impl Ledger {
         }
 
         let listed: HashSet<u32> = sample.threads.iter().map(|thread| thread.tid).collect();
+        // A thread that executes a program takes over the main thread's id.
+        let caller = process.launch.as_ref().and_then(|launch| launch.thread);
+        let caller = caller.and_then(|serial| {
+            process.threads.iter().find(|thread| thread.serials.contains(&serial))
+        });
+        if caller.is_some_and(|caller| !listed.is_empty() && !listed.contains(&caller.tid)) {
+            process.finish_exec();
+        }
         for thread in &mut process.threads[1..] {
             // Its own last record may yet be on its way, and then has the last word.
             thread.has_ended |=

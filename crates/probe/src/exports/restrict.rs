@@ -44,7 +44,8 @@ impl Request {
     pub unsafe fn around(self, call: impl FnOnce() -> isize) -> isize {
         let session = if matches!(self, Self::Harmless) { None } else { Session::enter() };
         let Some(mut session) = session else { return call() };
-        session.log.write(&Restricting {});
+        let io = crate::usage::io_so_far(&mut session);
+        session.log.write(&Restricting { io });
         let made = &session.thread().restrictions;
         drop(session);
         made.set(made.get() + 1);

@@ -59,8 +59,14 @@ impl<'a> Batch<'a> {
             new.files.iter().filter(|(key, io)| old.files.get(key) != Some(io)),
         )?;
         unmatched.into_keys().try_for_each(|id| self.push(Record::RemoveProcess(id)))?;
-        let mut removed = old.files.keys().filter(|key| !new.files.contains_key(key));
-        removed.try_for_each(|key| self.push(Record::RemoveFile(key)))
+        self.remove_files(old.files.keys().filter(|key| !new.files.contains_key(key)))
+    }
+
+    pub fn remove_files<'p>(
+        &mut self,
+        mut keys: impl Iterator<Item = &'p FileKey>,
+    ) -> io::Result<()> {
+        keys.try_for_each(|key| self.push(Record::RemoveFile(key)))
     }
 
     /// Returns how many bytes the batch took.

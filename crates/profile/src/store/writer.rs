@@ -38,11 +38,14 @@ impl PartWriter {
         run: &Run,
         processes: &[&Process],
         files: &[(&FileKey, &Io)],
+        removed_files: &[FileKey],
     ) -> Result<(), Error> {
         let outcome = self.directory.restore().and_then(|()| {
             let log = self.open_log()?;
-            let fill =
-                |batch: &mut Batch| batch.upsert(processes.iter().copied(), files.iter().copied());
+            let fill = |batch: &mut Batch| {
+                batch.remove_files(removed_files.iter())?;
+                batch.upsert(processes.iter().copied(), files.iter().copied())
+            };
             self.extend(&log, run, !self.behind, fill)
         });
         self.behind |= outcome.is_err();

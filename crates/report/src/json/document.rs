@@ -1,7 +1,9 @@
 //! The keys of the JSON report. The comments on them are the schema's descriptions.
 
 use super::values::{PerMetric, Rows, hex_if_any_invalid, hex_if_invalid, string};
-use crate::wording::{Wording, ending_fields, file_kind, status_fields, unprobed_reason};
+use crate::wording::{
+    Wording, ending_fields, file_kind, lower_bounds, status_fields, unprobed_reason,
+};
 use nonius_analysis::{self as analysis, JobEvent, Quantity};
 use nonius_profile::{self as profile, FileKey, Io, Profile};
 #[cfg(test)]
@@ -63,6 +65,7 @@ impl<'a> Report<'a> {
                 processes: profile.processes.len(),
                 threads: totals.threads,
                 metrics: PerMetric::new(|metric| totals.value(metric)),
+                at_least: lower_bounds(|metric| totals.is_lower_bound(metric)),
                 counters: per_event(events, |counted| counted.value),
                 busy_cores: totals.busy_cores(),
                 instructions_per_cycle: analysis::instructions_per_cycle(events),
@@ -118,6 +121,8 @@ struct Totals<'a> {
     threads: usize,
     #[serde(flatten)]
     metrics: PerMetric<u64>,
+    /// The keys whose values are only lower bounds.
+    at_least: Vec<&'static str>,
     counters: PerEvent<'a, u64>,
     /// CPU time over wall time.
     busy_cores: Option<f64>,
@@ -194,10 +199,12 @@ struct Process<'a> {
     sampled: bool,
     #[serde(flatten)]
     metrics: PerMetric<u64>,
+    /// The keys whose values are only lower bounds.
+    at_least: Vec<&'static str>,
     /// The sum over its threads; null if one of them was not counted.
     counters: PerEvent<'a, u64>,
-    /// The kernel's calls and bytes for a process that was not probed. They include the loader's
-    /// reads and the children that it waited for, and leave out `send` and `recv`.
+    /// The kernel's calls and bytes for the time in which it ran without the probe. They include
+    /// the loader's reads and the children that it waited for, and leave out `send` and `recv`.
     #[cfg_attr(test, schemars(with = "Option<BTreeMap<String, u64>>"))]
     kernel_io: Option<profile::KernelIo>,
     threads: Rows<'a, Thread<'a>>,
@@ -205,6 +212,8 @@ struct Process<'a> {
 
 impl<'a> Process<'a> {
     fn of(process: &'a profile::Process, events: &'a [JobEvent]) -> Self {
+        let mut at_least = lower_bounds(|metric| metric.is_lower_bound_in_process(process));
+        at_least.extend(process.kernel_io_sampled.then_some("kernel_io"));
         Self {
             pid: process.pid,
             ppid: process.ppid,
@@ -219,6 +228,7 @@ impl<'a> Process<'a> {
             start_unix_ns: process.start_unix_ns,
             sampled: process.usage.sampled,
             metrics: PerMetric::new(|metric| metric.of_process(process)),
+            at_least,
             counters: per_event(events, |counted| counted.event.of_process(process)),
             kernel_io: process.kernel_io,
             threads: Rows::new(process.threads.iter().map(|thread| Thread::of(thread, events))),
@@ -240,6 +250,8 @@ struct Thread<'a> {
     sampled: bool,
     #[serde(flatten)]
     metrics: PerMetric<u64>,
+    /// The keys whose values are only lower bounds.
+    at_least: Vec<&'static str>,
     /// Every event of the run; null if it was not counted in this thread.
     counters: PerEvent<'a, u64>,
     /// For each count that is not exact, the part of the time for which it was counted.
@@ -256,6 +268,7 @@ impl<'a> Thread<'a> {
             start_unix_ns: thread.start_unix_ns,
             sampled: thread.usage.sampled,
             metrics: PerMetric::new(|metric| metric.of_thread(thread)),
+            at_least: lower_bounds(|metric| metric.is_lower_bound_in_thread(thread)),
             counters: per_event(events, |counted| counted.event.of_thread(thread)),
             coverage: counts
                 .filter_map(|(name, c)| Some((&**name, analysis::coverage(c)?)))

@@ -5,15 +5,15 @@ use super::fit::{clip, wrap};
 use super::rankings::{Programs, file_table, fold};
 use super::style::{Ink, Style};
 use super::summary::{paragraphs, summary};
-use super::table::{Row, cell, column, table};
+use super::table::{Row, bounded, cell, column, table};
 use crate::escape::{command, name, printable};
 use crate::units::{count, counted, duration, exact, in_unit, of_event, percent, size};
 use crate::wording::{Wording, signal};
 use nonius_analysis::{
-    JobEvent, METRICS, Quantity, Statistics, Status, Totals, file_groups, job_events, notes,
-    program_name, ranked_files, sum, threads,
+    JobEvent, METRICS, Metric, Quantity, Statistics, Status, Totals, file_groups, job_events,
+    notes, program_name, ranked_files, sum, threads,
 };
-use nonius_profile::{Ending, Process, Profile, Thread};
+use nonius_profile::{Ending, Process, Profile, Thread, Usage};
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
@@ -36,10 +36,13 @@ pub fn write_text(profile: &Profile, style: &Style, mut out: impl Write) -> io::
     }
     blocks.extend(files(profile, style));
     let title = format!("Over {}", counted(profile.processes.len(), "process"));
-    blocks.push(statistics(&title, &events, |q| q.over_processes(profile), style));
+    let is_bound = |m: &Metric| profile.processes.iter().any(|p| m.is_lower_bound_in_process(p));
+    blocks.push(statistics(&title, &events, |q| q.over_processes(profile), is_bound, style));
     if more_threads {
         let title = format!("Over {}", counted(threads, "thread"));
-        blocks.push(statistics(&title, &events, |q| q.over_threads(profile), style));
+        let all = || profile.processes.iter().flat_map(|process| &process.threads);
+        let is_bound = |metric: &Metric| all().any(|t| metric.is_lower_bound_in_thread(t));
+        blocks.push(statistics(&title, &events, |q| q.over_threads(profile), is_bound, style));
     }
     if threads > 1 {
         let legend =
@@ -82,15 +85,13 @@ fn counters(events: &[JobEvent], style: &Style) -> Vec<String> {
 }
 
 /// The rows of the items that used most CPU, and one that counts the rest.
-fn busiest<T>(
-    mut items: Vec<T>,
-    cpu_ns: fn(&T) -> Option<u64>,
-    row: impl Fn(&T) -> Row,
-) -> Vec<Row> {
+fn busiest<T>(mut items: Vec<T>, usage: fn(&T) -> &Usage, row: impl Fn(&T) -> Row) -> Vec<Row> {
+    let cpu_ns = |item: &T| usage(item).cpu_ns;
     items.sort_by_cached_key(|item| Reverse(cpu_ns(item)));
     let (shown, rest) = fold(&items, MOST_ROWS);
     let rest = (!rest.is_empty()).then(|| {
-        let cpu = cell(sum(rest.iter().map(cpu_ns)), duration);
+        let is_bound = rest.iter().any(|item| usage(item).sampled || cpu_ns(item).is_none());
+        let cpu = bounded(sum(rest.iter().map(cpu_ns)), is_bound, duration);
         Row::new(format!("{} more", count(rest.len() as u64)), vec![String::new(), cpu])
     });
     shown.iter().map(row).chain(rest).collect()
@@ -104,11 +105,14 @@ fn processes(profile: &Profile, style: &Style) -> Vec<String> {
             Ending::Running => "running".to_owned(),
             Ending::Unknown => "unknown".to_owned(),
         };
+        let figure = |metric: &Metric, show: fn(u64) -> String| {
+            bounded(metric.of_process(process), metric.is_lower_bound_in_process(process), show)
+        };
         let cells = vec![
             process.pid.to_string(),
-            cell(process.usage.cpu_ns, duration),
-            duration(process.wall_ns),
-            cell(process.max_rss_bytes, size),
+            figure(Metric::CPU, duration),
+            figure(Metric::WALL, duration),
+            figure(Metric::PEAK_MEMORY, size),
             ending,
         ];
         Row::new(short_command(process), cells)
@@ -120,7 +124,7 @@ fn processes(profile: &Profile, style: &Style) -> Vec<String> {
         column("Memory", 1),
         column("Exit", 2),
     ];
-    let rows = busiest(profile.processes.iter().collect(), |process| process.usage.cpu_ns, row);
+    let rows = busiest(profile.processes.iter().collect(), |process| &process.usage, row);
     table("Process", &columns, &rows, style)
 }
 
@@ -137,9 +141,9 @@ fn busiest_threads(profile: &Profile, events: &[JobEvent], style: &Style) -> Vec
     let row = |(_, thread): &(&Process, &Thread)| {
         let mut cells = vec![
             thread.tid.to_string(),
-            cell(thread.usage.cpu_ns, duration),
+            bounded(thread.usage.cpu_ns, thread.usage.sampled, duration),
             duration(thread.wall_ns),
-            cell(thread.usage.cpu_wait_ns, duration),
+            bounded(thread.usage.cpu_wait_ns, thread.usage.sampled, duration),
         ];
         cells.extend(events.iter().map(|&e| cell(e.of_thread(thread), |n| of_event(n as f64, e))));
         Row::new(name(&thread.name), cells)
@@ -147,7 +151,7 @@ fn busiest_threads(profile: &Profile, events: &[JobEvent], style: &Style) -> Vec
     let mut columns =
         vec![column("TID", 1), column("CPU", 0), column("Wall", 2), column("Waiting", 2)];
     columns.extend(events.iter().map(|e| column(clip(&printable(e.name.as_bytes()), 16), 3)));
-    let rows = busiest(threads(profile).collect(), |(_, thread)| thread.usage.cpu_ns, row);
+    let rows = busiest(threads(profile).collect(), |(_, thread)| &thread.usage, row);
     table("Thread", &columns, &rows, style)
 }
 
@@ -166,6 +170,7 @@ fn statistics(
     title: &str,
     events: &[JobEvent],
     spread: impl Fn(&dyn Quantity) -> Option<Statistics>,
+    is_lower_bound: impl Fn(&Metric) -> bool,
     style: &Style,
 ) -> Vec<String> {
     let row = |name: String, spread: Statistics, show: &dyn Fn(f64) -> String| {
@@ -177,7 +182,9 @@ fn statistics(
         Row::new(name, cells)
     };
     let metrics = METRICS.iter().filter_map(|metric| {
-        Some(row(metric.label.to_owned(), spread(metric)?, &|value| in_unit(value, metric.unit)))
+        let is_bound = is_lower_bound(metric);
+        let show = |value| bounded(Some(value), is_bound, |value| in_unit(value, metric.unit));
+        Some(row(metric.label.to_owned(), spread(metric)?, &show))
     });
     let counters = events.iter().filter_map(|JobEvent { event, .. }| {
         Some(row(printable(event.name.as_bytes()), spread(*event)?, &|value| {

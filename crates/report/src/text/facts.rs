@@ -4,8 +4,10 @@ use super::fit::{clip, fill, shorten, width, wrap};
 use super::style::{Ink, Style};
 use crate::escape::{command, name, printable};
 use crate::units::{counted, duration, of_event, percent, size};
-use crate::wording::{event_list, signal};
-use nonius_analysis::{JobEvent, Note, Status, Totals, instructions_per_cycle, program_name};
+use crate::wording::{at_least, event_list, signal};
+use nonius_analysis::{
+    JobEvent, Metric, Note, Status, Totals, instructions_per_cycle, program_name,
+};
 use nonius_profile::{Ending, Profile, Scope};
 
 const LABEL_WIDTH: usize = 10;
@@ -68,13 +70,9 @@ pub fn resources(profile: &Profile, totals: &Totals, style: &Style) -> Vec<Strin
     facts.into_iter().flat_map(lines).collect()
 }
 
-fn at_least(is_lower_bound: bool) -> &'static str {
-    if is_lower_bound { "at least " } else { "" }
-}
-
 fn cpu(totals: &Totals) -> Option<Vec<String>> {
     let time = duration(totals.usage(|usage| usage.cpu_ns)?);
-    let mut pieces = vec![format!("{}{time}", at_least(totals.is_lower_bound(|u| u.cpu_ns)))];
+    let mut pieces = vec![format!("{}{time}", at_least(totals.is_lower_bound(Metric::CPU)))];
     if let Some((user, system)) = totals.usage(|u| u.user_ns).zip(totals.usage(|u| u.system_ns)) {
         pieces.push(format!("({} user, {} system)", duration(user), duration(system)));
     }
@@ -90,7 +88,7 @@ fn cpu(totals: &Totals) -> Option<Vec<String>> {
 
 fn waiting(totals: &Totals) -> Option<Vec<String>> {
     let time = duration(totals.usage(|usage| usage.cpu_wait_ns)?);
-    let bound = at_least(totals.is_lower_bound(|usage| usage.cpu_wait_ns));
+    let bound = at_least(totals.is_lower_bound(Metric::CPU_WAIT));
     let mut pieces = vec![format!("{bound}{time} for a free CPU")];
     if totals.threads > 1 {
         pieces[0].push(',');
@@ -101,7 +99,8 @@ fn waiting(totals: &Totals) -> Option<Vec<String>> {
 
 fn memory(profile: &Profile, totals: &Totals) -> Option<Vec<String>> {
     let largest = totals.largest?;
-    let mut pieces = vec![format!("{} at peak", size(largest.max_rss_bytes?))];
+    let bound = at_least(totals.is_lower_bound(Metric::PEAK_MEMORY));
+    let mut pieces = vec![format!("{bound}{} at peak", size(largest.max_rss_bytes?))];
     if profile.processes.len() > 1 {
         pieces.push(format!("in {},", shorten(&name(&program_name(largest)), 20)));
         pieces.push(format!("the largest of {}", counted(profile.processes.len(), "process")));

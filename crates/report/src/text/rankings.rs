@@ -1,12 +1,12 @@
 //! The tables of programs and files, cut to a number of rows.
 
 use super::style::Style;
-use super::table::{Row, bar_column, cell, column, table};
+use super::table::{Row, bar_column, bounded, cell, column, table};
 use crate::escape::name;
 use crate::units::{count, counted, duration, percent, size};
 use crate::wording::file_kind;
 use nonius_analysis::{
-    FileGroup, Program, ThreadGroup, ThreadKind, file_groups, programs, ranked_files, sum,
+    FileGroup, Metric, Program, ThreadGroup, ThreadKind, file_groups, programs, ranked_files, sum,
 };
 use nonius_profile::{FileKind, Io, Profile};
 
@@ -78,7 +78,12 @@ impl<'a> Programs<'a> {
         let share = share(cpu_ns, self.cpu_ns);
         let memory = programs.iter().filter_map(|program| program.max_rss_bytes).max();
         let bar = share.filter(|_| style.color).map(bar).unwrap_or_default();
-        let cells = vec![cell(cpu_ns, duration), cell(share, percent), bar, cell(memory, size)];
+        let is_bound = |metric: &Metric| {
+            programs.iter().any(|p| metric.is_lower_bound_over(p.processes.iter().copied()))
+        };
+        let cpu = bounded(cpu_ns, is_bound(Metric::CPU), duration);
+        let memory = bounded(memory, is_bound(Metric::PEAK_MEMORY), size);
+        let cells = vec![cpu, cell(share, percent), bar, memory];
         let processes = programs.iter().map(|program| program.processes.len()).sum();
         let aside =
             if processes > programs.len() { counted(processes, "process") } else { String::new() };
@@ -95,6 +100,12 @@ impl<'a> Programs<'a> {
                     "main thread".to_owned()
                 }
                 [ThreadGroup { kind: ThreadKind::Main, .. }] => counted(threads, "main thread"),
+                [ThreadGroup { kind: ThreadKind::Unnamed, threads: 1, first_tid, .. }] => {
+                    format!("thread {first_tid}")
+                }
+                [ThreadGroup { kind: ThreadKind::Named(text), threads: 1, .. }] => {
+                    format!("thread {}", name(text))
+                }
                 [ThreadGroup { kind: ThreadKind::Named(text), .. }] => {
                     format!("{} {}", counted(threads, "thread"), name(text))
                 }
@@ -102,9 +113,10 @@ impl<'a> Programs<'a> {
             };
             let cpu_ns = sum(groups.iter().map(|group| group.cpu_ns));
             let busiest = groups.iter().filter_map(|group| group.busiest_ns).max();
-            let busiest = if threads > 1 { cell(busiest, duration) } else { String::new() };
+            let time = |ns| bounded(ns, groups.iter().any(|group| group.is_lower_bound), duration);
+            let busiest = if threads > 1 { time(busiest) } else { String::new() };
             let share = cell(share(cpu_ns, self.cpu_ns), percent);
-            let cells = vec![cell(cpu_ns, duration), share, String::new(), String::new(), busiest];
+            let cells = vec![time(cpu_ns), share, String::new(), String::new(), busiest];
             Row { indented: true, ..Row::new(name, cells) }
         };
         shown.chunks(1).chain(rest).map(row).collect()

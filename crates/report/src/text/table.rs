@@ -26,6 +26,11 @@ pub fn cell<T>(value: Option<T>, show: impl Fn(T) -> String) -> String {
     value.map_or_else(|| NOT_MEASURED.to_owned(), show)
 }
 
+/// The cell for a value that may also be only a lower bound.
+pub fn bounded<T>(value: Option<T>, is_lower_bound: bool, show: impl Fn(T) -> String) -> String {
+    cell(value, |value| format!("{}{}", if is_lower_bound { ">=" } else { "" }, show(value)))
+}
+
 #[derive(Default)]
 pub struct Row {
     /// It belongs to the row above.

@@ -127,6 +127,8 @@ pub fn static_and_partial() -> Profile {
     let process = &mut job.processes[0];
     (process.ending, process.unprobed) = (Ending::Running, Some(Unprobed::Static));
     (process.usage.sampled, process.threads[0].io) = (true, None);
+    (process.max_rss_sampled, process.kernel_io_sampled) = (true, true);
+    process.threads[0].usage.sampled = true;
     process.kernel_io =
         Some(KernelIo { read_bytes: 3 * MIB, read_calls: 3, ..KernelIo::default() });
     job

@@ -25,6 +25,8 @@ pub fn job(seed: u64) -> Profile {
         Gap::Sandboxed,
         Gap::CountersLost,
         Gap::CountersDetached,
+        Gap::AsynchronousIo,
+        Gap::ChannelsFolded,
     ];
     let kinds =
         [FileKind::File, FileKind::Pipe, FileKind::Socket, FileKind::Device, FileKind::Other];
@@ -71,6 +73,7 @@ fn process(rng: &mut Rng, events: &[Event]) -> Process {
         ),
         usage: usage(rng),
         max_rss_bytes: maybe(rng, number),
+        max_rss_sampled: rng.bool(),
         kernel_io: maybe(rng, |rng| KernelIo { read_bytes: number(rng), ..KernelIo::default() }),
         threads: list(rng, thread),
         ..Process::default()

@@ -1,6 +1,6 @@
 //! A test's own directory, and commands that run in it bare or measured.
 
-use super::{Finished, Report, Running, finish, is_root, skip};
+use super::{Finished, Report, Running, finish, is_root, skip, wait_until};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
@@ -106,6 +106,21 @@ impl Job {
         command.args(["-O2", "-g", "-pthread", &source(name), "-o", &program, "-ldl"]);
         finish(command.args(header(name, "flags:"))).exited(0);
         program
+    }
+
+    /// Likewise, linked statically.
+    pub fn compile_static(&self, name: &str) -> String {
+        let program = self.path("bin/static");
+        self.bare(&["cc", "-static", "-pthread", &source(name), "-o", &program]).exited(0);
+        program
+    }
+
+    /// Waits until the running job has saved a report of which `condition` holds.
+    pub fn wait_for_report(&self, what: &str, condition: impl Fn(&Report) -> bool) {
+        wait_until(what, || {
+            let opens = finish(Command::new(NONIUS).args(["report", &self.path("run")]));
+            opens.status.success() && condition(&self.report())
+        });
     }
 
     /// The command, wrapped, with the job's directory and environment.

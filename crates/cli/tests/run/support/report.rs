@@ -13,6 +13,14 @@ pub struct Report {
     pub events: Vec<Event>,
     pub processes: Vec<Process>,
     pub files: Vec<File>,
+    pub gaps: BTreeMap<String, u64>,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Note {
+    pub id: String,
+    pub text: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -36,6 +44,7 @@ pub struct Process {
     pub system_ns: Option<u64>,
     pub max_rss_bytes: Option<u64>,
     pub minor_faults: Option<u64>,
+    pub at_least: Vec<String>,
     pub kernel_io: Option<Io>,
     pub threads: Vec<Thread>,
 }
@@ -49,6 +58,7 @@ pub struct Thread {
     pub cpu_wait_ns: Option<u64>,
     pub minor_faults: Option<u64>,
     pub voluntary_switches: Option<u64>,
+    pub at_least: Vec<String>,
     pub counters: BTreeMap<String, Option<u64>>,
 }
 
@@ -92,6 +102,12 @@ impl Report {
         file.unwrap_or_else(|| panic!("no {name} among {:#?}", self.files)).io
     }
 
+    #[track_caller]
+    pub fn note(&self, id: &str) -> &str {
+        let note = self.notes.iter().find(|note| note.id == id);
+        &note.unwrap_or_else(|| panic!("no {id} among {:#?}", self.notes)).text
+    }
+
     /// The bytes read and written in `payload.dat`.
     #[track_caller]
     pub fn payload(&self) -> (u64, u64) {
@@ -119,6 +135,10 @@ impl Report {
 }
 
 impl Process {
+    pub fn is_lower_bound(&self, key: &str) -> bool {
+        self.at_least.iter().any(|listed| listed == key)
+    }
+
     pub fn ending(&self) -> (Option<i32>, Option<i32>) {
         (self.exit_code, self.signal)
     }
