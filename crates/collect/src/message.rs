@@ -5,6 +5,7 @@ use nonius_wire::record::{Reaped, ThreadUsage};
 use std::io::{self, Read, Write};
 
 #[derive(Clone, Copy)]
+#[expect(clippy::large_enum_variant, reason = "a run sends only a few")]
 pub enum Message {
     /// The program has been executed.
     Started,

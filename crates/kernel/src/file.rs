@@ -43,8 +43,8 @@ impl Descriptor {
         const LENGTH_AT: usize = 16;
         const NAME_AT: usize = 19;
         let mut buffer = [0u8; 512];
-        // SAFETY: the kernel writes within the buffer.
         while let Ok(filled @ 1..) =
+            // SAFETY: the kernel writes within the buffer.
             unsafe { syscall!(SYS_getdents64, self.0, buffer.as_mut_ptr(), buffer.len()) }
         {
             let mut rest = buffer.get(..filled).unwrap_or_default();

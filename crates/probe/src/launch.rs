@@ -170,8 +170,8 @@ unsafe fn prepare(
 /// What will become of the probe. `None` if the call is going to fail.
 unsafe fn examine(mode: Mode, target: Target, state: &mut State) -> Option<Program> {
     let (scratch, path_buffer) = state.scratch.split_at_mut(SCRATCH_BYTES);
-    // SAFETY: the program passed this as a C string, and its first bytes can be read.
     let text = |pointer: *const c_char| {
+        // SAFETY: the program passed this as a C string, and its first bytes can be read.
         signals::is_readable(pointer as usize & !7).then(|| unsafe { CStr::from_ptr(pointer) })
     };
     let (directory, path) = match target {
