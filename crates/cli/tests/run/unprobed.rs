@@ -94,3 +94,12 @@ fn a_static_program_sees_its_own_environment() {
         assert_contains(&run.stdout, "LC_ALL=C");
     }
 }
+
+#[test]
+fn a_child_that_dies_unseen_has_its_parents_name() {
+    let job = Job::new();
+    let (_, report) = job.run_like_bare(&[&job.compile("kill_at_birth.c")]);
+    let [_, child] = report.exactly();
+    assert_eq!((child.probed, child.threads[0].name.as_deref()), (false, Some("kill_at_birth")));
+    assert!(!job.text_report().contains("(unknown)"));
+}

@@ -191,6 +191,8 @@ impl Ledger {
             let identity = self.identity_of_child(parent, spawned.pid);
             let row = self.announce(spawned.child, identity, Some(parent), launch.at_ns);
             self.rows[row].launch = Some(launch);
+            // By these a sample is known to show the launcher's memory, as it may for an instant.
+            self.rows[row].arguments = Rc::clone(&self.rows[parent].arguments);
         }
     }
 
