@@ -27,25 +27,35 @@ crate-type = ["cdylib"]
 
 [profile.release]
 panic = "abort"
+opt-level = "s"
 lto = true
 codegen-units = 1
 strip = "debuginfo"
 "#;
 
-const RUSTC_FLAGS: [&str; 3] = [
+const RUSTC_FLAGS: [&str; 4] = [
     // Thread cancellation unwinds through the wrappers.
     "-Cforce-unwind-tables=yes",
     // The probe hides its variables before any other constructor can see them.
     "-Clink-arg=-Wl,-z,initfirst",
     // The C start files only add pages to touch and a destructor to run in each process.
     "-Clink-arg=-nostartfiles",
+    // The wrappers keep their targets in writable memory anyway, and each mapping costs every exec.
+    "-Crelro-level=off",
 ];
+/// Two linkers' ways to put code and constants in one mapping. lld accepts both but needs the first.
+const ONE_TEXT_SEGMENT: [&str; 2] =
+    ["-Clink-arg=-Wl,--no-rosegment", "-Clink-arg=-Wl,-z,noseparate-code"];
+
+/// The page-aligned state that is wiped at a fork goes last. Each page touched costs every exec.
+const LINKER_SCRIPT: &str = "SECTIONS { .sbss : { *(.sbss) } } INSERT AFTER .bss;\n";
 
 fn main() {
     let out = PathBuf::from(variable("OUT_DIR"));
     let package = out.join("probe");
     write_package(&package);
-    let library = build(&package);
+    let library = (ONE_TEXT_SEGMENT.iter().find_map(|flag| build(&package, flag)))
+        .expect("the probe library did not build; cargo's messages are above");
 
     let mut hasher = DefaultHasher::new();
     hasher.write(&library);
@@ -63,10 +73,11 @@ fn write_package(package: &Path) {
     }
     fs::create_dir_all(package).expect("the build directory is writable");
     write_if_changed(&package.join("Cargo.toml"), manifest.as_bytes());
+    write_if_changed(&package.join("layout.ld"), LINKER_SCRIPT.as_bytes());
     write_if_changed(&package.join("lib.rs"), b"#![no_std]\nnonius_probe::library!();\n");
 }
 
-fn build(package: &Path) -> Vec<u8> {
+fn build(package: &Path, layout_flag: &str) -> Option<Vec<u8>> {
     let target = variable("TARGET");
     let mut cargo = Command::new(variable("CARGO"));
     cargo
@@ -74,6 +85,7 @@ fn build(package: &Path) -> Vec<u8> {
         .args(["rustc", "--release", "--offline", "--target", &target])
         .args(["--target-dir", "target", "--"])
         .args(RUSTC_FLAGS)
+        .args([layout_flag, "-Clink-arg=-Wl,-z,now,-T,layout.ld"])
         // Clippy, coverage and sanitizer settings of the outer build must not reach the probe.
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .env("CARGO_ENCODED_RUSTFLAGS", "-Cforce-unwind-tables=yes")
@@ -88,9 +100,8 @@ fn build(package: &Path) -> Vec<u8> {
         cargo.arg(format!("-Clinker={linker}"));
     }
     let status = cargo.status().expect("cargo can be started");
-    assert!(status.success(), "the probe library did not build; cargo's messages are above");
     let built = package.join("target").join(target).join("release/libnonius_probe_library.so");
-    fs::read(built).expect("cargo leaves the library in its target directory")
+    status.success().then(|| fs::read(built).expect("cargo leaves the library in its directory"))
 }
 
 fn variable(name: &str) -> String {

@@ -8,6 +8,8 @@ use crate::file::{may_access, path_status};
 use crate::syscall::{getegid, geteuid, getgid, getuid};
 use crate::{Descriptor, Errno, TextBuffer};
 use core::ffi::{CStr, c_int};
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
 use nonius_wire::Verdict;
 
 /// The scratch space that [`inspect`] needs.
@@ -19,7 +21,7 @@ const START_BYTES: usize = 1024;
 const MAX_INTERPRETERS: usize = 5;
 
 /// What was learned about a program file.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Program {
     /// Whether the probe can be preloaded.
     pub verdict: Verdict,
@@ -53,14 +55,25 @@ impl Program {
 }
 
 /// Looks at the file `path` under `directory`, following scripts to their interpreter. `None` if
-/// there is no such regular file, so that executing it will fail.
-pub fn inspect(directory: c_int, path: &CStr, scratch: &mut [u8]) -> Option<Program> {
+/// there is no such regular file, so that executing it will fail. `ordinary` remembers programs that
+/// simply take the probe, and may be empty.
+pub fn inspect(
+    directory: c_int,
+    path: &CStr,
+    scratch: &mut [u8],
+    ordinary: &[AtomicU64],
+) -> Option<Program> {
     let (start, spare) = scratch.split_at_mut_checked(START_BYTES)?;
     let mut interpreter = [0; 256];
     let (mut directory, mut path) = (directory, path);
     for _ in 0..=MAX_INTERPRETERS {
         // Opening a pipe or a device could disturb it, so look first.
         let status = path_status(directory, path).ok().filter(is_regular)?;
+        let print = fingerprint(&status);
+        let memory = (print as usize).checked_rem(ordinary.len()).and_then(|at| ordinary.get(at));
+        if memory.is_some_and(|known| known.load(Relaxed) == print) && !changes_ids(&status) {
+            return Some(Program::new(Verdict::Probed));
+        }
         let file = match Descriptor::open_at(directory, path) {
             Ok(file) => file,
             Err(_) if changes_ids(&status) => return Some(Program::new(Verdict::Privileged)),
@@ -69,7 +82,11 @@ pub fn inspect(directory: c_int, path: &CStr, scratch: &mut [u8]) -> Option<Prog
         };
         let start = file.read_at(0, start)?;
         if start.starts_with(b"\x7fELF") {
-            return Some(inspect_elf(&file, &status, start, spare));
+            let program = inspect_elf(&file, &status, start, spare);
+            if program == Program::new(Verdict::Probed) {
+                memory.inspect(|known| known.store(print, Relaxed));
+            }
+            return Some(program);
         }
         let named = start.strip_prefix(b"#!").and_then(|line| crate::text::words(line).next());
         // With no interpreter named, the C library or the calling shell hands the file to `sh`.
@@ -98,6 +115,15 @@ fn inspect_elf(file: &Descriptor, status: &libc::stat, start: &[u8], spare: &mut
         TextBuffer::new(&mut program.first_library).text(library);
     }
     program
+}
+
+/// Changes with the file's content, mode and capabilities, and with who asks. Never 0.
+fn fingerprint(status: &libc::stat) -> u64 {
+    let times = [status.st_ctime, status.st_ctime_nsec, status.st_size].map(|it| it as u64);
+    let facts = [status.st_dev, status.st_ino, getuid().into()].into_iter().chain(times);
+    facts.fold(0, |hash: u64, fact| {
+        (hash ^ fact).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
+    }) | 1 << 63
 }
 
 fn is_regular(status: &libc::stat) -> bool {

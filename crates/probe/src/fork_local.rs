@@ -27,6 +27,8 @@ pub struct ForkLocal {
     /// See [`crate::gate`].
     pub creators: AtomicU64,
     pub borrowers: AtomicU32,
+    /// How many children it has waited for.
+    pub reaped: AtomicU64,
     /// Serialises `system` and `popen`, as the C library's own lock would.
     pub shell_lock: AtomicU32,
     /// Threads that have ended, whose state awaits reuse.
@@ -40,6 +42,8 @@ pub struct ForkLocal {
 // SAFETY: all fields are atomic numbers and pointers.
 unsafe impl Zeroed for ForkLocal {}
 
+// The build puts this section last, so that the small variables share a page with the rest.
+#[unsafe(link_section = ".sbss")]
 pub static LOCAL: ForkLocal = ForkLocal::ZERO;
 
 /// Asks the kernel to do the wiping, which it can since Linux 4.14.
@@ -52,7 +56,8 @@ pub fn wipe_at_fork() {
 
 /// Does by hand what an older kernel did not. For a new child, which has one thread.
 pub fn wipe() {
-    if LOCAL.announced.load(Relaxed) {
+    // A load alone would map the zero page, and cost a second fault at the first store.
+    if LOCAL.announced.swap(false, Relaxed) {
         // SAFETY: every field may change behind a shared reference, and zero is valid.
         unsafe { (&raw const LOCAL).cast_mut().write_bytes(0, 1) };
     }

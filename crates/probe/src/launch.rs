@@ -5,7 +5,7 @@ use crate::memory::Mapping;
 use crate::session::Session;
 use crate::thread::{State, Thread};
 use crate::{arena, gate, usage};
-use core::cell::Cell;
+use core::cell::{Cell, UnsafeCell};
 use core::ffi::{CStr, c_char, c_int};
 use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::symbols;
@@ -14,6 +14,8 @@ use nonius_kernel::injection::{Injection, PRELOAD_VARIABLE};
 use nonius_kernel::{Descriptor, TextBuffer, getpid, may_access, rusage, shm, signals};
 use nonius_wire::record::{Exec, ExecFailed, Spawn, Spawned};
 use nonius_wire::{HANDOFF_VARIABLE, Handoff, Verdict};
+
+const INLINE_WORDS: usize = 192;
 
 /// How a call names its program.
 #[derive(Clone, Copy)]
@@ -41,6 +43,8 @@ pub enum Mode {
 pub struct Workspace {
     mapping: Cell<Option<Mapping>>,
     in_use: Cell<bool>,
+    /// Holds most environments, and spares a new child a mapping.
+    inline: UnsafeCell<[usize; INLINE_WORDS]>,
 }
 
 impl Workspace {
@@ -49,6 +53,9 @@ impl Workspace {
     }
 
     fn claim(&self, bytes: usize) -> Option<*mut u8> {
+        if bytes <= size_of_val(&self.inline) && !self.in_use.replace(true) {
+            return Some(self.inline.get().cast());
+        }
         // A launch that a signal handler interrupted keeps the memory that it has.
         let kept = self.mapping.take().filter(|_| !self.in_use.get());
         let mapping = match kept {
@@ -72,6 +79,8 @@ struct Launch {
     /// The serial of the new process, if there is one.
     child: Option<u64>,
     thread: &'static Thread,
+    /// It comes from a signal handler that interrupted another.
+    is_nested: bool,
 }
 
 /// Runs `call` with the environment that the new program is to get. `call` returns the child's
@@ -95,7 +104,7 @@ pub unsafe fn launch(
     if outcome == Err(libc::E2BIG) {
         outcome = call(environment);
     }
-    launch.thread.workspace.reclaim();
+    launch.thread.workspace.in_use.set(launch.is_nested);
     if let Some(mut session) = Session::enter() {
         match launch.child {
             Some(child) => session.log.write(&Spawned { child, pid: outcome.unwrap_or(0) }),
@@ -139,7 +148,7 @@ unsafe fn prepare(
         namespace: session.membership.namespace,
     };
     let thread = session.thread();
-    let mut extended = None;
+    let (mut extended, is_nested) = (None, thread.workspace.in_use.get());
     let traces = given.values(executable::TRACE_VARIABLE).next().is_some();
     if program.verdict == Verdict::Probed
         && !program.only_lists_libraries(traces, arguments.with_zeros())
@@ -149,6 +158,9 @@ unsafe fn prepare(
     }
 
     let (state, verdict) = (&mut *session, program.verdict);
+    if verdict != Verdict::Probed {
+        header.has_unprobed.store(1, Relaxed);
+    }
     let own = rusage::of(libc::RUSAGE_SELF);
     let launcher_rss_bytes = own.max_rss_bytes;
     match child {
@@ -164,7 +176,7 @@ unsafe fn prepare(
     if let Some(child) = child.filter(|_| mode == Mode::Exec) {
         state.log.write(&Spawned { child, pid: getpid() });
     }
-    Some(Launch { environment: extended.unwrap_or(environment), child, thread })
+    Some(Launch { environment: extended.unwrap_or(environment), child, thread, is_nested })
 }
 
 /// What will become of the probe. `None` if the call is going to fail.
@@ -190,8 +202,9 @@ unsafe fn examine(mode: Mode, target: Target, state: &mut State) -> Option<Progr
     };
     let is_uncertain =
         mode == (Mode::Spawn { may_move: true }) && !path.to_bytes().starts_with(b"/");
-    let mut program = executable::inspect(directory, path, scratch)
-        .or_else(|| is_uncertain.then(|| Program::new(Verdict::Probed)))?;
+    let mut program =
+        executable::inspect(directory, path, scratch, &arena::header()?.ordinary_programs)
+            .or_else(|| is_uncertain.then(|| Program::new(Verdict::Probed)))?;
     if program.verdict == Verdict::Probed && is_reachable().is_none() {
         program.verdict = Verdict::Unreachable;
     }

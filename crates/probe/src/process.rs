@@ -139,9 +139,12 @@ unsafe fn start(handoff: &Handoff, arguments: Strings) -> Option<()> {
 /// They go to the C library itself: a sanitizer's versions are not ready this early.
 fn register_handlers(library: &Object) {
     type OnExit = unsafe extern "C" fn(extern "C" fn(c_int, Word), Word) -> c_int;
-    type AtFork = unsafe extern "C" fn(Word, Word, extern "C" fn(), Word) -> c_int;
+    type AtFork = unsafe extern "C" fn(extern "C" fn(), Word, extern "C" fn(), Word) -> c_int;
     extern "C" fn on_exit(code: c_int, _: Word) {
         usage::record_exit(code);
+    }
+    extern "C" fn before_fork() {
+        crate::exports::real_execve();
     }
     // SAFETY: these are the functions' types. Neither allocates for its first handlers.
     unsafe {
@@ -149,7 +152,7 @@ fn register_handlers(library: &Object) {
             core::mem::transmute::<usize, OnExit>(address)(on_exit, 0);
         }
         if let Some(address) = library.symbol(b"__register_atfork") {
-            core::mem::transmute::<usize, AtFork>(address)(0, 0, after_fork, 0);
+            core::mem::transmute::<usize, AtFork>(address)(before_fork, 0, after_fork, 0);
         }
     }
     SINGLE_THREADED.store(library.symbol(b"__libc_single_threaded").unwrap_or(0) as _, Relaxed);

@@ -69,6 +69,8 @@ pub struct Header {
     pub collector: AtomicU32,
     /// How many of `attrs` each thread opens.
     pub counters: AtomicU32,
+    /// Not zero once a process of the job has gone out of the probe's sight.
+    pub has_unprobed: AtomicU32,
     /// The last serial number given out.
     serial: AtomicU64,
     /// Blocks past the header that have ever been given out.
@@ -81,6 +83,8 @@ pub struct Header {
     pub lost_counters: AtomicU64,
     /// Calls that could not be given a tally of their own.
     pub other: Tally,
+    /// Fingerprints of programs that were found to take the probe.
+    pub ordinary_programs: [AtomicU64; 61],
     /// The counters to open, as `perf_event_attr` values.
     pub attrs: [[AtomicU64; ATTR_WORDS]; MAX_COUNTERS],
 }

@@ -75,6 +75,7 @@ impl Entry<'_> {
 
 impl Block {
     /// Starts the block afresh for `owner`, with one hold.
+    #[inline]
     pub fn open(&self, owner: Owner) {
         for (word, serial) in self.owner.iter().zip([owner.process, owner.image, owner.thread]) {
             word.store(serial, Relaxed);
@@ -85,11 +86,13 @@ impl Block {
     }
 
     /// Keeps the block open until a matching [`release`](Self::release). For the writer only.
+    #[inline]
     pub fn hold(&self) {
         self.holds.store(self.holds.load(Relaxed).wrapping_add(1), Relaxed);
     }
 
     /// Gives up a hold, and seals the block if it was the last.
+    #[inline]
     pub fn release(&self) {
         let left = self.holds.load(Relaxed).wrapping_sub(1);
         self.holds.store(left, Relaxed);

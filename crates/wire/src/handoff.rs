@@ -23,6 +23,7 @@ word_structs! {
 
 impl Handoff {
     /// Reads the variable's value.
+    #[inline]
     pub fn parse(value: &[u8]) -> Option<Self> {
         let mut fields = value.split(|&byte| byte == b',');
         let mut valid = true;

@@ -60,16 +60,10 @@ static void direct_open_read_close(void) {
     MUST(direct(SYS_read, fd, (long)block, 1, 0) == 1 && direct(SYS_close, fd, 0, 0, 0) == 0);
 }
 
-static double now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1e9 + now.tv_nsec;
-}
-
 static void keep_best(double *best, void (*operation)(void), int batch_size) {
-    double start = now_ns();
+    long start = now_ns();
     for (int i = 0; i < batch_size; i++) operation();
-    double each = (now_ns() - start) / batch_size;
+    double each = (double)(now_ns() - start) / batch_size;
     if (each < *best) *best = each;
 }
 

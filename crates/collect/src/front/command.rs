@@ -34,8 +34,9 @@ impl Command {
             directories.as_ref().map(|path| path.as_bytes()),
             &mut buffer,
         );
-        let program = path
-            .and_then(|path| executable::inspect(libc::AT_FDCWD, path, &mut [0; SCRATCH_BYTES]));
+        let program = path.and_then(|path| {
+            executable::inspect(libc::AT_FDCWD, path, &mut [0; SCRATCH_BYTES], &[])
+        });
         let program = program.unwrap_or(Program::new(Verdict::Unreadable));
         if let Some(path) = path {
             rename_in_shell_variable(&mut environment, path);

@@ -31,10 +31,16 @@ pub unsafe fn target_at(directory: c_int, path: *const c_char, flags: c_int) -> 
     if is_itself { Target::Open(directory) } else { Target::Path(directory, path) }
 }
 
+/// A forked child has none of the symbol tables mapped in, so its parent looks this up for it.
+pub fn real_execve() -> unsafe extern "C" fn(*const c_char, List, List) -> c_int {
+    // SAFETY: the function's type.
+    unsafe { next!(execve: fn(*const c_char, List, List) -> c_int) }
+}
+
 unsafe fn by_path(path: *const c_char, arguments: List, environment: List) -> c_int {
-    // SAFETY: the function's type, and the program's own arguments.
+    let real = real_execve();
+    // SAFETY: the program's own arguments.
     unsafe {
-        let real = next!(execve: fn(*const c_char, List, List) -> c_int);
         replace(Target::Path(libc::AT_FDCWD, path), arguments, environment, |extended| {
             real(path, arguments, extended)
         })

@@ -14,5 +14,7 @@ mod system;
 mod threads;
 mod wait;
 
+pub use exec::real_execve;
+
 #[rustfmt::skip]
 nonius_intercept::export_io_calls!(crate::files::Probe);

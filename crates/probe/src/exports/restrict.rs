@@ -46,6 +46,7 @@ impl Request {
         let Some(mut session) = session else { return call() };
         let io = crate::usage::io_so_far(&mut session);
         session.log.write(&Restricting { io });
+        crate::arena::header().inspect(|header| header.has_unprobed.store(1, SeqCst));
         let made = &session.thread().restrictions;
         drop(session);
         made.set(made.get() + 1);

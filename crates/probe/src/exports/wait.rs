@@ -1,16 +1,19 @@
 //! The `wait` family: the only witness of how a child ended, and of what a killed one used.
 
-use crate::process;
+use crate::fork_local::LOCAL;
 use crate::session::Session;
+use crate::{arena, process};
 use core::ffi::c_int;
 use core::ptr::null_mut;
-use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 use libc::{pid_t, rusage, siginfo_t};
 use nonius_intercept::{next, set_errno};
 use nonius_kernel::rusage::Rusage;
 use nonius_kernel::{Errno, procfs, syscall};
 use nonius_wire::record::Reaped;
+
+/// For this many children a process keeps their I/O totals whatever they are.
+const ALWAYS_FOLLOWED: u64 = 32;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn wait(status: *mut c_int) -> pid_t {
@@ -145,12 +148,18 @@ fn fail_as_libc(outcome: Result<usize, Errno>) -> isize {
     outcome.inspect_err(|error| set_errno(error.0)).map_or(-1, |value| value as isize)
 }
 
-/// A child's I/O totals are the growth of the children's sum. A new copy of a process starts that
-/// sum at zero, but an image may inherit one from before its `exec`.
+/// A child's I/O totals are the growth of the children's sum, which takes two reads of /proc. They
+/// matter only for a child that was not probed, so a busy launcher stops until the job has one.
+fn follows_children_io() -> bool {
+    let has_unprobed = arena::header().is_some_and(|header| header.has_unprobed.load(Relaxed) != 0);
+    !process::may_be_threaded() && (has_unprobed || LOCAL.reaped.load(Relaxed) < ALWAYS_FOLLOWED)
+}
+
+/// A new copy of a process starts the children's sum at zero, but an image may inherit one from
+/// before its `exec`, and a busy launcher has lost track of it.
 fn note_earlier_children() {
-    static NOTED: AtomicBool = AtomicBool::new(false);
-    if !NOTED.swap(true, Relaxed)
-        && let Some(mut session) = Session::enter().filter(|_| !process::may_be_threaded())
+    if follows_children_io()
+        && let Some(mut session) = Session::enter().filter(|session| session.reaped_io.is_none())
     {
         session.reaped_io = procfs::reaped_children_io(&mut session.scratch);
     }
@@ -159,11 +168,9 @@ fn note_earlier_children() {
 #[inline(never)]
 fn record(pid: u32, status: c_int, used: &rusage) {
     let Some(mut session) = Session::enter() else { return };
-    let so_far = if process::may_be_threaded() {
-        None
-    } else {
-        procfs::reaped_children_io(&mut session.scratch)
-    };
+    let so_far =
+        follows_children_io().then(|| procfs::reaped_children_io(&mut session.scratch)).flatten();
+    LOCAL.reaped.fetch_add(1, Relaxed);
     let io = core::mem::replace(&mut session.reaped_io, so_far)
         .zip(so_far)
         .map(|(before, after)| after.since(before));
