@@ -41,10 +41,9 @@ pub(crate) fn transfer<O: Observer, R: Copy>(
     measure: impl FnOnce(R) -> (u64, u64),
 ) -> R {
     let Some(transfer) = O::begin_transfer(fd as c_int) else { return call() };
-    let start = O::now();
+    let stopwatch = O::start_timing();
     let result = call();
-    // Zero if the clock steps back, as a timestamp counter can when the machine wakes from sleep.
-    let ticks = O::now().saturating_sub(start);
+    let ticks = O::ticks_since(stopwatch);
     let (calls, bytes) = measure(result);
     O::finish_transfer(transfer, Moved { direction, calls, bytes, ticks });
     result
@@ -126,9 +125,9 @@ pub fn copies<O: Observer, R: Outcome>(from: Word, to: Word, call: impl FnOnce()
     if source.is_none() && sink.is_none() {
         return call();
     }
-    let start = O::now();
+    let stopwatch = O::start_timing();
     let result = call();
-    let ticks = O::now().saturating_sub(start) / 2;
+    let ticks = O::ticks_since(stopwatch) / 2;
     for (side, direction) in [(sink, Direction::Write), (source, Direction::Read)] {
         if let Some(side) = side {
             O::finish_transfer(side, Moved { direction, calls: 1, bytes: count(result), ticks });

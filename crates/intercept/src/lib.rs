@@ -10,6 +10,7 @@
 
 pub mod effect;
 mod observer;
+pub mod shortcut;
 pub mod stdio;
 pub mod symbols;
 mod table;

@@ -20,7 +20,7 @@ pub struct Moved {
     pub calls: u64,
     /// Bytes that the kernel took or gave.
     pub bytes: u64,
-    /// Time taken, by [`Observer::now`].
+    /// Time taken, by [`Observer::ticks_since`].
     pub ticks: u64,
 }
 
@@ -31,13 +31,17 @@ pub trait Observer {
     type Transfer: Copy;
     /// What is kept while a descriptor is being made. It may never be handed back.
     type Creation: Copy;
+    /// What is kept while a call is timed.
+    type Stopwatch: Copy;
 
     /// Data is about to move through `fd`. `None` leaves the call untimed.
     fn begin_transfer(fd: c_int) -> Option<Self::Transfer>;
     /// The transfer has returned.
     fn finish_transfer(transfer: Self::Transfer, moved: Moved);
-    /// The time, in the observer's own ticks.
-    fn now() -> u64;
+    /// Starts to time a call.
+    fn start_timing() -> Self::Stopwatch;
+    /// The time since then, in the observer's own ticks.
+    fn ticks_since(stopwatch: Self::Stopwatch) -> u64;
     /// Whether `fd` is open for reading alone. An observer that would ignore the call may say no.
     fn is_read_only(fd: c_int) -> bool;
     /// The process has started asynchronous I/O, whose transfers pass through no wrapper.

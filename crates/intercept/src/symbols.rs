@@ -54,7 +54,7 @@ pub fn own_object() -> Option<&'static Object> {
     objects_from(unsafe { _r_debug.first }).find(|object| object.dynamic == &raw const _DYNAMIC)
 }
 
-fn later_objects() -> impl Iterator<Item = &'static Object> {
+pub(crate) fn later_objects() -> impl Iterator<Item = &'static Object> {
     objects_from(own_object().and_then(|own| own.next))
 }
 

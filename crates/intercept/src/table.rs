@@ -6,13 +6,14 @@
 /// A row gives the libc names, the system calls that take the same arguments, the arguments, the
 /// result type and the [effect](crate::effect). Variadic calls are listed with the one optional
 /// argument that they read: on both architectures it arrives where a named one would.
+/// `moves_plainly` is `moves` with a [shortcut](crate::shortcut).
 #[macro_export]
 macro_rules! export_io_calls {
     ($observer:ty) => {
         $crate::define_wrappers! { $observer;
-            [read __read] [SYS_read] (fd, data, size) -> isize: moves(Read, fd);
+            [read __read] [SYS_read] (fd, data, size) -> isize: moves_plainly(Read, fd, SYS_read);
             [__read_chk] [] (fd, data, size, room) -> isize: moves(Read, fd);
-            [pread pread64 __pread64] [SYS_pread64] (fd, data, size, at) -> isize: moves(Read, fd);
+            [pread pread64 __pread64] [SYS_pread64] (fd, data, size, at) -> isize: moves_plainly(Read, fd, SYS_pread64);
             [__pread_chk __pread64_chk] [] (fd, data, size, at, room) -> isize: moves(Read, fd);
             [readv] [SYS_readv] (fd, parts, count) -> isize: moves(Read, fd);
             [preadv preadv64] [SYS_preadv] (fd, parts, count, at) -> isize: moves(Read, fd);
@@ -25,8 +26,8 @@ macro_rules! export_io_calls {
             [recvmmsg] [SYS_recvmmsg] (fd, list, count, flags, timeout) -> i32: moves_messages(Read, fd, list, flags);
             [eventfd_read] [] (fd, value) -> i32: moves_event(Read, fd);
 
-            [write __write] [SYS_write] (fd, data, size) -> isize: moves(Write, fd);
-            [pwrite pwrite64 __pwrite64] [SYS_pwrite64] (fd, data, size, at) -> isize: moves(Write, fd);
+            [write __write] [SYS_write] (fd, data, size) -> isize: moves_plainly(Write, fd, SYS_write);
+            [pwrite pwrite64 __pwrite64] [SYS_pwrite64] (fd, data, size, at) -> isize: moves_plainly(Write, fd, SYS_pwrite64);
             [writev] [SYS_writev] (fd, parts, count) -> isize: moves(Write, fd);
             [pwritev pwritev64] [SYS_pwritev] (fd, parts, count, at) -> isize: moves(Write, fd);
             [pwritev2 pwritev64v2] [SYS_pwritev2] (fd, parts, count, at, flags) -> isize: moves(Write, fd);
@@ -72,6 +73,7 @@ macro_rules! export_io_calls {
             [freopen freopen64] [] (path, mode, stream) -> isize: closes_handle(stream, libc::fileno);
         }
         $crate::export_dprintf!($observer);
+        $crate::export_pthread_cancel!();
     };
 }
 
@@ -114,6 +116,20 @@ macro_rules! define_wrappers {
             call()
         }
     };
+    (@export $observer:ty, $name:ident, ($($argument:ident),*), $result:ty, moves_plainly($direction:ident, $fd:ident, $number:ident)) => {
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($argument: $crate::Word),*) -> isize {
+            // SAFETY: the function, and the system call that is all it makes, get the program's
+            // own arguments.
+            $crate::effect::moves::<$observer, _>($crate::Direction::$direction, $fd, || unsafe {
+                if $crate::shortcut::is_open() {
+                    $crate::shortcut::call(libc::$number, [$($argument),*])
+                } else {
+                    $crate::next!($name: fn($($argument: $crate::Word),*) -> isize)($($argument),*)
+                }
+            })
+        }
+    };
     (@export $observer:ty, $name:ident, ($($argument:ident),*), $result:ty, $effect:ident $inputs:tt) => {
         #[unsafe(no_mangle)]
         #[allow(clippy::unused_unit)]
@@ -127,6 +143,9 @@ macro_rules! define_wrappers {
     };
     (@bind ($($argument:ident),*) = $all:ident) => {
         let [$($argument,)* ..] = $all;
+    };
+    (@apply $observer:ty, moves_plainly($direction:ident, $fd:ident, $number:ident), $call:expr) => {
+        $crate::define_wrappers!(@apply $observer, moves($direction, $fd), $call)
     };
     (@apply $observer:ty, closes_handle($($input:expr),*), $call:expr) => {
         $crate::effect::closes_handle::<$observer, _, _>($($input,)* $call)

@@ -11,9 +11,34 @@ pub fn use_monotonic_clock() {
     SLOW.store(true, Relaxed);
 }
 
-#[inline(always)]
 pub fn now() -> u64 {
-    if SLOW.load(Relaxed) { monotonic() } else { timestamp_counter() }
+    Stopwatch::start().start
+}
+
+/// It remembers its clock, since a load just after a system call is likely to miss the TLB.
+#[derive(Clone, Copy)]
+pub struct Stopwatch {
+    start: u64,
+    is_slow: bool,
+}
+
+impl Stopwatch {
+    #[inline(always)]
+    pub fn start() -> Self {
+        let is_slow = SLOW.load(Relaxed);
+        Self { start: read(is_slow), is_slow }
+    }
+
+    /// Zero if the clock steps back, as a timestamp counter can when the machine wakes from sleep.
+    #[inline(always)]
+    pub fn ticks(self) -> u64 {
+        read(self.is_slow).saturating_sub(self.start)
+    }
+}
+
+#[inline(always)]
+fn read(is_slow: bool) -> u64 {
+    if is_slow { monotonic() } else { timestamp_counter() }
 }
 
 #[cold]

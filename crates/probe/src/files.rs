@@ -5,10 +5,11 @@
 //! thread asks the kernel for the name and starts a new tally. So inherited, duplicated and
 //! received descriptors need no special case, and threads share nothing that they write.
 
+use crate::clock::Stopwatch;
 use crate::fork_local::{GENERATIONS, LOCAL};
 use crate::memory::Zeroed;
 use crate::session::Session;
-use crate::{arena, clock, gate, tls};
+use crate::{arena, gate, tls};
 use core::cell::Cell;
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -65,6 +66,7 @@ pub struct Probe;
 impl Observer for Probe {
     type Transfer = Transfer;
     type Creation = gate::Creation;
+    type Stopwatch = Stopwatch;
 
     #[inline(always)]
     fn begin_transfer(fd: c_int) -> Option<Transfer> {
@@ -92,8 +94,13 @@ impl Observer for Probe {
     }
 
     #[inline(always)]
-    fn now() -> u64 {
-        clock::now()
+    fn start_timing() -> Stopwatch {
+        Stopwatch::start()
+    }
+
+    #[inline(always)]
+    fn ticks_since(stopwatch: Stopwatch) -> u64 {
+        stopwatch.ticks()
     }
 
     fn is_read_only(fd: c_int) -> bool {
@@ -167,6 +174,7 @@ fn begin_on_unknown(fd: c_int) -> Option<Transfer> {
         return crate::process::is_measured().then_some(UNNAMED);
     };
 
+    crate::process::open_shortcut();
     // Taken before the name, so that a change in between shows as a mismatch.
     LOCAL.named_end.fetch_max(number + 1, SeqCst);
     let stamp = (generation(number).fetch_or(1, SeqCst) | 1).wrapping_add(1);

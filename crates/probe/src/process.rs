@@ -11,7 +11,8 @@ use core::ffi::{c_char, c_int};
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 use nonius_intercept::symbols::{self, Object};
-use nonius_intercept::{Word, stdio};
+use nonius_intercept::{Word, shortcut, stdio};
+use nonius_kernel::injection::PRELOAD_VARIABLE;
 use nonius_kernel::{getpid, getppid, rusage, signals};
 use nonius_wire::record::{Forked, Identity, Image};
 use nonius_wire::{Handoff, Maybe};
@@ -67,6 +68,17 @@ pub fn may_be_threaded() -> bool {
     // SAFETY: the pointer is null or to the library's flag.
     let flag = unsafe { SINGLE_THREADED.load(Relaxed).as_ref() };
     LOCAL.threaded.load(Relaxed) || flag.is_some_and(|single| !single.load(Relaxed))
+}
+
+/// Left until the first transfer, so that a process that makes none pays nothing for it.
+pub fn open_shortcut() {
+    // SAFETY: the pointer is null or to the library's flag.
+    if let Some(flag) = unsafe { SINGLE_THREADED.load(Relaxed).as_ref() } {
+        shortcut::consider(flag, || {
+            // SAFETY: the environment is a valid list.
+            unsafe { Strings::new(environment::current()) }.values(PRELOAD_VARIABLE).count() > 0
+        });
+    }
 }
 
 /// Starts the probe.

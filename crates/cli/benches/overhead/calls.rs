@@ -8,10 +8,11 @@ use std::process::Command;
 const ROUNDS: usize = 15;
 
 /// The workload's name for each operation, ours, and the budget in T.
-const OPERATIONS: [(&str, &str, Option<f64>); 6] = [
+const OPERATIONS: [(&str, &str, Option<f64>); 7] = [
     ("write_null", "write of 1 byte to /dev/null", Some(2.0)),
     ("read_zero", "read of 1 byte from /dev/zero", Some(2.0)),
     ("pread_file", "pread of 1 byte from a file", Some(2.0)),
+    ("threaded_read", "read in a threaded program", Some(2.0)),
     ("unbuffered_fputc", "fputc to an unbuffered stream", Some(4.0)),
     ("open_read_close", "open, read and close", None),
     ("create_join", "pthread_create and pthread_join", None),

@@ -97,6 +97,8 @@ static void time_calls(void) {
     TIME(unbuffered_fputc, direct_write, 200);
     TIME(open_read_close, direct_open_read_close, 50);
     TIME(create_join, no_yardstick, 8);
+    // From here on the C library makes each call a cancellation point.
+    print_best("threaded_read", read_zero, direct_read, 200);
 }
 
 static void *write_and_sleep(void *unused) {

@@ -17,6 +17,7 @@ macro_rules! hazards {
 
 hazards! {
     cancel_blocked_read,
+    cancel_self,
     close_all_fds,
     custom_malloc_does_io,
     errno_preserved,
