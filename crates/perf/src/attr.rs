@@ -6,14 +6,17 @@ const WORDS: usize = 16;
 
 const READ_TIME_ENABLED: u64 = 1 << 0;
 const READ_TIME_RUNNING: u64 = 1 << 1;
+const READ_GROUP: u64 = 1 << 3;
 
 const DISABLED: u64 = 1 << 0;
 const INHERIT: u64 = 1 << 1;
+const PINNED: u64 = 1 << 2;
 const EXCLUDE_USER: u64 = 1 << 4;
 const EXCLUDE_KERNEL: u64 = 1 << 5;
 const EXCLUDE_HYPERVISOR: u64 = 1 << 6;
 const ENABLE_ON_EXEC: u64 = 1 << 12;
 const EXCLUDE_GUEST: u64 = 1 << 20;
+const REMOVE_ON_EXEC: u64 = 1 << 36;
 
 /// The processor modes in which an event counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +52,8 @@ pub struct Attr {
     configs: [u64; 3],
     flags: u64,
     breakpoint_access: u32,
+    period: u64,
+    reads_group: bool,
 }
 
 impl Attr {
@@ -70,7 +75,7 @@ impl Attr {
 
     /// An event that needs `config`, `config1` and `config2`.
     pub const fn with_configs(kind: u32, configs: [u64; 3]) -> Self {
-        Self { kind, configs, flags: 0, breakpoint_access: 0 }
+        Self { kind, configs, flags: 0, breakpoint_access: 0, period: 0, reads_group: false }
     }
 
     /// Counts the accesses to `length` bytes at `address`.
@@ -106,6 +111,41 @@ impl Attr {
         self.with_flags(DISABLED | ENABLE_ON_EXEC)
     }
 
+    /// Starts to count only when it is [enabled](crate::Counter::enable).
+    pub const fn disabled(self) -> Self {
+        self.with_flags(DISABLED)
+    }
+
+    /// For a group's leader: the group never takes turns, and comes before those that do. If there
+    /// is no room for it, it stops and can no longer be read.
+    pub const fn pinned(self) -> Self {
+        self.with_flags(PINNED)
+    }
+
+    /// Ends when the target calls `exec`. Linux has it since 5.13.
+    pub const fn remove_on_exec(self) -> Self {
+        self.with_flags(REMOVE_ON_EXEC)
+    }
+
+    /// Overflows after each `period` events.
+    pub const fn period(mut self, period: u64) -> Self {
+        self.period = period;
+        self
+    }
+
+    /// For a group's leader: it is read with [`Counter::read_group`](crate::Counter::read_group).
+    pub const fn reads_group(mut self) -> Self {
+        self.reads_group = true;
+        self
+    }
+
+    /// Adds the bits of `configs` to the three config words.
+    pub const fn or_configs(mut self, configs: [u64; 3]) -> Self {
+        let [first, second, third] = self.configs;
+        self.configs = [first | configs[0], second | configs[1], third | configs[2]];
+        self
+    }
+
     /// The kind given to [`Attr::new`].
     pub const fn kind(&self) -> u32 {
         self.kind
@@ -116,13 +156,13 @@ impl Attr {
         self.configs[0]
     }
 
-    /// The 128 bytes that `perf_event_open` takes. A read of the descriptor that it returns gives
-    /// the three fields of a [`Reading`](crate::Reading), in order.
+    /// The 128 bytes that `perf_event_open` takes.
     pub const fn to_words(&self) -> [u64; WORDS] {
         let mut words = [0; WORDS];
         words[0] = self.kind as u64 | (size_of::<[u64; WORDS]>() as u64) << 32;
         words[1] = self.configs[0];
-        words[4] = READ_TIME_ENABLED | READ_TIME_RUNNING;
+        words[2] = self.period;
+        words[4] = if self.reads_group { READ_GROUP } else { READ_TIME_ENABLED | READ_TIME_RUNNING };
         words[5] = self.flags;
         words[6] = (self.breakpoint_access as u64) << 32;
         words[7] = self.configs[1];

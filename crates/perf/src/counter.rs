@@ -2,12 +2,19 @@
 
 use crate::{Attr, Errno, Reading};
 use core::ffi::{c_int, c_long, c_ulong};
+use core::ptr::{from_mut, null_mut};
+use nonius_kernel::syscall;
 
 const CLOSE_ON_EXEC: c_ulong = 1 << 3;
 const NO_GROUP: c_int = -1;
 
+const ENABLE: u32 = 0x2400;
+const DISABLE: u32 = 0x2401;
+const SET_PERIOD: u32 = 0x4008_2404;
+const GET_ID: u32 = 0x8008_2407;
+
 /// Whose events a counter counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     /// The calling thread, on any CPU.
     ThisThread,
@@ -43,21 +50,64 @@ impl Counter {
         Self { descriptor }
     }
 
-    /// Reads the count so far, unscaled. It stays readable after the target has ended.
+    /// Reads the count so far, unscaled. It stays readable after the target has ended. A pinned
+    /// counter that found no room gives `ENODATA`.
+    #[inline]
     pub fn read(&self) -> Result<Reading, Errno> {
-        let mut words = [0_u64; 3];
-        let size = size_of_val(&words);
-        // SAFETY: the kernel writes at most `size` bytes to `words`. This is not libc's `read`,
-        // which is a cancellation point and which the probe wraps.
-        let length = unsafe {
-            libc::syscall(libc::SYS_read, c_long::from(self.descriptor), words.as_mut_ptr(), size)
-        };
+        let mut words = [0; 3];
+        self.fill(&mut words)?;
         let [value, enabled_ns, running_ns] = words;
-        match usize::try_from(length) {
-            Ok(length) if length == size => Ok(Reading { value, enabled_ns, running_ns }),
-            Ok(_) => Err(Errno(libc::ENODATA)),
-            Err(_) => Err(Errno::last()),
-        }
+        Ok(Reading { value, enabled_ns, running_ns })
+    }
+
+    /// Reads the counts of a group that [reads together](Attr::reads_group), leader first.
+    /// `buffer` must have one word more than the group has members.
+    #[inline]
+    pub fn read_group<'a>(&self, buffer: &'a mut [u64]) -> Result<&'a [u64], Errno> {
+        self.fill(buffer)?;
+        Ok(buffer.get(1..).unwrap_or_default())
+    }
+
+    /// Lets the counter count, and its group if it leads one.
+    pub fn enable(&self) -> Result<(), Errno> {
+        self.control(ENABLE, &mut 0)
+    }
+
+    /// Stops the counter, and its group if it leads one. The counts stay.
+    pub fn disable(&self) -> Result<(), Errno> {
+        self.control(DISABLE, &mut 0)
+    }
+
+    /// Begins a whole new [period](Attr::period).
+    pub fn restart_period(&self, mut period: u64) -> Result<(), Errno> {
+        self.control(SET_PERIOD, &mut period)
+    }
+
+    /// A number that no other event on this machine has.
+    pub fn id(&self) -> Result<u64, Errno> {
+        let mut id = 0;
+        self.control(GET_ID, &mut id).map(|()| id)
+    }
+
+    /// The descriptor's number.
+    pub fn descriptor(&self) -> c_int {
+        self.descriptor
+    }
+
+    #[inline]
+    fn fill(&self, words: &mut [u64]) -> Result<(), Errno> {
+        let size = size_of_val(words);
+        // SAFETY: the kernel writes at most `size` bytes to `words`.
+        let length = unsafe { syscall!(SYS_read, self.descriptor, words.as_mut_ptr(), size) }?;
+        if length == size { Ok(()) } else { Err(Errno(libc::ENODATA)) }
+    }
+
+    fn control(&self, request: u32, word: &mut u64) -> Result<(), Errno> {
+        // The requests without a size take flags, of which we want none.
+        let argument = if request >> 16 == 0 { null_mut() } else { from_mut(word) };
+        // SAFETY: each of our requests reads or writes at most the one word.
+        unsafe { syscall!(SYS_ioctl, self.descriptor, request, argument) }?;
+        Ok(())
     }
 
     pub(crate) fn open_with(
@@ -76,19 +126,15 @@ impl Counter {
         // SAFETY: `words` has the size that it states, and is writable because the kernel stores
         // its own size there when it refuses ours.
         let descriptor = unsafe {
-            libc::syscall(libc::SYS_perf_event_open, words.as_mut_ptr(), thread, cpu, group, flags)
-        };
-        if descriptor < 0 {
-            Err(Errno::last())
-        } else {
-            Ok(Self { descriptor: descriptor as c_int })
-        }
+            syscall!(SYS_perf_event_open, words.as_mut_ptr(), thread, cpu, group, flags)
+        }?;
+        Ok(Self { descriptor: descriptor as c_int })
     }
 }
 
 impl Drop for Counter {
     fn drop(&mut self) {
         // SAFETY: this value owns the descriptor.
-        unsafe { libc::syscall(libc::SYS_close, c_long::from(self.descriptor)) };
+        let _ = unsafe { syscall!(SYS_close, self.descriptor) };
     }
 }

@@ -13,6 +13,12 @@ impl Errno {
     }
 }
 
+impl From<nonius_kernel::Errno> for Errno {
+    fn from(errno: nonius_kernel::Errno) -> Self {
+        Self(errno.0)
+    }
+}
+
 impl fmt::Display for Errno {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "system error {}", self.0)

@@ -1,7 +1,8 @@
 //! The Linux perf_event interface, without allocation.
 //!
 //! Nothing here takes a lock or needs `std`, so a preloaded library or a signal handler may call
-//! it. Failed calls change `errno`.
+//! it. System calls go straight to the kernel, so none is a cancellation point or passes through
+//! the probe.
 //!
 //! ```no_run
 //! use nonius_perf::{Attr, Counter, Domain, Target};
@@ -17,11 +18,18 @@
 mod attr;
 mod counter;
 mod errno;
+mod overflow;
+mod page;
+mod process;
 mod reach;
 mod reading;
+mod register;
 
 pub use attr::{Access, Attr, Domain};
 pub use counter::{Counter, Target};
 pub use errno::Errno;
+pub use overflow::{Cause, CpuTimer, Interruption, install_handler, overflow_signal};
+pub use page::Page;
+pub use process::Process;
 pub use reach::reaches_kernel;
 pub use reading::Reading;

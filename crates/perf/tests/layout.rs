@@ -58,6 +58,11 @@ fn each_builder_method_sets_its_own_flags() {
         &[perf_event_attr::set_exclude_user, perf_event_attr::set_exclude_hv],
     );
     check(user.domain(Domain::All), &[]);
+    check(plain.disabled(), &[perf_event_attr::set_disabled]);
+    check(plain.pinned(), &[perf_event_attr::set_pinned]);
+    check(plain.remove_on_exec(), &[perf_event_attr::set_remove_on_exec]);
+    check(plain.period(1), &[|attr, period| attr.sample_period = period]);
+    check(plain.reads_group(), &[|attr, _| attr.read_format = kernel::PERF_FORMAT_GROUP.into()]);
     check(plain.inherit(), &[perf_event_attr::set_inherit]);
     check(plain.exclude_guests(), &[perf_event_attr::set_exclude_guest]);
     check(
