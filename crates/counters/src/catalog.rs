@@ -1,8 +1,8 @@
 //! Every event that has a name, for listings and for suggestions.
 
-use crate::Machine;
 use crate::names::generic::{self, Generic};
 use crate::names::{cache, presets, tracepoint};
+use crate::{Component, Machine};
 use std::fmt;
 
 const MOST_SUGGESTIONS: usize = 3;
@@ -26,7 +26,7 @@ pub struct Entry {
 }
 
 /// The family of an event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Kind {
     /// One of the kernel's generic processor events.
@@ -60,7 +60,7 @@ impl fmt::Display for Kind {
 }
 
 impl Entry {
-    fn new(name: impl Into<String>, kind: Kind, description: impl Into<String>) -> Self {
+    pub(crate) fn new(name: impl Into<String>, kind: Kind, description: impl Into<String>) -> Self {
         Self { name: name.into(), aliases: Vec::new(), kind, description: description.into() }
     }
 }
@@ -68,6 +68,22 @@ impl Entry {
 /// The named events of `machine`. It opens nothing: [`Event::check`](crate::Event::check) says
 /// which of them count.
 pub fn catalog(machine: &Machine) -> Vec<Entry> {
+    let natives = Component::all().iter().flat_map(|component| component.events(machine));
+    let mut entries: Vec<_> = natives.chain(self::presets()).collect();
+    entries.sort_by_key(|entry| entry.kind);
+    entries
+}
+
+/// PAPI's presets, in the order of their codes.
+pub fn presets() -> impl Iterator<Item = Entry> {
+    presets::all().map(|preset| match preset.formula {
+        "" => Entry::new(preset.name, Kind::Preset, preset.description),
+        sum => Entry::new(preset.name, Kind::Preset, format!("{} ({sum})", preset.description)),
+    })
+}
+
+/// The kernel's events that follow a thread.
+pub(crate) fn thread_entries(machine: &Machine) -> Vec<Entry> {
     let generics = generic::TABLE.iter().map(|row| {
         let kind = match row.generic {
             Generic::Hardware { .. } => Kind::Hardware,
@@ -77,20 +93,17 @@ pub fn catalog(machine: &Machine) -> Vec<Entry> {
         Entry { aliases, ..Entry::new(row.names[0], kind, row.description) }
     });
     let caches = cache::all().into_iter().map(|(name, text)| Entry::new(name, Kind::Cache, text));
-    let presets = presets::all().map(|preset| match preset.formula {
-        "" => Entry::new(preset.name, Kind::Preset, preset.description),
-        sum => Entry::new(preset.name, Kind::Preset, format!("{} ({sum})", preset.description)),
-    });
     let tracepoints = tracepoint::names(machine)
         .into_iter()
         .map(|name| Entry::new(name, Kind::Tracepoint, "Times the kernel passed this point"));
-    generics.chain(caches).chain(presets).chain(pmu_entries(machine)).chain(tracepoints).collect()
+    generics.chain(caches).chain(pmu_entries(machine, Kind::Pmu)).chain(tracepoints).collect()
 }
 
-fn pmu_entries(machine: &Machine) -> Vec<Entry> {
+/// `kind` is `Pmu` or `Node`.
+pub(crate) fn pmu_entries(machine: &Machine, kind: Kind) -> Vec<Entry> {
     let mut entries = Vec::new();
-    for pmu in machine.pmus() {
-        let kind = if pmu.node_cpus().is_some() { Kind::Node } else { Kind::Pmu };
+    for pmu in machine.pmus().iter().filter(|pmu| pmu.node_cpus().is_some() == (kind == Kind::Node))
+    {
         for event in pmu.event_names() {
             let description = format!("Encoded as {}", pmu.definition(&event).unwrap_or_default());
             entries.push(Entry::new(format!("{}/{event}/", pmu.name), kind, description));

@@ -1,6 +1,9 @@
-//! Mistakes in what the user asked for.
+//! What can go wrong with names, sets and open counters.
 
-/// A request that cannot be right as it is written.
+use crate::Unavailable;
+use std::io;
+
+/// A request that cannot be met as it is written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -31,6 +34,66 @@ pub enum Error {
         /// The most that a thread may open.
         limit: usize,
     },
+    /// The event exists, but does not count here.
+    #[error("cannot count `{name}`: {reason}")]
+    Unavailable {
+        /// The event, or the operand at fault.
+        name: String,
+        /// Why, and the remedy.
+        reason: Unavailable,
+    },
+    /// The event cannot be counted in the way that the set asks for.
+    #[error("cannot count `{name}` in this set: {problem}")]
+    Unsupported {
+        /// The event.
+        name: String,
+        /// What stands in the way.
+        problem: &'static str,
+    },
+    /// The thread or CPU to count does not exist.
+    #[error("the thread or CPU to count does not exist; check its number")]
+    NoTarget,
+    /// Counting failed.
+    #[error(transparent)]
+    Counting(#[from] CountError),
+}
+
+/// A failure of open [`Counters`](crate::Counters). Making one allocates nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum CountError {
+    /// They were started twice.
+    #[error("the counters are already running; stop them first")]
+    AlreadyRunning,
+    /// They were stopped twice.
+    #[error("the counters are not running; start them first")]
+    NotRunning,
+    /// The processor has too few counters.
+    #[error(
+        "the processor has too few free counters; use fewer events, stop another set, or multiplex"
+    )]
+    NoRoom,
+    /// Something with a higher claim took the processor's counters while they ran.
+    #[error("another user of the PMU took the counters; stop and start them again, or multiplex")]
+    Lost,
+    /// They were opened in another thread or before a `fork`.
+    #[error("the counters belong to another thread or to the parent process; open the set here")]
+    Foreign,
+    /// There is not one place for each event's value.
+    #[error("the slice must have one place for each event of the set")]
+    WrongLength,
+    /// A system call failed with this `errno`.
+    #[error("the kernel refused: {}", io::Error::from_raw_os_error(*.0))]
+    System(i32),
+}
+
+impl From<nonius_perf::Errno> for CountError {
+    fn from(errno: nonius_perf::Errno) -> Self {
+        match errno.0 {
+            libc::ENODATA => Self::Lost,
+            errno => Self::System(errno),
+        }
+    }
 }
 
 fn question(nearest: &[String]) -> String {

@@ -1,18 +1,33 @@
 //! The counters behind an event, and how their readings make its value.
 
+use crate::Component;
+use crate::expression::{Expression, Token};
 use nonius_perf::{Attr, Domain, Reading};
 
-/// An event's value: a sum of terms.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// An event's value: an expression over at least one term.
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Formula {
     pub terms: Vec<Term>,
+    pub expression: Expression,
+    /// It counts occurrences, so noise in its terms must not make it fall or turn negative.
+    pub is_count: bool,
 }
 
-/// One count. It has a part for each type of core, and only one of them runs at a time.
-#[derive(Clone, Debug, PartialEq)]
+/// One quantity that a component measures: what PAPI calls a native event.
+#[derive(Clone, Debug)]
 pub(crate) struct Term {
-    pub subtract: bool,
+    /// A name that resolves to it. Two spellings of one term are equal.
+    pub label: String,
+    pub component: Component,
+    /// Which of its events this is, for a component that does not use the kernel's counters.
+    pub key: String,
+    /// The kernel's counters, which add up to it. Those on core PMUs are one for each type of core,
+    /// and only one of them runs at a time.
     pub parts: Vec<Part>,
+    /// The modes that its name asks for, if it has a modifier.
+    pub domain: Option<Domain>,
+    /// A present state, such as a temperature, which is not taken relative to the start.
+    pub is_level: bool,
 }
 
 /// One kernel counter.
@@ -47,57 +62,119 @@ impl Part {
 }
 
 impl Formula {
-    /// The sum of separate counters.
+    pub fn of(term: Term) -> Self {
+        Self { is_count: !term.is_level, terms: vec![term], expression: Expression::plain() }
+    }
+
+    /// The sum of the kernel's counters `parts`.
     pub fn sum(parts: impl IntoIterator<Item = Part>) -> Self {
-        let terms = parts.into_iter().map(|part| Term { subtract: false, parts: vec![part] });
-        Self { terms: terms.collect() }
+        Self::of(Term::of_kernel(parts.into_iter().collect()))
+    }
+
+    /// The value of `tokens`, whose operands are indexes into `operands`.
+    pub fn combine(tokens: &[Token], operands: &[Self], is_count: bool) -> Result<Self, String> {
+        let (mut terms, mut flat) = (Vec::<Term>::new(), Vec::new());
+        for token in tokens {
+            let Token::Operand(index) = *token else {
+                flat.push(*token);
+                continue;
+            };
+            let operand = operands.get(index).ok_or_else(|| format!("there is no N{index}"))?;
+            flat.extend(operand.expression.tokens().iter().map(|token| match *token {
+                Token::Operand(own) => Token::Operand(place(&mut terms, &operand.terms[own])),
+                other => other,
+            }));
+        }
+        let expression = Expression::new(flat)?;
+        if terms.is_empty() {
+            return Err("it uses no event".into());
+        }
+        Ok(Self { terms, expression, is_count })
     }
 
     pub fn parts(&self) -> impl Iterator<Item = &Part> {
         self.terms.iter().flat_map(|term| &term.parts)
     }
 
-    pub fn in_domain(&self, domain: Domain) -> Self {
-        let mut formula = self.clone();
-        for part in formula.terms.iter_mut().flat_map(|term| &mut term.parts) {
-            part.attr = part.attr.domain(domain);
-        }
-        formula
-    }
-
-    /// The scaled value, with the times of the term that was counted least. `None` if there is
-    /// no term or a part has no reading.
+    /// The scaled value, with the times of the term that was counted least. `None` if a term has no
+    /// reading.
     pub fn evaluate(&self, read: impl Fn(&Part) -> Option<Reading>) -> Option<Reading> {
         let counts: Vec<_> =
             self.terms.iter().map(|term| term.evaluate(&read)).collect::<Option<_>>()?;
-        let signed = self.terms.iter().zip(&counts).map(|(term, count)| {
-            if term.subtract { -i128::from(count.value) } else { i128::from(count.value) }
-        });
+        let value = self.expression.evaluate(|index| counts[index].value as i64);
         // Terms that were scaled apart can make a small difference negative.
-        let value = signed.sum::<i128>().clamp(0, u64::MAX.into()) as u64;
-        let least = counts.into_iter().min_by(|a, b| coverage(a).total_cmp(&coverage(b)))?;
-        Some(Reading { value, ..least })
+        Some(Reading { value: value.max(0) as u64, ..least_covered(counts)? })
     }
+}
+
+/// The index of `term` in `terms`, where it is added if it is new.
+fn place(terms: &mut Vec<Term>, term: &Term) -> usize {
+    terms.iter().position(|known| known == term).unwrap_or_else(|| {
+        terms.push(term.clone());
+        terms.len() - 1
+    })
 }
 
 impl Term {
+    pub fn of_kernel(parts: Vec<Part>) -> Self {
+        let is_node = parts.iter().any(|part| matches!(part.place, Place::Node(_)));
+        let component = if is_node { Component::UNCORE } else { Component::CPU };
+        Self { parts, ..Self::of_component(component, "") }
+    }
+
+    pub fn of_component(component: Component, key: &str) -> Self {
+        let (label, key) = (String::new(), key.to_owned());
+        Self { label, component, key, parts: Vec::new(), domain: None, is_level: false }
+    }
+
+    pub fn in_domain(&self, domain: Domain) -> Self {
+        let mut term = self.clone();
+        term.parts.iter_mut().for_each(|part| part.attr = part.attr.domain(domain));
+        term
+    }
+
+    /// The parts, in runs that are scaled as one.
+    pub fn strands(&self) -> impl Iterator<Item = &[Part]> {
+        self.parts.chunk_by(|part, _| matches!(part.place, Place::Core(_)))
+    }
+
     fn evaluate(&self, read: impl Fn(&Part) -> Option<Reading>) -> Option<Reading> {
-        let mut sum = Reading { value: 0, enabled_ns: u64::MAX, running_ns: 0 };
-        for part in &self.parts {
-            let reading = read(part)?;
-            if !part.only_times {
-                sum.value = sum.value.saturating_add(reading.value);
-            }
-            // The parts are opened one after another. Only the last one's time is common to all.
-            sum.enabled_ns = sum.enabled_ns.min(reading.enabled_ns);
-            sum.running_ns = sum.running_ns.saturating_add(reading.running_ns);
-        }
-        sum.running_ns = sum.running_ns.min(sum.enabled_ns);
-        Some(sum.scaled())
+        let strand = |parts: &[Part]| {
+            let readings = parts.iter().map(|part| Some((part.only_times, read(part)?)));
+            Some(join(readings.collect::<Option<Vec<_>>>()?).scaled())
+        };
+        let counts: Vec<_> = self.strands().map(strand).collect::<Option<_>>()?;
+        let value = counts.iter().fold(0, |sum, count| count.value.saturating_add(sum));
+        Some(Reading { value, ..least_covered(counts)? })
     }
 }
 
-fn coverage(reading: &Reading) -> f64 {
+impl PartialEq for Term {
+    fn eq(&self, other: &Self) -> bool {
+        (self.component, &self.key, &self.parts, self.domain)
+            == (other.component, &other.key, &other.parts, other.domain)
+    }
+}
+
+/// One reading from those of a strand, each with whether only its time is used.
+pub(crate) fn join(readings: impl IntoIterator<Item = (bool, Reading)>) -> Reading {
+    let mut sum = Reading { value: 0, enabled_ns: u64::MAX, running_ns: 0 };
+    for (only_times, reading) in readings {
+        if !only_times {
+            sum.value = sum.value.saturating_add(reading.value);
+        }
+        // The parts are opened one after another. Only the last one's time is common to all.
+        sum.enabled_ns = sum.enabled_ns.min(reading.enabled_ns);
+        sum.running_ns = sum.running_ns.saturating_add(reading.running_ns);
+    }
+    Reading { running_ns: sum.running_ns.min(sum.enabled_ns), ..sum }
+}
+
+fn least_covered(counts: Vec<Reading>) -> Option<Reading> {
+    counts.into_iter().min_by(|a, b| coverage(a).total_cmp(&coverage(b)))
+}
+
+pub(crate) fn coverage(reading: &Reading) -> f64 {
     match reading.enabled_ns {
         0 => 1.0,
         enabled_ns => reading.running_ns as f64 / enabled_ns as f64,
@@ -107,16 +184,16 @@ fn coverage(reading: &Reading) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::expression::Operator;
 
-    /// A term whose parts are the readings with these indexes.
-    fn term(subtract: bool, indexes: &[u64]) -> Term {
-        let part = |&index| Part::new(Attr::new(0, index), Place::Thread);
-        Term { subtract, parts: indexes.iter().map(part).collect() }
+    /// A count whose parts, one for each type of core, are the readings with these indexes.
+    fn count(indexes: &[u64]) -> Formula {
+        Formula::sum(indexes.iter().map(|&index| Part::new(Attr::new(0, index), Place::Core(0))))
     }
 
     /// Readings and the result are value, enabled time and running time.
-    fn evaluate(terms: &[Term], readings: &[[u64; 3]]) -> Option<[u64; 3]> {
-        let count = Formula { terms: terms.to_vec() }.evaluate(|part| {
+    fn evaluate(formula: &Formula, readings: &[[u64; 3]]) -> Option<[u64; 3]> {
+        let count = formula.evaluate(|part| {
             let [value, enabled_ns, running_ns] = *readings.get(part.attr.config() as usize)?;
             Some(Reading { value, enabled_ns, running_ns })
         })?;
@@ -125,7 +202,7 @@ mod tests {
 
     #[test]
     fn a_multiplexed_count_is_scaled_and_keeps_its_times() {
-        let one = [term(false, &[0])];
+        let one = count(&[0]);
         assert_eq!(evaluate(&one, &[[300, 100, 25]]), Some([1200, 100, 25]));
         assert_eq!(evaluate(&one, &[[1 << 60, 1 << 41, 1 << 40]]).unwrap()[0], 1 << 61);
         assert_eq!(evaluate(&one, &[[0, 100, 0]]), Some([0, 100, 0]));
@@ -133,7 +210,8 @@ mod tests {
 
     #[test]
     fn terms_are_scaled_apart_and_the_worst_coverage_is_reported() {
-        let difference = [term(false, &[0]), term(true, &[1])];
+        let tokens = [Token::Operand(0), Token::Operand(1), Token::Apply(Operator::Subtract)];
+        let difference = Formula::combine(&tokens, &[count(&[0]), count(&[1])], true).unwrap();
         assert_eq!(evaluate(&difference, &[[900, 80, 80], [50, 80, 40]]), Some([800, 80, 40]));
         assert_eq!(evaluate(&difference, &[[90, 80, 80], [50, 80, 40]]), Some([0, 80, 40]));
         assert_eq!(evaluate(&difference, &[[900, 80, 80], [0, 80, 0]]).unwrap()[2], 0);
@@ -142,7 +220,7 @@ mod tests {
 
     #[test]
     fn moving_between_types_of_core_is_not_multiplexing() {
-        let both = [term(false, &[0, 1])];
+        let both = count(&[0, 1]);
         assert_eq!(evaluate(&both, &[[700, 100, 70], [200, 100, 30]]), Some([900, 100, 100]));
         // The second part opened later, and the thread never left that type of core.
         assert_eq!(evaluate(&both, &[[0, 103, 0], [200, 100, 100]]), Some([200, 100, 100]));
@@ -151,8 +229,8 @@ mod tests {
 
     #[test]
     fn an_event_of_one_type_of_core_is_not_extended_to_the_other() {
-        let mut one_type = term(false, &[0, 1]);
-        one_type.parts[1].only_times = true;
-        assert_eq!(evaluate(&[one_type], &[[700, 100, 70], [55, 100, 30]]), Some([700, 100, 100]));
+        let mut one_type = count(&[0, 1]);
+        one_type.terms[0].parts[1].only_times = true;
+        assert_eq!(evaluate(&one_type, &[[700, 100, 70], [55, 100, 30]]), Some([700, 100, 100]));
     }
 }

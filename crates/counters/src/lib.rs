@@ -1,42 +1,70 @@
 //! Performance events by name: look them up, list them and count them.
 //!
-//! A name goes through two steps. [`Event::resolve`] says whether it exists, and fails with an
-//! [`Error`] for the user to correct. [`Event::check`] says whether it counts here, and otherwise
-//! gives an [`Unavailable`] with the remedy. [`plan`] does both for the events of a job.
+//! An [`EventSet`] says what to count and how. Opening it gives [`Counters`].
 //!
 //! ```
-//! use nonius_counters::{Source, parse_list, plan};
+//! use nonius_counters::EventSet;
 //!
-//! let plan = plan(&parse_list("PAPI_TOT_INS, page-faults:u"))?;
-//! for event in &plan.events {
-//!     match &event.source {
-//!         Source::Unavailable(reason) => println!("{}: {reason}", event.name),
-//!         _ => println!("{} counts in {} mode", event.name, event.domain),
-//!     }
+//! let counters = EventSet::parse("page-faults, task-clock")?.open()?;
+//! let (pages, counts) = counters.measure(|| vec![1_u8; 1 << 24])?;
+//! for count in &counts {
+//!     println!("{count}");
 //! }
+//! assert!(counts["page-faults"].value > 0);
+//! # drop(pages);
 //! # Ok::<(), nonius_counters::Error>(())
 //! ```
+//!
+//! A name goes through two steps. [`Event::resolve`] says whether it exists, and fails with an
+//! [`Error`] for the user to correct. [`Event::check`] says whether it counts here, and otherwise
+//! gives an [`Unavailable`] with the remedy. So a program can take what the machine offers:
+//!
+//! ```
+//! use nonius_counters::{Event, EventSet, Machine};
+//!
+//! let mut set = EventSet::new();
+//! for name in ["PAPI_TOT_INS", "PAPI_L1_DCM", "context-switches"] {
+//!     match Event::resolve(name)?.check(&Machine::local()) {
+//!         Ok(()) => set = set.event(name)?,
+//!         Err(reason) => eprintln!("no {name}: {reason}"),
+//!     }
+//! }
+//! let counters = set.multiplex(true).open()?;
+//! counters.start()?;
+//! std::thread::sleep(std::time::Duration::from_millis(1));
+//! assert!(counters.read()?["context-switches"].value >= 1);
+//! # Ok::<(), nonius_counters::Error>(())
+//! ```
+//!
+//! [`plan`] takes both steps for the events of a whole job.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod catalog;
+mod components;
 mod error;
 mod event;
+mod expression;
 mod formula;
+mod kernel;
 mod machine;
 mod names;
+mod per_process;
 mod plan;
 mod pmu;
+mod set;
 mod totals;
 mod trial;
 mod unavailable;
 
-pub use catalog::{Entry, Kind, catalog};
-pub use error::Error;
+pub use catalog::{Entry, Kind, catalog, presets};
+pub use components::Component;
+pub use error::{CountError, Error};
 pub use event::Event;
 pub use machine::Machine;
 pub use names::parse_list;
-pub use nonius_perf::Reading;
+pub use nonius_perf::{Domain, Reading, Target};
 pub use plan::{Plan, Planned, Source, plan};
+pub use set::{Count, Counters, Counts, EventSet, Overflow};
 pub use totals::Totals;
 pub use unavailable::Unavailable;

@@ -2,7 +2,7 @@
 
 use crate::formula::{Formula, Part};
 use crate::trial::{Method, Trials};
-use crate::{Error, Event, Machine, Totals, totals};
+use crate::{Component, Error, Event, Machine, Totals, Unavailable, totals};
 use nonius_perf::{Attr, Counter, Domain, Reading, Target};
 
 const DEFAULT_EVENTS: [&str; 2] = ["cycles", "instructions"];
@@ -13,8 +13,8 @@ const MOST_THREAD_COUNTERS: usize = 64;
 pub struct Plan {
     /// The events, in the order in which they were named.
     pub events: Vec<Planned>,
-    /// One for each event; empty if it has no counters.
-    formulas: Vec<Formula>,
+    /// One for each event that has counters.
+    formulas: Vec<Option<Formula>>,
     /// What each thread opens. Events that need the same counter share it.
     thread_parts: Vec<Part>,
     machine: Machine,
@@ -74,17 +74,11 @@ impl Plan {
         let mut trials = Trials::new(&machine);
         let (mut events, mut formulas, mut thread_parts) = (Vec::new(), Vec::new(), Vec::new());
         for (name, event) in resolved {
-            let (source, domain, formula) = match trials.find_method(&event) {
-                Ok(Method::PerThread { formula, domain }) => {
-                    add_new_parts(&mut thread_parts, &formula);
-                    (Source::PerThread, Some(domain), formula)
-                }
-                Ok(Method::Node(formula)) => (Source::Node, None, formula),
-                Ok(Method::ContextSwitches) => {
-                    (Source::ContextSwitches, Some(Domain::All), Formula::default())
-                }
-                Err(reason) => (Source::Unavailable(reason.to_string()), None, Formula::default()),
-            };
+            let (source, domain, formula) = decide(&event, &mut trials)
+                .unwrap_or_else(|reason| (Source::Unavailable(reason.to_string()), None, None));
+            if let (Source::PerThread, Some(formula)) = (&source, &formula) {
+                add_new_parts(&mut thread_parts, formula);
+            }
             let Event { unit, scale, .. } = event;
             let domain = domain.map_or("", domain_name);
             events.push(Planned { name: name.clone(), requested, domain, unit, scale, source });
@@ -109,7 +103,7 @@ impl Plan {
             let index = self.thread_parts.iter().position(|own| own.shares_counter_with(part))?;
             readings.get(index).copied()
         };
-        self.formulas.iter().map(|formula| formula.evaluate(read)).collect()
+        self.formulas.iter().map(|formula| formula.as_ref()?.evaluate(read)).collect()
     }
 
     /// Opens [`Plan::thread_attrs`] from outside, for a main thread that cannot open them itself.
@@ -132,6 +126,37 @@ impl Plan {
     pub fn open_totals(&self, pid: u32, only_totals: bool) -> Totals {
         let rivals = if only_totals { &[] } else { self.thread_parts.as_slice() };
         Totals::open(&self.formulas, pid, rivals, &self.machine)
+    }
+}
+
+/// Where the values of `event` come from, the modes that they cover, and the counters to open.
+fn decide(
+    event: &Event,
+    trials: &mut Trials,
+) -> Result<(Source, Option<Domain>, Option<Formula>), Unavailable> {
+    let mut formula = event.formula.clone()?;
+    let is_plain = formula.expression.sole_operand().is_some();
+    let mut covered = None;
+    for term in &mut formula.terms {
+        match trials.settle(term, None)? {
+            Method::Counters { term: settled, domain } => {
+                *term = settled;
+                let is_same = covered.is_none_or(|earlier| earlier == domain);
+                covered = Some(if is_same { domain } else { Domain::All });
+            }
+            Method::ContextSwitches if is_plain => {
+                return Ok((Source::ContextSwitches, Some(Domain::All), None));
+            }
+            Method::ContextSwitches | Method::Component => return Err(Unavailable::MixedSources),
+        }
+    }
+    let all_from = |component| formula.terms.iter().all(|term| term.component == component);
+    if all_from(Component::CPU) {
+        Ok((Source::PerThread, covered, Some(formula)))
+    } else if all_from(Component::UNCORE) {
+        Ok((Source::Node, None, Some(formula)))
+    } else {
+        Err(Unavailable::MixedSources)
     }
 }
 

@@ -72,6 +72,15 @@ impl Pmu {
         self.name.starts_with("armv8") || self.name.starts_with("armv9")
     }
 
+    /// The config bits that ask for reads from user space, on a PMU where they must be asked for.
+    pub fn user_read_bits(&self) -> [u64; 3] {
+        let mut configs = [0; 3];
+        if self.is_arm() {
+            let _ = self.set_field(&mut configs, "rdpmc", "1");
+        }
+        configs
+    }
+
     /// Whether sysfs shows that the event numbered `code` would only ever read 0.
     pub fn lacks_code(&self, code: u64) -> bool {
         let has_code = |name: &String| self.encode(name).is_ok_and(|it| it.attr.config() == code);

@@ -1,24 +1,29 @@
 //! Counters that cover a whole job.
 
 use crate::formula::{Formula, Part, Place};
-use crate::names::cores;
+use crate::kernel::room;
 use crate::{Machine, Unavailable};
-use nonius_perf::{Attr, Counter, Domain, Errno, Reading, Target};
+use nonius_perf::{Attr, Counter, Errno, Reading, Target};
 
 /// A job's counts, taken from outside. They include programs that cannot be probed.
 #[derive(Debug)]
 pub struct Totals {
-    formulas: Vec<Formula>,
+    formulas: Vec<Option<Formula>>,
     counters: Vec<(Part, Result<Counter, Errno>)>,
 }
 
 impl Totals {
     /// Opens what fits beside `rivals`, the counters that each thread will open itself.
-    pub(crate) fn open(formulas: &[Formula], pid: u32, rivals: &[Part], machine: &Machine) -> Self {
+    pub(crate) fn open(
+        formulas: &[Option<Formula>],
+        pid: u32,
+        rivals: &[Part],
+        machine: &Machine,
+    ) -> Self {
         let cores_fit = core_counters_fit_twice(rivals, machine);
         let breakpoints_fit = breakpoints_fit_twice(rivals);
         let mut totals = Self { formulas: formulas.to_vec(), counters: Vec::new() };
-        for part in formulas.iter().flat_map(Formula::parts) {
+        for part in formulas.iter().flatten().flat_map(Formula::parts) {
             let (attr, target) = match part.place {
                 _ if totals.position(part).is_some() => continue,
                 Place::Core(_) if !cores_fit => continue,
@@ -37,7 +42,7 @@ impl Totals {
         let readings: Vec<_> =
             self.counters.iter().map(|(_, counter)| counter.as_ref().ok()?.read().ok()).collect();
         let read = |part: &Part| readings[self.position(part)?].filter(|it| it.enabled_ns > 0);
-        self.formulas.iter().map(|formula| formula.evaluate(read)).collect()
+        self.formulas.iter().map(|formula| formula.as_ref()?.evaluate(read)).collect()
     }
 
     /// Why the plan's event at `index` has no total, if the kernel refused one of its counters.
@@ -46,7 +51,7 @@ impl Totals {
             Ok(counter) => counter.read().err(),
             Err(errno) => Some(*errno),
         };
-        Some(match self.formulas.get(index)?.parts().find_map(failure)? {
+        Some(match self.formulas.get(index)?.as_ref()?.parts().find_map(failure)? {
             Errno(libc::EMFILE | libc::ENFILE) => Unavailable::NoDescriptor,
             Errno(errno) => Unavailable::Refused { errno },
         })
@@ -73,26 +78,8 @@ fn breakpoints_fit_twice(parts: &[Part]) -> bool {
     opened.collect::<Result<Vec<_>, _>>().is_ok()
 }
 
-/// The kernel knows which counters each event may use, and accepts a group only if all of it fits.
 fn core_counters_fit_twice(parts: &[Part], machine: &Machine) -> bool {
-    let cores = machine.cores().unwrap_or_default();
-    cores.iter().all(|core| {
-        let own = parts.iter().chain(parts).filter(|part| part.place == Place::Core(core.kind));
-        let mut group: Vec<_> = own.map(|part| part.attr).collect();
-        // That check assumes an empty PMU, so a stand-in takes the watchdog's counter.
-        if !group.is_empty() && machine.has_nmi_watchdog() {
-            group.push(cores::cycles(core, cores).attr.domain(Domain::User));
-        }
-        opens_as_group(&group)
-    })
-}
-
-fn opens_as_group(attrs: &[Attr]) -> bool {
-    let Some((leader, members)) = attrs.split_first() else { return true };
-    Counter::open(leader, Target::ThisThread).is_ok_and(|leader| {
-        let open = |attr| Counter::open_in_group(attr, Target::ThisThread, &leader);
-        members.iter().map(open).collect::<Result<Vec<_>, _>>().is_ok()
-    })
+    room::fits_beside_watchdog(&[parts, parts].concat(), machine)
 }
 
 #[cfg(test)]
@@ -102,7 +89,7 @@ mod tests {
     #[test]
     fn a_total_that_the_kernel_refuses_has_a_reason() {
         let on_no_such_cpu = Part::new(Attr::new(1, 0), Place::Node(1 << 20));
-        let formulas = [Formula::default(), Formula::sum([on_no_such_cpu])];
+        let formulas = [None, Some(Formula::sum([on_no_such_cpu]))];
         let totals = Totals::open(&formulas, std::process::id(), &[], &Machine::local());
         assert_eq!(totals.read(), [None, None]);
         assert_eq!(totals.refusal(0), None);

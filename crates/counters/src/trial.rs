@@ -1,18 +1,18 @@
 //! Finds how an event can be counted here by trying to open it, and explains refusals.
 
-use crate::formula::{Formula, Part, Place};
+use crate::formula::{Part, Place, Term};
 use crate::names::generic::{self, Modes};
-use crate::{Event, Machine, Unavailable};
+use crate::{Machine, Unavailable};
 use nonius_perf::{Attr, Counter, Domain, Errno, Target};
 
-/// How an event is to be counted.
+/// How a term is to be counted.
 pub(crate) enum Method {
-    /// By these counters in each thread. `domain` is what the count really covers.
-    PerThread { formula: Formula, domain: Domain },
-    /// By these counters, once for the machine.
-    Node(Formula),
+    /// By its parts, which now have their modes set. `domain` is what the count really covers.
+    Counters { term: Term, domain: Domain },
     /// From the kernel's own accounting of context switches.
     ContextSwitches,
+    /// By its component, without the kernel's counters.
+    Component,
 }
 
 /// Tries events that are to be counted together.
@@ -27,35 +27,42 @@ impl<'a> Trials<'a> {
         Self { machine, breakpoints: Vec::new() }
     }
 
-    pub fn find_method(&mut self, event: &Event) -> Result<Method, Unavailable> {
-        let formula = event.formula.as_ref().map_err(Clone::clone)?;
-        let first = formula.parts().next().expect("a resolved event has a counter");
-        let asked = event.domain;
+    /// `preferred` is the domain for a term that has no modifier. It is passed over where it would
+    /// make the count false or impossible.
+    pub fn settle(
+        &mut self,
+        term: &Term,
+        preferred: Option<Domain>,
+    ) -> Result<Method, Unavailable> {
+        let Some(first) = term.parts.first() else {
+            return term.component.check(self.machine).map(|()| Method::Component);
+        };
         let modes = match first.place {
-            Place::Node(_) => {
-                return self.open(formula, asked.unwrap_or(Domain::All)).map(Method::Node);
-            }
+            Place::Node(_) => return self.open(term, term.domain.unwrap_or(Domain::All)),
             Place::Core(_) => Modes::UserByDefault,
             Place::Thread => generic::modes(&first.attr),
         };
-        let mut per_thread = |opened, domain| {
-            self.open(formula, opened).map(|formula| Method::PerThread { formula, domain })
-        };
-        match (modes, asked) {
+        match (modes, term.domain, preferred) {
             // User mode needs the least permission, and the clock runs all the same.
-            (Modes::Ignored, _) => per_thread(Domain::User, Domain::All),
-            (Modes::KernelOnly, Some(Domain::User)) => Err(Unavailable::OnlyInKernel),
-            (Modes::KernelOnly, _) => {
-                let domain = asked.unwrap_or(Domain::All);
-                per_thread(domain, domain).or_else(|reason| {
+            (Modes::Ignored, ..) => self.open(term, Domain::User).map(|_| Method::Counters {
+                term: term.in_domain(Domain::User),
+                domain: Domain::All,
+            }),
+            (Modes::KernelOnly, Some(Domain::User), _) => Err(Unavailable::OnlyInKernel),
+            (Modes::KernelOnly, asked, _) => {
+                self.open(term, asked.unwrap_or(Domain::All)).or_else(|reason| {
                     let accounted = first.attr == generic::CONTEXT_SWITCHES;
                     if accounted { Ok(Method::ContextSwitches) } else { Err(reason) }
                 })
             }
-            (_, Some(domain)) => per_thread(domain, domain),
-            (Modes::UserByDefault, None) => per_thread(Domain::User, Domain::User),
-            (Modes::AllByDefault, None) => per_thread(Domain::All, Domain::All).or_else(|first| {
-                per_thread(Domain::User, Domain::User).map_err(|second| match second {
+            (_, Some(domain), _) => self.open(term, domain),
+            (_, None, Some(domain)) => match self.open(term, domain) {
+                Err(Unavailable::NoModeFilter) => self.open(term, Domain::All),
+                outcome => outcome,
+            },
+            (Modes::UserByDefault, None, None) => self.open(term, Domain::User),
+            (Modes::AllByDefault, None, None) => self.open(term, Domain::All).or_else(|first| {
+                self.open(term, Domain::User).map_err(|second| match second {
                     Unavailable::Paranoid { .. } => second,
                     _ => first,
                 })
@@ -63,10 +70,10 @@ impl<'a> Trials<'a> {
         }
     }
 
-    fn open(&mut self, formula: &Formula, domain: Domain) -> Result<Formula, Unavailable> {
+    fn open(&mut self, term: &Term, domain: Domain) -> Result<Method, Unavailable> {
         self.machine.check_system_call()?;
-        let formula = formula.in_domain(domain);
-        for part in formula.parts() {
+        let term = term.in_domain(domain);
+        for part in &term.parts {
             if self.breakpoints.iter().any(|(attr, _)| *attr == part.attr) {
                 continue;
             }
@@ -75,10 +82,10 @@ impl<'a> Trials<'a> {
                 self.breakpoints.push((part.attr, counter));
             }
         }
-        Ok(formula)
+        Ok(Method::Counters { term, domain })
     }
 
-    fn explain(&self, Errno(errno): Errno, part: &Part, domain: Domain) -> Unavailable {
+    pub fn explain(&self, Errno(errno): Errno, part: &Part, domain: Domain) -> Unavailable {
         let is_breakpoint = part.attr.kind() == Attr::BREAKPOINT;
         match (errno, part.place) {
             (libc::EACCES | libc::EPERM, _) => self.explain_denial(part, domain),
@@ -95,6 +102,13 @@ impl<'a> Trials<'a> {
             }
             _ => Unavailable::Refused { errno },
         }
+    }
+
+    /// Why context switches had to come from the accounting.
+    pub fn why_no_kernel_mode(&self) -> Unavailable {
+        let switches = Part::new(generic::CONTEXT_SWITCHES, Place::Thread);
+        let denial = || self.explain_denial(&switches, Domain::All);
+        self.machine.check_system_call().err().unwrap_or_else(denial)
     }
 
     fn explain_denial(&self, part: &Part, domain: Domain) -> Unavailable {

@@ -42,6 +42,9 @@ pub enum Unavailable {
          grant CAP_PERFMON, or check the SELinux, AppArmor or lockdown policy"
     )]
     Denied,
+    /// The thread to count is not one that this user may trace.
+    #[error("that thread belongs to another user or is privileged; grant CAP_PERFMON")]
+    ForeignThread,
     /// The PMU does not have the event.
     #[error("the PMU {pmu} does not have this event; `nonius events` lists those that it has")]
     NotOnPmu {
@@ -72,6 +75,15 @@ pub enum Unavailable {
     /// The process has no descriptor left.
     #[error("no file descriptor is left for the counter; raise the limit with `ulimit -n`")]
     NoDescriptor,
+    /// A derived event whose operands a job cannot have side by side.
+    #[error(
+        "its operands are measured in different ways, which only an event set can combine; \
+         name each of them"
+    )]
+    MixedSources,
+    /// A component has nothing to measure here.
+    #[error("{0}")]
+    Component(String),
     /// Any other refusal.
     #[error(
         "the kernel refused it: {}; `nonius events` lists what this machine counts",

@@ -1,28 +1,19 @@
 //! Plans tried on the real kernel.
 
+mod support;
+
 use nonius_counters::{Error, Machine, Plan, Reading, Source, Unavailable, parse_list, plan};
 use nonius_perf::{Counter, Target};
-use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
-use std::io::{Read, Write};
+use std::io::Read;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use std::{env, thread};
+use support::{on_own_thread, without_privilege};
 
 /// An address that is free in every process, so that a breakpoint can be set before `exec`.
 const FIXED_ADDRESS: usize = 0x2000_0000;
-
-/// Leaves the test, saying why. The test harness does not capture `stderr()` itself.
-macro_rules! skip_unless {
-    ($condition:expr, $missing:expr) => {
-        if !$condition {
-            let test = thread::current();
-            return writeln!(std::io::stderr(), "SKIPPED {}: {}", test.name().unwrap(), $missing)
-                .unwrap();
-        }
-    };
-}
 
 fn plan_for(list: &str) -> Plan {
     plan(&parse_list(list)).unwrap()
@@ -51,11 +42,6 @@ fn count(plan: &Plan, work: impl FnOnce()) -> Vec<Option<Reading>> {
     let counters: Vec<_> = attrs.iter().map(open).collect();
     work();
     plan.thread_counts(&Vec::from_iter(counters.iter().map(|counter| counter.read().unwrap())))
-}
-
-/// Capabilities and seccomp filters belong to one thread, so other tests do not feel them.
-fn on_own_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    thread::scope(|scope| scope.spawn(work).join().unwrap())
 }
 
 fn breakpoints(count: usize) -> String {
@@ -126,12 +112,7 @@ fn a_pmu_without_a_mode_filter_counts_unless_a_mode_is_asked() {
 fn without_privilege_events_fall_back_or_name_the_setting() {
     let paranoid = Machine::local().paranoid_level() == Some(2);
     skip_unless!(paranoid && counts_here("faults"), "perf_event_paranoid is not 2");
-    let plan = on_own_thread(|| {
-        let mut sets = capabilities(None).unwrap();
-        sets.effective = CapabilitySet::empty();
-        set_capabilities(None, sets).unwrap();
-        plan_for("faults cs migrations faults:k")
-    });
+    let plan = without_privilege(|| plan_for("faults cs migrations faults:k"));
     let reason = "kernel.perf_event_paranoid is 2, which forbids counting in kernel mode; \
                   run `sudo sysctl kernel.perf_event_paranoid=1`";
     let denied = Source::Unavailable(reason.into());

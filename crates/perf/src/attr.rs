@@ -162,7 +162,8 @@ impl Attr {
         words[0] = self.kind as u64 | (size_of::<[u64; WORDS]>() as u64) << 32;
         words[1] = self.configs[0];
         words[2] = self.period;
-        words[4] = if self.reads_group { READ_GROUP } else { READ_TIME_ENABLED | READ_TIME_RUNNING };
+        words[4] =
+            if self.reads_group { READ_GROUP } else { READ_TIME_ENABLED | READ_TIME_RUNNING };
         words[5] = self.flags;
         words[6] = (self.breakpoint_access as u64) << 32;
         words[7] = self.configs[1];

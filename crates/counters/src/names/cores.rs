@@ -1,7 +1,7 @@
 //! Events of the processor's own PMUs, of which a hybrid CPU has several.
 
 use super::generic::CYCLES;
-use crate::formula::{Formula, Part, Place, Term};
+use crate::formula::{Formula, Part, Place};
 use crate::pmu::Pmu;
 use crate::{Event, Machine, Unavailable};
 use nonius_perf::Attr;
@@ -19,7 +19,7 @@ pub(super) fn formula(
             None => Part { only_times: true, ..cycles(core, cores) },
         })
     });
-    Ok(Formula { terms: vec![Term { subtract: false, parts: parts.collect::<Result<_, _>>()? }] })
+    Ok(Formula::sum(parts.collect::<Result<Vec<_>, _>>()?))
 }
 
 pub(crate) fn cycles(core: &Pmu, cores: &[Pmu]) -> Part {

@@ -14,36 +14,47 @@ pub(crate) mod tracepoint;
 
 pub use list::parse_list;
 
-use crate::{Error, Event, Machine, catalog};
+use crate::{Error, Event, Machine, catalog, components};
 
 /// An event, nothing by that name, or what is wrong with the name.
-type Lookup = Result<Option<Event>, String>;
+pub(crate) type Lookup = Result<Option<Event>, String>;
 
-/// PAPI's and libpfm's ways to say that a name is the kernel's. They may follow one another.
-const KERNEL_PREFIXES: [&str; 4] =
-    ["perf_event:::", "perf_event_uncore:::", "perf::", "perf_raw::"];
+/// libpfm's ways to say that a name is the kernel's.
+const KERNEL_PREFIXES: [&str; 2] = ["perf::", "perf_raw::"];
 
 pub(crate) fn resolve(name: &str, machine: &Machine) -> Result<Event, Error> {
     let invalid = |problem| Error::Invalid { name: name.to_owned(), problem };
-    let lower_case = name.trim().to_ascii_lowercase();
-    let bare = KERNEL_PREFIXES
-        .iter()
-        .fold(lower_case.as_str(), |rest, prefix| rest.strip_prefix(prefix).unwrap_or(rest));
-    let (base, domain) = modifiers::split(bare).map_err(invalid)?;
-
-    if let Some(event) = look_up(base, machine).map_err(invalid)? {
-        return Ok(Event { domain, ..event });
+    if let Some(event) = components::find(name.trim(), machine).map_err(invalid)? {
+        return Ok(event.labelled(name.trim(), None));
     }
-    if let Some((known, modifier)) = modifiers::split_last(base)
-        && matches!(look_up(known, machine), Ok(Some(_)))
-    {
-        return Err(invalid(format!("`{modifier}` is not a supported modifier; use u, k or uk")));
-    }
+    let bare = without_prefixes(name.trim());
+    let base = modifiers::split(&bare).map_or(bare.as_str(), |(base, _)| base);
     let nearest = catalog::nearest_names(base, machine);
-    if tracepoint::has_form(base) && machine.tracepoints().is_none() {
+    if tracepoint::has_form(base) && !name.contains(":::") && machine.tracepoints().is_none() {
         return Err(invalid(tracepoint::unreadable(&nearest)));
     }
     Err(Error::Unknown { name: name.to_owned(), nearest })
+}
+
+/// Looks up an event that the kernel's counters measure.
+pub(crate) fn find_kernel_event(name: &str, machine: &Machine) -> Lookup {
+    let bare = without_prefixes(name);
+    let (base, domain) = modifiers::split(&bare)?;
+    if let Some(event) = look_up(base, machine)? {
+        return Ok(Some(event.labelled("", domain)));
+    }
+    match modifiers::split_last(base) {
+        Some((known, modifier)) if matches!(look_up(known, machine), Ok(Some(_))) => {
+            Err(format!("`{modifier}` is not a supported modifier; use u, k or uk"))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// Also in lower case.
+fn without_prefixes(name: &str) -> String {
+    let name = name.split_once(":::").map_or(name, |(_, rest)| rest).to_ascii_lowercase();
+    KERNEL_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(&name).to_owned()
 }
 
 /// `name` is in lower case, without prefix or modifiers.

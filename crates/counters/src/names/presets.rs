@@ -1,7 +1,8 @@
 //! PAPI's presets, from the table in `presets.txt`.
 
 use super::generic;
-use crate::formula::{Formula, Term};
+use crate::expression::{Operator, Token};
+use crate::formula::Formula;
 use crate::{Event, Machine, Unavailable};
 
 pub(crate) struct Preset {
@@ -25,23 +26,26 @@ pub(super) fn find(name: &str) -> Option<Preset> {
 
 impl Preset {
     pub(super) fn event(&self, machine: &Machine) -> Event {
-        Event::new(self.terms(machine).map(|terms| Formula { terms }))
+        Event::new(self.formula(machine))
     }
 
-    fn terms(&self, machine: &Machine) -> Result<Vec<Term>, Unavailable> {
+    fn formula(&self, machine: &Machine) -> Result<Formula, Unavailable> {
         // Without a PMU, advice to name another hardware event would mislead.
         machine.cores()?;
-        let mut terms = Vec::new();
-        let mut subtract = false;
-        for word in self.formula.to_ascii_lowercase().split_whitespace() {
-            if matches!(word, "+" | "-") {
-                subtract = word == "-";
-                continue;
+        let (mut operands, mut tokens, mut pending) = (Vec::new(), Vec::new(), None);
+        for word in self.formula.split_whitespace() {
+            match word {
+                "+" => pending = Some(Token::Apply(Operator::Add)),
+                "-" => pending = Some(Token::Apply(Operator::Subtract)),
+                _ => {
+                    let operand = generic::find(&word.to_ascii_lowercase());
+                    let event = operand.expect("presets are made of generic events").event(machine);
+                    tokens.push(Token::Operand(operands.len()));
+                    tokens.extend(pending.take());
+                    operands.push(event.labelled(&format!("perf::{word}"), None).formula?);
+                }
             }
-            let operand = generic::find(word).expect("presets are made of generic events");
-            let formula = operand.event(machine).formula?;
-            terms.extend(formula.terms.into_iter().map(|term| Term { subtract, ..term }));
         }
-        if terms.is_empty() { Err(Unavailable::UnmappedPreset) } else { Ok(terms) }
+        Formula::combine(&tokens, &operands, true).map_err(|_| Unavailable::UnmappedPreset)
     }
 }

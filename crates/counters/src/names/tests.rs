@@ -131,7 +131,7 @@ fn modifiers_choose_the_domain() {
         ("cycles:uk cycles:k:u cycles:u=1:k=1 cpu/mem-loads/ku", Some(Domain::All)),
     ] {
         for name in names.split(' ') {
-            assert_eq!(tree.event(name).domain, domain, "{name}");
+            assert_eq!(tree.event(name).formula.unwrap().terms[0].domain, domain, "{name}");
         }
     }
 }
@@ -206,8 +206,7 @@ fn presets_are_complete_and_combine_generic_events() {
         assert_eq!(tree.event(preset.name).formula.err(), unmapped, "{}", preset.name);
     }
     assert_eq!(tree.codes("PAPI_BR_PRC"), [(0, 4), (0, 5)]);
-    let terms = tree.event("PAPI_L1_DCH").formula.unwrap().terms;
-    assert_eq!(Vec::from_iter(terms.iter().map(|term| term.subtract)), [false, false, true]);
+    assert_eq!(tree.event("PAPI_L1_DCH").postfix().unwrap(), "N0|N1|+|N2|-|");
 }
 
 #[test]

@@ -1,0 +1,109 @@
+//! Whether the processor has counters enough.
+//!
+//! An exact set is pinned. The kernel then stops whichever pinned group it finds no room for, and
+//! that need not be the newcomer. So each start asks first, if its target has other sets running.
+
+use crate::formula::{Part, Place};
+use crate::names::cores;
+use crate::per_process::PerProcess;
+use crate::{CountError, Machine};
+use nonius_perf::{Attr, Counter, Domain, Target};
+use std::collections::HashMap;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+static TARGETS: PerProcess<Mutex<HashMap<Target, Weak<Sharers>>>> = PerProcess::new();
+
+/// The sets of this process that count one thread or CPU.
+#[derive(Default)]
+struct Sharers {
+    running: AtomicUsize,
+    claims: Mutex<Vec<Weak<Claim>>>,
+}
+
+/// The counters that one set takes while it runs.
+pub(super) struct Claim {
+    parts: Vec<Part>,
+    is_running: AtomicBool,
+    sharers: Arc<Sharers>,
+    machine: Arc<Machine>,
+}
+
+impl Claim {
+    pub fn new(parts: Vec<Part>, target: Target, machine: &Arc<Machine>) -> Arc<Self> {
+        let target = match target {
+            Target::ThisThread => Target::Thread(nonius_kernel::gettid()),
+            other => other,
+        };
+        let mut targets = lock(TARGETS.get());
+        let sharers = targets.get(&target).and_then(Weak::upgrade).unwrap_or_else(|| {
+            targets.retain(|_, sharers| sharers.strong_count() > 0);
+            let sharers = Arc::default();
+            targets.insert(target, Arc::downgrade(&sharers));
+            sharers
+        });
+        let (is_running, machine) = (AtomicBool::new(false), machine.clone());
+        let claim = Arc::new(Self { parts, is_running, sharers: sharers.clone(), machine });
+        let mut claims = lock(&sharers.claims);
+        claims.retain(|claim| claim.strong_count() > 0);
+        claims.push(Arc::downgrade(&claim));
+        claim
+    }
+
+    pub fn has_running_rivals(&self) -> bool {
+        self.sharers.running.load(SeqCst) > 0
+    }
+
+    /// Allocates and locks only if another set is running.
+    pub fn take(&self) -> Result<(), CountError> {
+        self.is_running.store(true, SeqCst);
+        if self.sharers.running.fetch_add(1, SeqCst) == 0 {
+            return Ok(());
+        }
+        let claims: Vec<_> = lock(&self.sharers.claims).iter().filter_map(Weak::upgrade).collect();
+        let running = claims.iter().filter(|claim| claim.is_running.load(SeqCst));
+        let parts: Vec<_> = running.flat_map(|claim| claim.parts.iter().copied()).collect();
+        if fits_beside_watchdog(&parts, &self.machine) { Ok(()) } else { Err(CountError::NoRoom) }
+    }
+
+    pub fn release(&self) {
+        if self.is_running.swap(false, SeqCst) {
+            self.sharers.running.fetch_sub(1, SeqCst);
+        }
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        self.release();
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether each core PMU can hold its share of `parts` at once.
+pub(crate) fn fits_beside_watchdog(parts: &[Part], machine: &Machine) -> bool {
+    let cores = machine.cores().unwrap_or_default();
+    cores.iter().all(|core| {
+        let own = parts.iter().filter(|part| part.place == Place::Core(core.kind));
+        let mut group: Vec<_> = own.map(|part| part.attr).collect();
+        // The kernel's check assumes an empty PMU, so a stand-in takes the watchdog's counter.
+        if !group.is_empty() && machine.has_nmi_watchdog() {
+            group.push(cores::cycles(core, cores).attr.domain(Domain::User));
+        }
+        opens_as_group(&group)
+    })
+}
+
+/// The kernel knows which counters each event may use, and accepts a group only if all of it fits.
+/// The leader is enabled, because Arm's driver overlooks one that is not.
+pub(super) fn opens_as_group(attrs: &[Attr]) -> bool {
+    let Some((leader, members)) = attrs.split_first() else { return true };
+    Counter::open(leader, Target::ThisThread).is_ok_and(|leader| {
+        let open = |attr| Counter::open_in_group(attr, Target::ThisThread, &leader);
+        members.iter().map(open).collect::<Result<Vec<_>, _>>().is_ok()
+    })
+}

@@ -1,0 +1,69 @@
+//! Context switches from the kernel's accounting, for a user who may not count in kernel mode.
+//!
+//! The counter would open for user mode alone, and read 0 however often the thread slept.
+
+use crate::CountError;
+use crate::set::ThreadSerial;
+use nonius_kernel::rusage;
+use nonius_perf::Target;
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The two lines lie near the end of `status`, whose masks grow with the machine.
+const CHUNK_BYTES: usize = 2048;
+/// Longer than either line.
+const OVERLAP_BYTES: usize = 128;
+
+pub(super) struct Switches {
+    /// The counted thread, if it is the one that opened the set.
+    owner: Option<ThreadSerial>,
+    /// For any other reader.
+    status: Option<File>,
+    latest: AtomicU64,
+}
+
+impl Switches {
+    pub fn open(target: Target) -> io::Result<Self> {
+        let (owner, status) = match target {
+            Target::Thread(tid) => (None, Some(File::open(format!("/proc/{tid}/status"))?)),
+            _ => (Some(ThreadSerial::current()), File::open("/proc/thread-self/status").ok()),
+        };
+        Ok(Self { owner, status, latest: AtomicU64::new(0) })
+    }
+
+    pub fn refresh(&self) -> Result<(), CountError> {
+        let count = if self.owner == Some(ThreadSerial::current()) {
+            let usage = rusage::of(libc::RUSAGE_THREAD).usage;
+            usage.voluntary_switches.zip(usage.involuntary_switches).map(|(a, b)| a + b)
+        } else {
+            self.status.as_ref().and_then(read_status)
+        };
+        // Once the thread is gone, so are its figures.
+        self.latest.fetch_max(count.ok_or(CountError::System(libc::ESRCH))?, Relaxed);
+        Ok(())
+    }
+
+    pub fn latest(&self) -> u64 {
+        self.latest.load(Relaxed)
+    }
+}
+
+fn read_status(status: &File) -> Option<u64> {
+    let mut chunk = [0; CHUNK_BYTES];
+    for offset in (0..).step_by(CHUNK_BYTES - OVERLAP_BYTES) {
+        let length = status.read_at(&mut chunk, offset).ok().filter(|&length| length > 0)?;
+        let number = |label: &[u8]| {
+            let mut lines = chunk[..length].split_inclusive(|&byte| byte == b'\n').skip(1);
+            let digits = lines.find_map(|line| line.strip_prefix(label)?.strip_suffix(b"\n"))?;
+            str::from_utf8(digits).ok()?.trim().parse::<u64>().ok()
+        };
+        let both = number(b"voluntary_ctxt_switches:").zip(number(b"nonvoluntary_ctxt_switches:"));
+        if let Some((given, taken)) = both {
+            return Some(given + taken);
+        }
+    }
+    None
+}
