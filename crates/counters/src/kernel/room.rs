@@ -3,11 +3,12 @@
 //! An exact set is pinned. The kernel then stops whichever pinned group it finds no room for, and
 //! that need not be the newcomer. So each start asks first, if its target has other sets running.
 
+use super::group::MOST_MEMBERS;
 use crate::formula::{Part, Place};
 use crate::names::cores;
 use crate::per_process::PerProcess;
-use crate::{CountError, Machine};
-use nonius_perf::{Attr, Counter, Domain, Target};
+use crate::{CountError, Event, Machine};
+use nonius_perf::{Attr, Counter, Domain, Page, Target};
 use std::collections::HashMap;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -82,6 +83,38 @@ impl Drop for Claim {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Machine {
+    /// Whether a thread can read its own hardware counters with no system call.
+    pub fn allows_user_reads(&self) -> bool {
+        let Ok(cores) = self.check_system_call().and_then(|()| self.cores()) else { return false };
+        cores.iter().any(|core| {
+            let cycles = cores::cycles(core, cores).attr.domain(Domain::User).pinned();
+            let counter =
+                Counter::open(&cycles.or_configs(core.user_read_bits()), Target::ThisThread);
+            counter.is_ok_and(|it| {
+                Page::map(&it).is_ok_and(|page| page.and_then(|it| it.read()).is_some())
+            })
+        })
+    }
+
+    /// How many events the processor can count at once, on its poorest type of core. Counters that
+    /// serve only one event are left out where the PMU has branch events to tell them by.
+    pub fn hardware_counters(&self) -> usize {
+        let most = |name| {
+            let formula = Event::resolve_on(name, self).ok()?.formula.ok()?;
+            self.check_system_call().ok()?;
+            let fitting = |part: &Part| {
+                let attr = part.attr.domain(Domain::User);
+                let leader = Counter::open(&attr, Target::ThisThread).ok()?;
+                let open = |_| Counter::open_in_group(&attr, Target::ThisThread, &leader).ok();
+                Some(1 + (1..MOST_MEMBERS).map_while(open).collect::<Vec<_>>().len())
+            };
+            formula.parts().map(fitting).min()?
+        };
+        ["branch-misses", "instructions"].into_iter().find_map(most).unwrap_or(0)
+    }
 }
 
 /// Whether each core PMU can hold its share of `parts` at once.

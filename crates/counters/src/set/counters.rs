@@ -137,6 +137,11 @@ impl Counters {
         Ok(())
     }
 
+    /// One of [`EventSet::positions`], for a signal handler.
+    pub fn position(&self, index: usize) -> Option<usize> {
+        Some(self.0.gauges.events.get(index)?.operands[0])
+    }
+
     /// Whether they are counting.
     pub fn is_running(&self) -> bool {
         self.0.process.is_current() && self.0.state.load(Acquire) != STOPPED

@@ -22,15 +22,23 @@ thread_local! {
 }
 
 /// What an overflow handler is told.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Overflow {
+pub struct Overflow<'a> {
     /// Bit `i` is set if the event at index `i` has passed its threshold.
     pub events: u64,
     /// The instruction at which the thread was interrupted.
     pub address: usize,
     /// The thread's `ucontext_t`.
     pub context: *mut c_void,
+    watches: &'a [Watch],
+}
+
+impl Overflow<'_> {
+    /// How many thresholds the event at `index` has passed. Only polling can find more than one.
+    pub fn periods(&self, index: usize) -> u64 {
+        let watch =
+            self.watches.iter().find(|it| it.event == index && self.events >> index & 1 == 1);
+        watch.map_or(0, |watch| watch.periods.load(Relaxed) as u64)
+    }
 }
 
 /// A set's thresholds and handler.
@@ -46,6 +54,7 @@ struct Watch {
     threshold: i64,
     /// For the timer: the value at which the next call is due.
     deadline: AtomicI64,
+    periods: AtomicI64,
 }
 
 impl Alarm {
@@ -73,7 +82,7 @@ impl Alarm {
         let timer = interval_ns.map(|ns| CpuTimer::new().map(|timer| (timer, ns))).transpose();
         let watches = watched().map(|(event, item)| {
             let threshold = item.threshold.try_into().unwrap_or(i64::MAX);
-            Watch { event, threshold, deadline: 0.into() }
+            Watch { event, threshold, deadline: 0.into(), periods: 1.into() }
         });
         let timer = timer.map_err(CountError::from)?;
         Ok(Some(Self { handler, watches: watches.collect(), timer }))
@@ -130,7 +139,7 @@ impl Shared {
         let gauges = &self.gauges;
         let call = |events| {
             if events != 0 && self.is_live() {
-                (alarm.handler)(&Overflow { events, address, context });
+                (alarm.handler)(&Overflow { events, address, context, watches: &alarm.watches });
             }
         };
         match (cause, &alarm.timer) {
@@ -164,8 +173,10 @@ impl Shared {
 impl Watch {
     fn poll(&self, gauges: &Gauges) -> bool {
         let value = gauges.value(&gauges.events[self.event]);
-        let is_due = value >= self.deadline.load(Relaxed);
+        let excess = value.saturating_sub(self.deadline.load(Relaxed));
+        let is_due = excess >= 0;
         if is_due {
+            self.periods.store((excess / self.threshold).saturating_add(1), Relaxed);
             self.deadline.store(value.saturating_add(self.threshold), Relaxed);
         }
         is_due

@@ -1,0 +1,11 @@
+//! What callers have compiled in: structure layouts and numbers, some of which vary by release.
+
+pub mod component_info;
+pub mod event_info;
+pub mod numbers;
+pub mod option;
+mod text;
+mod version;
+
+pub use text::Text;
+pub use version::Version;

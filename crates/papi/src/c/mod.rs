@@ -1,0 +1,18 @@
+//! The C entry points. Each is unsafe to call as its manual page says, and no further: a null
+//! pointer gets an error code.
+
+#![allow(non_snake_case)]
+
+mod boundary;
+mod components;
+mod counting;
+mod events;
+mod library;
+mod options;
+mod pointers;
+mod sampling;
+mod sets;
+mod threads;
+
+pub use boundary::{set_errno, warn, without_cancellation};
+pub use threads::{current_cpu, forget_id_function, program_thread_id};

@@ -1,0 +1,262 @@
+//! The components by number: their defaults, and what they say of themselves.
+
+use crate::abi::component_info::{self as info, Abilities, ComponentInfo, Names, Status};
+use crate::abi::numbers::*;
+use crate::code::{Code, Result, require};
+use crate::{events, library};
+use nonius_counters::{Component, Event, Kind, Unavailable};
+use once_cell::race::OnceBox;
+use std::ffi::CString;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicI32};
+
+/// The most events in a set. PAPI's programs size their arrays by it.
+pub const MOST_EVENTS: usize = 384;
+
+/// A component under its number.
+pub struct Numbered {
+    pub index: usize,
+    pub component: Component,
+    disabled: AtomicBool,
+    domain: AtomicI32,
+    granularity: AtomicI32,
+    /// The address of its description: by whether it is disabled, and by family of releases.
+    infos: [[OnceBox<usize>; 3]; 2],
+}
+
+pub fn all() -> &'static [Numbered] {
+    static ALL: OnceBox<Vec<Numbered>> = OnceBox::new();
+    let number = |(index, &component)| {
+        let (disabled, infos) = Default::default();
+        let (domain, granularity) = (DOM_USER.into(), GRN_THR.into());
+        Numbered { index, component, disabled, domain, granularity, infos }
+    };
+    ALL.get_or_init(|| Box::new(Component::all().iter().enumerate().map(number).collect()))
+}
+
+pub fn get(index: i32) -> Result<&'static Numbered> {
+    all().get(index as usize).ok_or(Code::ENOCMP)
+}
+
+pub fn named(name: &str) -> Result<&'static Numbered> {
+    all().iter().find(|it| it.component.name() == name).ok_or(Code::ENOCMP)
+}
+
+pub fn of(component: Component) -> &'static Numbered {
+    named(component.name()).expect("every component has a number")
+}
+
+pub fn disable_those_in_environment() {
+    let list = std::env::var("PAPI_DISABLE_COMPONENTS").unwrap_or_default();
+    for name in list.split([',', ':']).map(str::trim).filter(|name| !name.is_empty()) {
+        match named(name) {
+            Ok(numbered) => numbered.disabled.store(true, Relaxed),
+            Err(_) => crate::c::warn(format_args!(
+                "PAPI_DISABLE_COMPONENTS names `{name}`, which is no component; \
+                 papi_component_avail lists them"
+            )),
+        }
+    }
+}
+
+pub fn restore_defaults() {
+    for numbered in all() {
+        numbered.disabled.store(false, Relaxed);
+        numbered.domain.store(DOM_USER, Relaxed);
+        numbered.granularity.store(GRN_THR, Relaxed);
+    }
+}
+
+impl Numbered {
+    pub fn disable(&self) -> Result {
+        // PAPI's code for "too late".
+        require(!library::is_initialized(), Code::ENOINIT)?;
+        self.disabled.store(true, Relaxed);
+        Ok(())
+    }
+
+    /// Fails only if the program or its user has switched it off.
+    pub fn require_enabled(&self) -> Result {
+        require(!self.disabled.load(Relaxed), Code::ECMP_DISABLED)
+    }
+
+    pub fn default_domain(&self) -> i32 {
+        self.domain.load(Relaxed)
+    }
+
+    pub fn set_default_domain(&self, domain: i32) -> Result {
+        let domain = self.usable_domain(domain, Code::ENOSUPP)?;
+        self.domain.store(domain, Relaxed);
+        Ok(())
+    }
+
+    /// What a request for `domain` comes to, or `refusal`.
+    pub fn usable_domain(&self, domain: i32, refusal: Code) -> Result<i32> {
+        require((DOM_USER..=DOM_ALL).contains(&domain), Code::EINVAL)?;
+        match domain & !DOM_SUPERVISOR {
+            _ if domain == DOM_ALL => Ok(self.available_domains()),
+            DOM_USER => Ok(domain),
+            DOM_KERNEL | 3 => match self.check_kernel_mode() {
+                Ok(()) => Ok(domain),
+                Err(reason) => Err(refusal.because(reason)),
+            },
+            _ => Err(refusal.because("Linux counts in user mode, kernel mode or both")),
+        }
+    }
+
+    pub fn default_granularity(&self) -> i32 {
+        self.granularity.load(Relaxed)
+    }
+
+    pub fn set_default_granularity(&self, granularity: i32) -> Result {
+        self.granularity.store(usable_granularity(granularity)?, Relaxed);
+        Ok(())
+    }
+
+    /// How many events it counts at once without multiplexing.
+    pub fn counters(&self) -> usize {
+        let listed = |kind: Option<Kind>| {
+            let entries = events::listed(self).iter().filter_map(|&code| events::get(code).ok());
+            entries.filter(|known| kind.is_none_or(|kind| known.kind() == Some(kind))).count()
+        };
+        match self.is_cpu().then(|| library::machine().hardware_counters()) {
+            _ if self.require_enabled().is_err() => 0,
+            // Programs give up at 0, although software events would serve them.
+            Some(0) => listed(Some(Kind::Software)),
+            Some(counters) => counters,
+            None => listed(None).min(MOST_EVENTS),
+        }
+    }
+
+    pub fn most_events(&self) -> usize {
+        if self.is_cpu() { MOST_EVENTS } else { self.counters() }
+    }
+
+    /// Its code and the reason, if it cannot count anything.
+    pub fn trouble(&self) -> Option<(Code, String)> {
+        if self.require_enabled().is_err() {
+            let reason = "switched off by PAPI_disable_component or PAPI_DISABLE_COMPONENTS";
+            return Some((Code::ECMP_DISABLED, reason.into()));
+        }
+        let check = self.component.check(library::machine());
+        let reason = check.and_then(|()| if self.is_cpu() { opens("task-clock") } else { Ok(()) });
+        reason.err().map(|reason| (Code::from(&reason), reason.to_string()))
+    }
+
+    /// The address of a `PAPI_component_info_t` in the caller's layout, which is never freed.
+    pub fn info(&self) -> usize {
+        let family = library::version().family();
+        let kept = &self.infos[usize::from(self.disabled.load(Relaxed))][family];
+        *kept.get_or_init(|| {
+            Box::new(match family {
+                0 => self.leak_info::<_, _, 40>(()) as *const info::Before7 as usize,
+                1 => self.leak_info::<_, _, 80>(info::Initialized(1)) as *const info::From7_0
+                    as usize,
+                _ => self.leak_info::<_, _, 80>(self.partial_trouble()) as *const info::From7_2
+                    as usize,
+            })
+        })
+    }
+
+    fn is_cpu(&self) -> bool {
+        self.component == Component::CPU
+    }
+
+    fn check_kernel_mode(&self) -> std::result::Result<(), Unavailable> {
+        if self.is_cpu() { opens("page-faults:k") } else { Ok(()) }
+    }
+
+    fn available_domains(&self) -> i32 {
+        if self.check_kernel_mode().is_ok() { DOM_USER | DOM_KERNEL } else { DOM_USER }
+    }
+
+    fn partial_trouble(&self) -> info::PartlyDisabled {
+        let reason = library::machine().core_pmu_names().err().filter(|_| self.is_cpu());
+        let reason = reason.map(|reason| format!("only software events count: {reason}"));
+        let partially_disabled = reason.is_some().into();
+        let reason = reason.as_deref().unwrap_or_default().into();
+        info::PartlyDisabled { reason, partially_disabled, initialized: 1 }
+    }
+
+    fn leak_info<const REASON: usize, Later, const PMUS: usize>(
+        &self,
+        later: Later,
+    ) -> *const ComponentInfo<Status<REASON, Later>, PMUS> {
+        let (code, reason) = self.trouble().unwrap_or((Code::OK, String::new()));
+        let mut pmu_names = [0; PMUS];
+        let cores = library::machine().core_pmu_names().unwrap_or_default();
+        let pmus = ["perf", "perf_raw"].into_iter().chain(cores).filter(|_| self.is_cpu());
+        for (place, name) in pmu_names.iter_mut().zip(pmus) {
+            *place = CString::new(name).unwrap_or_default().into_raw() as usize;
+        }
+        Box::into_raw(Box::new(ComponentInfo {
+            names: self.names(),
+            status: Status { disabled_reason: reason.as_str().into(), disabled: code.0, later },
+            abilities: self.abilities(),
+            pmu_names,
+            reserved: [0; 8],
+            features: self.features(),
+        }))
+    }
+
+    fn names(&self) -> Names {
+        let name = self.component.name();
+        let short_name = match name {
+            "perf_event" => "perf",
+            "perf_event_uncore" => "peu",
+            _ => name,
+        };
+        let kernel = std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
+        Names {
+            name: name.into(),
+            short_name: short_name.into(),
+            description: self.component.description().into(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            support_version: concat!("Nonius ", env!("CARGO_PKG_VERSION")).into(),
+            kernel_version: kernel.trim().into(),
+        }
+    }
+
+    fn abilities(&self) -> Abilities {
+        let presets = events::preset_codes().filter(|&code| events::query(code).is_ok());
+        Abilities {
+            index: self.index as i32,
+            num_cntrs: self.counters() as i32,
+            num_mpx_cntrs: self.most_events() as i32,
+            num_preset_events: if self.is_cpu() { presets.count() as i32 } else { 0 },
+            num_native_events: events::listed(self).len() as i32,
+            default_domain: DOM_USER,
+            available_domains: self.available_domains(),
+            default_granularity: if self.component.is_machine_wide() { GRN_SYS } else { GRN_THR },
+            available_granularities: GRN_THR | GRN_SYS,
+            hardware_intr_sig: nonius_perf::overflow_signal(),
+            component_type: 0,
+        }
+    }
+
+    fn features(&self) -> u32 {
+        use info::*;
+        if !self.is_cpu() {
+            return POSIX1B_TIMERS | FAST_REAL_TIMER;
+        }
+        let reads_fast = library::machine().allows_user_reads();
+        // We need no ptrace, but programs that see the bit clear never wake their stopped target.
+        (HARDWARE_INTR | POSIX1B_TIMERS | KERNEL_MULTIPLEX | FAST_REAL_TIMER | CNTR_UMASKS)
+            | (ATTACH | ATTACH_MUST_PTRACE | CPU | INHERIT)
+            | if reads_fast { FAST_COUNTER_READ } else { 0 }
+    }
+}
+
+pub fn usable_granularity(granularity: i32) -> Result<i32> {
+    match granularity {
+        GRN_THR | GRN_SYS => Ok(granularity),
+        _ => Err(Code::EINVAL.because(
+            "the granularity is PAPI_GRN_THR or PAPI_GRN_SYS; for a whole process, use PAPI_INHERIT",
+        )),
+    }
+}
+
+fn opens(name: &str) -> std::result::Result<(), Unavailable> {
+    let machine = library::machine();
+    Event::resolve_on(name, machine).expect("the kernel's generic events exist").check(machine)
+}

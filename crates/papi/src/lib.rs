@@ -1,0 +1,20 @@
+//! PAPI's C and Fortran interface, over [`nonius_counters`].
+//!
+//! Rust programs should use that crate instead. This one keeps what is PAPI's own: handles, event
+//! codes, the state machine and error codes. Its safe core is called from `c`, which alone touches
+//! the caller's pointers.
+//!
+//! No global has a lock that a `fork` could leave held, or that a signal handler could wait for.
+
+#![deny(unsafe_code)]
+
+mod abi;
+#[allow(unsafe_code)]
+mod c;
+mod code;
+mod components;
+mod events;
+mod library;
+mod sets;
+mod threads;
+mod timers;
