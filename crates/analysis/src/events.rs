@@ -1,18 +1,24 @@
 //! Each event's count for the job, and how far it can be trusted.
 
-use crate::threads;
-use nonius_profile::{Count, Event, Profile};
+use crate::{hosts, threads};
+use nonius_profile::{Count, Event, Level, Profile, Scope};
 
 const NEVER_SCHEDULED: &str = "other events held every hardware counter; count fewer at once";
 const NEVER_READ: &str = "no thread's count could be read; `nonius doctor` may say why";
+const NO_SUM: &str = "the job has several parts, and theirs do not add up to a value for all; \
+                      name each operand, and check that every host has it";
 
 /// An event with its count for the whole job.
 #[derive(Clone, Debug, PartialEq)]
 pub struct JobEvent<'a> {
     /// The event.
     pub event: &'a Event,
-    /// Its count, unless it is unavailable.
+    /// Its count, unless it is unavailable. For a level, its mean unless that is negative.
     pub value: Option<u64>,
+    /// Its readings, if it is a state such as a temperature.
+    pub level: Option<Level>,
+    /// `value` leaves out some threads, processes, hosts or time.
+    pub is_lower_bound: bool,
     /// How the count was obtained.
     pub status: Status<'a>,
     /// How many threads the count leaves out, when it is a sum over threads.
@@ -43,7 +49,23 @@ pub fn job_events(profile: &Profile) -> Vec<JobEvent<'_>> {
 }
 
 fn job_event<'a>(profile: &Profile, event: &'a Event) -> JobEvent<'a> {
-    let (mut in_threads, mut counted, mut opened) = (Count::default(), 0, event.total.is_some());
+    let bare = |status| JobEvent {
+        event,
+        value: None,
+        level: None,
+        is_lower_bound: false,
+        status,
+        threads_missed: 0,
+    };
+    if let Some(level) = hosts::level(&event.stretches) {
+        let value = level.mean.try_into().ok();
+        return JobEvent { value, level: Some(level), ..bare(Status::Measured) };
+    }
+    let (total, is_short) = match hosts::count(&event.stretches, profile) {
+        Some((count, is_short)) => (Some(count), is_short),
+        None => (event.total, event.total_is_short),
+    };
+    let (mut in_threads, mut counted, mut opened) = (Count::default(), 0, total.is_some());
     for count in threads(profile).filter_map(|(_, thread)| thread.counters.get(&event.name)) {
         opened = true;
         if value(count).is_some() {
@@ -51,27 +73,29 @@ fn job_event<'a>(profile: &Profile, event: &'a Event) -> JobEvent<'a> {
             counted += 1;
         }
     }
-    let total = event.total.filter(|total| value(total).is_some());
+    let total = total.filter(|total| value(total).is_some());
     let count = total.or((counted > 0).then_some(in_threads));
     let Some(count) = count.filter(|_| event.unavailable.is_none()) else {
-        let otherwise = if opened { NEVER_SCHEDULED } else { NEVER_READ };
-        let reason = event.unavailable.as_deref().unwrap_or(otherwise);
-        return JobEvent {
-            event,
-            value: None,
-            status: Status::Unavailable { reason },
-            threads_missed: 0,
+        let otherwise = match event.scope {
+            _ if opened => NEVER_SCHEDULED,
+            Scope::Job | Scope::Mixed => NO_SUM,
+            Scope::Thread | Scope::Node => NEVER_READ,
         };
+        let reason = event.unavailable.as_deref().unwrap_or(otherwise);
+        return bare(Status::Unavailable { reason });
     };
     // The status also speaks for the threads' own counts, which reports show beside the job's.
     let coverage = coverage(&count).into_iter().chain(coverage(&in_threads)).reduce(f64::min);
     // A process has a thread even if none was seen.
     let all: usize = profile.processes.iter().map(|process| process.threads.len().max(1)).sum();
+    let threads_missed = if total.is_some() { 0 } else { all - counted };
     JobEvent {
         event,
         value: Some(count.value),
+        level: None,
+        is_lower_bound: is_short || threads_missed > 0,
         status: coverage.map_or(Status::Measured, |coverage| Status::Scaled { coverage }),
-        threads_missed: if total.is_some() { 0 } else { all - counted },
+        threads_missed,
     }
 }
 

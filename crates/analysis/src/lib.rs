@@ -7,6 +7,7 @@
 
 mod events;
 mod files;
+mod hosts;
 mod metrics;
 mod notes;
 mod program_name;

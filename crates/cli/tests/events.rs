@@ -113,7 +113,10 @@ fn a_container_that_forbids_counters_is_named_with_the_remedy() {
         command
     };
 
-    assert_eq!(listed_names(&stdout(&mut confined(&["events"]))), ["context-switches"]);
+    let names = listed_names(&stdout(&mut confined(&["events"])));
+    let (from_files, others): (Vec<_>, Vec<_>) = names.iter().partition(|it| it.contains(":::"));
+    assert_eq!(others, ["context-switches"]);
+    assert!(from_files.iter().any(|name| *name == "io:::rchar"), "{names:?}");
     assert!(complaint(&mut confined(&["events", "task-clock"])).contains("seccomp"));
     let line = verdict(&stdout(&mut confined(&["doctor"])), "perf_event_open");
     assert!(line.starts_with("no ") && line.contains("--cap-add PERFMON"), "{line}");

@@ -1,5 +1,6 @@
 //! What the front tells the collector. The collector answers once, with the text to print.
 
+use nonius_counters::ReapedIo;
 use nonius_wire::Words;
 use nonius_wire::record::{Reaped, ThreadUsage};
 use std::io::{self, Read, Write};
@@ -22,9 +23,11 @@ pub struct Ended {
     pub reaped: Reaped,
     /// Read from the zombie. Its `tid` is 0 if that failed.
     pub main_thread: ThreadUsage,
+    /// Only if an event needs it.
+    pub io: Option<ReapedIo>,
 }
 
-const WORDS: usize = 2 + Reaped::COUNT + ThreadUsage::COUNT;
+const WORDS: usize = 3 + Reaped::COUNT + ThreadUsage::COUNT + size_of::<ReapedIo>() / 8;
 
 impl Message {
     pub fn send(self, mut to: impl Write) -> io::Result<()> {
@@ -38,6 +41,8 @@ impl Message {
                 put(ended.at_ns);
                 ended.reaped.put(&mut put);
                 ended.main_thread.put(&mut put);
+                put(ended.io.is_some().into());
+                ended.io.iter().flat_map(|io| io.0).for_each(put);
             }
         }
         bytes.resize(WORDS * 8, 0);
@@ -57,6 +62,7 @@ impl Message {
                 at_ns: take(),
                 reaped: Words::take(&mut take),
                 main_thread: Words::take(&mut take),
+                io: (take() != 0).then(|| ReapedIo(std::array::from_fn(|_| take()))),
             }),
         })
     }

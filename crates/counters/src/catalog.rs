@@ -41,6 +41,8 @@ pub enum Kind {
     Pmu,
     /// Described by a PMU in sysfs, and counted for the whole machine.
     Node,
+    /// Read by a component from `/proc` or `/sys`.
+    Component,
     /// A place in the kernel's code.
     Tracepoint,
 }
@@ -54,6 +56,7 @@ impl fmt::Display for Kind {
             Self::Preset => "preset",
             Self::Pmu => "pmu",
             Self::Node => "node",
+            Self::Component => "component",
             Self::Tracepoint => "tracepoint",
         })
     }
@@ -131,7 +134,7 @@ pub(crate) fn nearest_names(name: &str, machine: &Machine) -> Vec<String> {
 
 /// Compares with the whole of `known` and with what follows its prefix, which people leave out.
 fn similarity(name: &str, known: &str) -> f64 {
-    let known = known.to_ascii_lowercase();
+    let known = known.split_once(":::").map_or(known, |(_, rest)| rest).to_ascii_lowercase();
     let last_word = known.rsplit(['/', ':']).find(|word| !word.is_empty()).unwrap_or_default();
     let alike = |known| strsim::normalized_damerau_levenshtein(name, known);
     let score = alike(&known).max(alike(last_word.trim_start_matches("papi_")));

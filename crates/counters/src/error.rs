@@ -76,6 +76,9 @@ pub enum CountError {
     /// Something with a higher claim took the processor's counters while they ran.
     #[error("another user of the PMU took the counters; stop and start them again, or multiplex")]
     Lost,
+    /// What an event measures is no longer there, or has started again from zero.
+    #[error("the interface, sensor or process went away or was reset; open the set again")]
+    Vanished,
     /// They were opened in another thread or before a `fork`.
     #[error("the counters belong to another thread or to the parent process; open the set here")]
     Foreign,

@@ -99,8 +99,12 @@ impl Formula {
     /// The scaled value, with the times of the term that was counted least. `None` if a term has no
     /// reading.
     pub fn evaluate(&self, read: impl Fn(&Part) -> Option<Reading>) -> Option<Reading> {
-        let counts: Vec<_> =
-            self.terms.iter().map(|term| term.evaluate(&read)).collect::<Option<_>>()?;
+        self.evaluate_terms(|term| term.evaluate(&read))
+    }
+
+    /// Likewise, from each term's value.
+    pub fn evaluate_terms(&self, read: impl Fn(&Term) -> Option<Reading>) -> Option<Reading> {
+        let counts: Vec<_> = self.terms.iter().map(read).collect::<Option<_>>()?;
         let value = self.expression.evaluate(|index| counts[index].value as i64);
         // Terms that were scaled apart can make a small difference negative.
         Some(Reading { value: value.max(0) as u64, ..least_covered(counts)? })
@@ -138,7 +142,7 @@ impl Term {
         self.parts.chunk_by(|part, _| matches!(part.place, Place::Core(_)))
     }
 
-    fn evaluate(&self, read: impl Fn(&Part) -> Option<Reading>) -> Option<Reading> {
+    pub fn evaluate(&self, read: impl Fn(&Part) -> Option<Reading>) -> Option<Reading> {
         let strand = |parts: &[Part]| {
             let readings = parts.iter().map(|part| Some((part.only_times, read(part)?)));
             Some(join(readings.collect::<Option<Vec<_>>>()?).scaled())

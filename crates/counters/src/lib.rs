@@ -66,5 +66,5 @@ pub use names::parse_list;
 pub use nonius_perf::{Domain, Reading, Target};
 pub use plan::{Plan, Planned, Source, plan};
 pub use set::{Count, Counters, Counts, EventSet, Overflow};
-pub use totals::Totals;
+pub use totals::{Level, ReapedIo, Totals};
 pub use unavailable::Unavailable;

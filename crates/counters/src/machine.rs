@@ -74,6 +74,10 @@ impl Machine {
         }
     }
 
+    pub(crate) fn path(&self, relative: &str) -> PathBuf {
+        self.root.join(relative)
+    }
+
     pub(crate) fn pmus(&self) -> Vec<Pmu> {
         children(&self.root.join(PMUS)).into_iter().filter_map(Pmu::load).collect()
     }

@@ -4,6 +4,7 @@ use crate::formula::{Formula, Part};
 use crate::trial::{Method, Trials};
 use crate::{Component, Error, Event, Machine, Totals, Unavailable, totals};
 use nonius_perf::{Attr, Counter, Domain, Reading, Target};
+use std::sync::Arc;
 
 const DEFAULT_EVENTS: [&str; 2] = ["cycles", "instructions"];
 const MOST_THREAD_COUNTERS: usize = 64;
@@ -17,7 +18,7 @@ pub struct Plan {
     formulas: Vec<Option<Formula>>,
     /// What each thread opens. Events that need the same counter share it.
     thread_parts: Vec<Part>,
-    machine: Machine,
+    machine: Arc<Machine>,
 }
 
 /// One event of a [`Plan`].
@@ -27,8 +28,8 @@ pub struct Planned {
     pub name: String,
     /// The user named it; otherwise it is a default.
     pub requested: bool,
-    /// What the count really covers: `user`, `kernel` or `user+kernel`. Empty for an event of the
-    /// whole machine, or one that is unavailable.
+    /// What the count really covers: `user`, `kernel` or `user+kernel`. Empty for an event that
+    /// uses no counter of a thread, or one that is unavailable.
     pub domain: &'static str,
     /// The unit of a value multiplied by `scale`. Empty for a plain count.
     pub unit: String,
@@ -45,6 +46,10 @@ pub enum Source {
     PerThread,
     /// From [`Totals`] alone. It covers the whole machine, other programs included.
     Node,
+    /// From [`Totals`] alone. It covers the job's processes together.
+    Job,
+    /// From [`Totals`] alone. Some operands cover the job, and others the whole machine.
+    Mixed,
     /// From the kernel's accounting of context switches, as in `getrusage`.
     ContextSwitches,
     /// From nowhere. The text gives the reason and the remedy in one line.
@@ -87,7 +92,18 @@ impl Plan {
         if thread_parts.len() > MOST_THREAD_COUNTERS {
             return Err(Error::TooMany { needed: thread_parts.len(), limit: MOST_THREAD_COUNTERS });
         }
-        Ok(Self { events, formulas, thread_parts, machine })
+        Ok(Self { events, formulas, thread_parts, machine: machine.into() })
+    }
+
+    /// Whether the totals need a [`ReapedIo`](crate::ReapedIo) to be final.
+    pub fn counts_io(&self) -> bool {
+        (0..self.events.len()).any(|index| self.uses_io(index))
+    }
+
+    /// Whether the event at `index` has an operand from the component `io`.
+    pub fn uses_io(&self, index: usize) -> bool {
+        let mut terms = self.formulas.get(index).into_iter().flatten().flat_map(|it| &it.terms);
+        terms.any(|term| term.component == Component::IO)
     }
 
     /// The counters that each thread is to open: at most 64.
@@ -141,23 +157,26 @@ fn decide(
         match trials.settle(term, None)? {
             Method::Counters { term: settled, domain } => {
                 *term = settled;
-                let is_same = covered.is_none_or(|earlier| earlier == domain);
-                covered = Some(if is_same { domain } else { Domain::All });
+                if term.component == Component::CPU {
+                    let is_same = covered.is_none_or(|earlier| earlier == domain);
+                    covered = Some(if is_same { domain } else { Domain::All });
+                }
             }
             Method::ContextSwitches if is_plain => {
                 return Ok((Source::ContextSwitches, Some(Domain::All), None));
             }
-            Method::ContextSwitches | Method::Component => return Err(Unavailable::MixedSources),
+            Method::ContextSwitches => return Err(Unavailable::MixedSources),
+            Method::Component => {}
         }
     }
-    let all_from = |component| formula.terms.iter().all(|term| term.component == component);
-    if all_from(Component::CPU) {
-        Ok((Source::PerThread, covered, Some(formula)))
-    } else if all_from(Component::UNCORE) {
-        Ok((Source::Node, None, Some(formula)))
-    } else {
-        Err(Unavailable::MixedSources)
-    }
+    let components = || formula.terms.iter().map(|term| term.component);
+    let source = match components().filter(|component| component.is_machine_wide()).count() {
+        0 if components().all(|component| component == Component::CPU) => Source::PerThread,
+        0 => Source::Job,
+        wide if wide == formula.terms.len() => Source::Node,
+        _ => Source::Mixed,
+    };
+    Ok((source, covered, Some(formula)))
 }
 
 fn add_new_parts(parts: &mut Vec<Part>, formula: &Formula) {
@@ -173,5 +192,29 @@ fn domain_name(domain: Domain) -> &'static str {
         Domain::User => "user",
         Domain::Kernel => "kernel",
         Domain::All => "user+kernel",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ReapedIo;
+    use crate::expression::{Operator, Token};
+
+    #[test]
+    fn a_derived_event_takes_operands_from_any_components() {
+        let machine = Arc::new(Machine::local());
+        let sum = |names: [&str; 2]| {
+            let operands = names.map(|name| Event::resolve(name).unwrap().formula.unwrap());
+            let tokens = [Token::Operand(0), Token::Operand(1), Token::Apply(Operator::Add)];
+            let event = Event::new(Ok(Formula::combine(&tokens, &operands, true).unwrap()));
+            decide(&event, &mut Trials::new(&machine)).unwrap()
+        };
+        assert_eq!(sum(["TOTAL", "lo:rx:bytes"]).0, Source::Node);
+        assert_eq!(sum(["rchar", "TOTAL"]).0, Source::Mixed);
+        let (source, _, formula) = sum(["rchar", "syscw"]);
+        let mut totals = Totals::open(&[formula], std::process::id(), &[], &machine);
+        totals.settle(&ReapedIo([100, 1, 2, 30, 4, 5, 6]));
+        assert_eq!((source, totals.read()[0].unwrap().value), (Source::Job, 130));
     }
 }

@@ -35,7 +35,11 @@ impl<'a> Trials<'a> {
         preferred: Option<Domain>,
     ) -> Result<Method, Unavailable> {
         let Some(first) = term.parts.first() else {
-            return term.component.check(self.machine).map(|()| Method::Component);
+            return term
+                .component
+                .0
+                .check_event(&term.key, self.machine)
+                .map(|()| Method::Component);
         };
         let modes = match first.place {
             Place::Node(_) => return self.open(term, term.domain.unwrap_or(Domain::All)),

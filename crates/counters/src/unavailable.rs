@@ -75,10 +75,10 @@ pub enum Unavailable {
     /// The process has no descriptor left.
     #[error("no file descriptor is left for the counter; raise the limit with `ulimit -n`")]
     NoDescriptor,
-    /// A derived event whose operands a job cannot have side by side.
+    /// A job's derived event over context switches that come from the kernel's accounting.
     #[error(
-        "its operands are measured in different ways, which only an event set can combine; \
-         name each of them"
+        "it needs context switches from the kernel's counter, which this user may not open; \
+         name each operand, or run `sudo sysctl kernel.perf_event_paranoid=1`"
     )]
     MixedSources,
     /// A component has nothing to measure here.

@@ -32,10 +32,14 @@ impl Descriptor {
 
     /// Reads once at `offset`, and returns the part of `buffer` that was filled.
     pub fn read_at<'a>(&self, offset: u64, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
-        // SAFETY: the kernel writes within the buffer.
-        let length =
-            unsafe { syscall!(SYS_pread64, self.0, buffer.as_mut_ptr(), buffer.len(), offset) };
+        let length = self.fill(offset, buffer);
         buffer.get(..length.ok()?)
+    }
+
+    /// Reads once at `offset`, and returns how many bytes came.
+    pub fn fill(&self, offset: u64, buffer: &mut [u8]) -> Result<usize, Errno> {
+        // SAFETY: the kernel writes within the buffer.
+        unsafe { syscall!(SYS_pread64, self.0, buffer.as_mut_ptr(), buffer.len(), offset) }
     }
 
     /// Calls `visit` with the name of each entry of this directory.

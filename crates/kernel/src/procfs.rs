@@ -7,7 +7,7 @@ use crate::{Descriptor, TextBuffer};
 use nonius_wire::{KernelIo, Maybe, Name, Usage};
 
 /// `/proc` counts time in hundredths of a second on every architecture that Nonius runs on.
-const NS_PER_TICK: u64 = 10_000_000;
+pub const NS_PER_TICK: u64 = 10_000_000;
 
 /// A directory under `/proc`.
 #[derive(Clone, Copy)]

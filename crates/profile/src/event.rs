@@ -23,6 +23,10 @@ pub struct Event {
     /// The whole job's count, taken apart from the threads' own. It also covers what they miss,
     /// such as programs that cannot be probed. Without it the job's count is the threads' sum.
     pub total: Option<Count>,
+    /// `total` leaves out processes that had not been waited for.
+    pub total_is_short: bool,
+    /// For an event of the whole host, what each collector saw. Several may have seen the same.
+    pub stretches: Vec<Stretch>,
 }
 
 /// What one value of an event covers.
@@ -32,8 +36,53 @@ pub enum Scope {
     /// One thread; threads add up.
     #[default]
     Thread,
-    /// The whole host, other programs included. Only the total exists.
+    /// The whole host, other programs included. Only the stretches exist.
     Node,
+    /// The job's processes together. Only the total exists.
+    Job,
+    /// It is derived from figures of both the job and the host, so parts of a job do not add up.
+    Mixed,
+}
+
+/// What an event of the whole host did while one collector watched.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stretch {
+    /// The host's name.
+    pub host: String,
+    /// When it began, since the Unix epoch.
+    pub start_unix_ns: u64,
+    /// How long it lasted.
+    pub wall_ns: u64,
+    /// What was seen.
+    pub value: HostValue,
+}
+
+impl Stretch {
+    /// When it ended, since the Unix epoch.
+    pub fn end_unix_ns(&self) -> u64 {
+        self.start_unix_ns.saturating_add(self.wall_ns)
+    }
+}
+
+/// The value of an event of the whole host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HostValue {
+    /// How much happened.
+    Count(Count),
+    /// A state, such as a temperature, which must not be added up.
+    Level(Level),
+}
+
+/// The readings of a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Level {
+    /// The lowest.
+    pub min: i64,
+    /// The mean over time.
+    pub mean: i64,
+    /// The highest.
+    pub max: i64,
 }
 
 /// A count with the times that say whether it is exact.

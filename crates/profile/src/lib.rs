@@ -13,7 +13,7 @@ mod profile;
 pub mod store;
 mod text;
 
-pub use event::{Count, Event, Scope};
+pub use event::{Count, Event, HostValue, Level, Scope, Stretch};
 pub use io::{FileKey, FileKind, Io, KernelIo, MOST_CLOSED_CHANNELS};
 pub use process::{Ending, Process, Thread, Unprobed, Usage};
 pub use profile::{Gap, Profile, Run};

@@ -1,6 +1,6 @@
 //! Joining the parts of a job.
 
-use crate::{Event, Profile, Run};
+use crate::{Event, Profile, Run, Scope};
 
 impl Profile {
     /// Adds another part of the same job. The result does not depend on how parts are bracketed.
@@ -69,10 +69,15 @@ impl Run {
 impl Event {
     fn merge(&mut self, other: &Self) {
         self.requested |= other.requested;
-        if other.unavailable.is_none() {
-            self.unavailable = None;
+        if self.unavailable.is_some() && other.unavailable.is_none() {
+            // A host that lacks the event may not know what kind it is.
+            (self.unavailable, self.scope, self.scale) = (None, other.scope, other.scale);
+            (self.domain, self.unit) = (other.domain.clone(), other.unit.clone());
         }
-        self.total = self.total.zip(other.total).map(|(mut ours, theirs)| {
+        self.stretches.extend_from_slice(&other.stretches);
+        self.total_is_short |= other.total_is_short;
+        let adds_up = matches!(self.scope, Scope::Thread | Scope::Job);
+        self.total = self.total.zip(other.total).filter(|_| adds_up).map(|(mut ours, theirs)| {
             ours += theirs;
             ours
         });

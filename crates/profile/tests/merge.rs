@@ -1,7 +1,9 @@
 //! The merge of profiles.
 
 use fastrand::Rng;
-use nonius_profile::{Count, Event, FileKey, FileKind, Gap, Io, Process, Profile, Run};
+use nonius_profile::{
+    Count, Event, FileKey, FileKind, Gap, HostValue, Io, Process, Profile, Run, Stretch,
+};
 
 fn merged(mut left: Profile, right: &Profile) -> Profile {
     left.merge(right.clone());
@@ -30,6 +32,13 @@ fn random_profile(rng: &mut Rng) -> Profile {
         requested: rng.bool(),
         unavailable: rng.bool().then(|| rng.u8(..).to_string()),
         total: (rng.u8(..4) > 0).then(|| count(number(rng))),
+        total_is_short: rng.bool(),
+        stretches: some_of(rng, ["x", "y", "z"], |rng, host| Stretch {
+            host: host.into(),
+            start_unix_ns: number(rng),
+            wall_ns: number(rng),
+            value: HostValue::Count(count(number(rng))),
+        }),
         ..Event::default()
     });
     let gaps = [Gap::Damaged, Gap::MemoryFull, Gap::Sandboxed];

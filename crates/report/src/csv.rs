@@ -40,7 +40,7 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> io::Result<()> {
     let quantities: Vec<_> = metrics.chain(events.iter().map(|e| e.event as _)).collect();
     let mut header: Vec<_> = DESCRIPTION.iter().map(|&column| column.to_owned()).collect();
     header.extend(METRICS.iter().map(|metric| metric.key.to_owned()));
-    header.extend(events.iter().map(|counted| text(&format!("counter:{}", counted.event.name))));
+    header.extend(events.iter().map(column));
     writeln!(out, "{}", header.join(","))?;
 
     let processes = profile.processes.iter().map(|process| Row {
@@ -101,13 +101,18 @@ fn counter((index, counted): (usize, &JobEvent)) -> Row {
     Row {
         record: "counter".into(),
         name: text(&counted.event.name),
-        kind: text(&counted.event.domain),
+        kind: if counted.level.is_some() { "level".into() } else { text(&counted.event.domain) },
         status: status.into(),
         coverage: number(coverage),
         reason: text(&reason.unwrap_or_default()),
+        at_least: if counted.is_lower_bound { column(counted) } else { String::new() },
         values: std::iter::repeat_n(None, METRICS.len() + index).chain([counted.value]).collect(),
         ..Row::default()
     }
+}
+
+fn column(counted: &JobEvent) -> String {
+    text(&format!("counter:{}", counted.event.name))
 }
 
 fn place(process: &Process) -> Row {

@@ -1,7 +1,7 @@
 //! Numbers for people: three significant digits and a fitting unit.
 
 use nonius_analysis::Unit;
-use nonius_profile::Event;
+use nonius_profile::{Event, Level};
 
 pub fn in_unit(value: f64, unit: Unit) -> String {
     match unit {
@@ -68,10 +68,22 @@ pub fn of_event(value: f64, event: &Event) -> String {
     match event.unit.as_str() {
         "" => in_unit(value, Unit::Count),
         "ns" => in_unit(value, Unit::Nanoseconds),
+        "us" => in_unit(value * 1e3, Unit::Nanoseconds),
+        "bytes" => in_unit(value, Unit::Bytes),
         unit => {
             format!("{} {}", in_unit(value, Unit::Count), crate::escape::printable(unit.as_bytes()))
         }
     }
+}
+
+/// `41.5 to 63 degrees C (mean 55.2)`, or one figure if the level never moved.
+pub fn of_level(level: Level, event: &Event) -> String {
+    let [min, mean, max] = [level.min, level.mean, level.max].map(|value| {
+        let magnitude = value.unsigned_abs() as f64 * event.scale.unwrap_or(1.0);
+        format!("{}{}", if value < 0 { "-" } else { "" }, in_unit(magnitude, Unit::Count))
+    });
+    let unit = crate::escape::printable(format!(" {}", event.unit).trim_end().as_bytes());
+    if min == max { format!("{mean}{unit}") } else { format!("{min} to {max}{unit} (mean {mean})") }
 }
 
 fn scaled(number: u64, step: f64, units: &[&str]) -> String {

@@ -1,8 +1,8 @@
 //! `nonius doctor`: what this machine can measure, and the remedy for the rest.
 
-use super::events::{SAMPLE_BREAKPOINT, print, try_event};
+use super::events::{SAMPLE_BREAKPOINT, file_components, print, try_event};
 use crate::probe_file;
-use nonius_counters::{Kind, Machine, catalog};
+use nonius_counters::{Component, Kind, Machine, catalog};
 use rustix::process::{Resource, getrlimit};
 use std::ffi::CStr;
 use std::fmt::Write as _;
@@ -32,6 +32,7 @@ impl Args {
             nonius_collect::checks().into_iter().map(|check| (check.subject, check.outcome)),
         );
         checks.extend(counter_checks(&machine));
+        checks.extend(file_components().map(|it| (it.name(), component(it, &machine))));
         print(&table(&checks))?;
         Ok(0)
     }
@@ -61,9 +62,18 @@ fn counter_checks(machine: &Machine) -> Vec<(&'static str, Outcome)> {
         ("software events", sample("task-clock", "such as task-clock and page-faults")),
         ("kernel mode", sample("page-faults:k", "events can count in the kernel, with :k or :uk")),
         ("breakpoints", sample(SAMPLE_BREAKPOINT, "as mem:ADDRESS[/LENGTH][:rwx]")),
-        ("machine-wide events", first_of(Kind::Node, no_node_pmu)),
+        ("uncore PMUs", first_of(Kind::Node, no_node_pmu)),
         ("tracepoints", first_of(Kind::Tracepoint, no_tracefs)),
     ]
+}
+
+/// Tries the component's first event, which for `powercap` is the one that needs rights.
+fn component(component: Component, machine: &Machine) -> Outcome {
+    component.check(machine).map_err(|reason| reason.to_string())?;
+    let events = component.events(machine);
+    let first = events.first().ok_or("its drivers offer nothing that it can read")?;
+    try_event(&first.name, machine)?;
+    Ok(format!("{} events, such as {}", events.len(), first.name))
 }
 
 fn perf_event_open(machine: &Machine) -> Outcome {

@@ -1,7 +1,7 @@
 //! `nonius events`: the events that really open on this machine.
 
 use anyhow::{Context, bail};
-use nonius_counters::{Entry, Event, Kind, Machine, Unavailable, catalog};
+use nonius_counters::{Component, Entry, Event, Kind, Machine, Unavailable, catalog};
 use std::fmt::Write as _;
 use std::io::{self, Write as _};
 
@@ -35,13 +35,18 @@ impl Args {
                 Err(_) => {}
             }
         }
+        let absent = absent_components(&pattern.to_lowercase(), &machine);
         if open.is_empty() && notes.is_empty() {
+            if let (None, Some((name, reason))) = (closed.first(), absent.first()) {
+                bail!("no event that matches can be counted here; {name}: {reason}");
+            }
             let Some((entry, reason)) = closed.first() else {
                 bail!("no event matches `{pattern}`; `nonius events` alone lists them all");
             };
             bail!("no event that matches can be counted here; {}: {reason}", entry.name);
         }
         notes.extend(explain_missing(&closed));
+        notes.extend(absent.iter().map(|(name, reason)| format!("Missing {name}: {reason}.")));
         if self.pattern.is_none() {
             notes.extend(unnamed_forms(&machine));
         }
@@ -70,6 +75,21 @@ fn matches(entry: &Entry, pattern: &str) -> bool {
     let kind = entry.kind.to_string();
     let mut texts = [&entry.name, &kind, &entry.description].into_iter().chain(&entry.aliases);
     texts.any(|text| text.to_lowercase().contains(pattern))
+}
+
+/// The components that do not need `perf_event_open`.
+pub(super) fn file_components() -> impl Iterator<Item = Component> {
+    Component::all().iter().copied().filter(|it| !it.name().starts_with(Component::CPU.name()))
+}
+
+/// They have no entries that could explain themselves.
+fn absent_components(pattern: &str, machine: &Machine) -> Vec<(&'static str, Unavailable)> {
+    let matching = file_components().filter(|component| {
+        let text =
+            format!("{} {}::: {}", Kind::Component, component.name(), component.description());
+        text.to_lowercase().contains(pattern)
+    });
+    matching.filter_map(|it| Some((it.name(), it.check(machine).err()?))).collect()
 }
 
 /// Returns a note if there were too many to try.

@@ -13,6 +13,7 @@ macro_rules! cases {
 mod blind_spots;
 mod clocks;
 mod command_line;
+mod components;
 mod counters;
 mod disks;
 mod emulated_pmu;

@@ -1,11 +1,13 @@
 //! The job's counters: those that threads hand in, and the totals.
 
-use crate::ledger::CountSource;
+use crate::ledger::{CountSource, Ledger};
 use crate::os::arena::Arena;
 use crate::os::descriptors::{into_counter, listen_for_counters};
-use nonius_counters::{Plan, Planned, Source, Totals};
+use nonius_counters::{Plan, Planned, ReapedIo, Source, Totals};
 use nonius_perf::{Counter, Reading};
-use nonius_profile::{Count, Event, Gap, Process, Scope, Thread, Unprobed, Usage};
+use nonius_profile::{
+    Count, Event, Gap, HostValue, Level, Process, Scope, Stretch, Thread, Unprobed, Usage,
+};
 use nonius_wire::MAX_COUNTERS;
 use rustix::io::Errno;
 use rustix::net::{
@@ -25,10 +27,13 @@ const UNCOUNTED_NS: u64 = 50_000_000;
 const DETACHED: &str = "the kernel detaches counters from a program that is setuid, setgid, has \
                         capabilities or is not readable; run a readable copy without those rights";
 const NEVER_STARTED: &str = "the counter for the whole machine never ran; see `nonius doctor`";
+const NO_ROOM: &str = "its counters do not fit beside those of the threads; count fewer events";
 
 pub struct Counting {
     plan: Plan,
     totals: Totals,
+    /// The totals have the I/O of the first process as it was at its end.
+    io_is_final: bool,
     listener: Option<OwnedFd>,
     secret: u64,
     per_thread: usize,
@@ -66,6 +71,7 @@ impl Counting {
         let unprobed_root = arena.is_none().then(|| plan.open_main_thread(pid)).flatten();
         Self {
             totals: plan.open_totals(pid, arena.is_none()),
+            io_is_final: false,
             plan,
             listener,
             secret: arena.map_or(0, |arena| arena.secret),
@@ -145,6 +151,20 @@ impl Counting {
         }
     }
 
+    /// Reads the events that come from files.
+    pub fn follow(&mut self) {
+        self.totals.follow();
+    }
+
+    /// Reads them for the last time.
+    pub fn finish(&mut self, io: Option<ReapedIo>) {
+        self.totals.follow();
+        if let Some(io) = io {
+            self.totals.settle(&io);
+            self.io_is_final = true;
+        }
+    }
+
     pub fn read_open(&mut self) {
         self.readings.extend(self.open.iter().map(|(&thread, counters)| (thread, read(counters))));
     }
@@ -184,30 +204,61 @@ impl Counting {
         [(Gap::CountersLost, self.lost), (Gap::CountersDetached, detached)]
     }
 
-    pub fn events(&self) -> Vec<Event> {
+    pub fn events(&self, ledger: &Ledger, start_unix_ns: u64, wall_ns: u64) -> Vec<Event> {
         let events = self.plan.events.iter().zip(self.totals.read()).enumerate();
-        events.map(|(index, (planned, total))| self.describe(index, planned, total)).collect()
+        let events = events.map(|(index, (planned, total))| {
+            let mut event = self.describe(index, planned, total);
+            event.total_is_short =
+                self.plan.uses_io(index) && !(self.io_is_final && ledger.all_are_reaped());
+            if event.scope == Scope::Node {
+                let level = self.totals.level(index);
+                let level = level.map(|it| Level { min: it.min, mean: it.mean, max: it.max });
+                let value =
+                    level.map(HostValue::Level).or(event.total.take().map(HostValue::Count));
+                let host = ledger.host().to_owned();
+                event.stretches.extend(value.map(|value| Stretch {
+                    host,
+                    start_unix_ns,
+                    wall_ns,
+                    value,
+                }));
+            }
+            event
+        });
+        events.collect()
     }
 
     fn describe(&self, index: usize, planned: &Planned, total: Option<Reading>) -> Event {
         // Such a total misses a process with no sign of it. The threads' sum says what it misses.
-        let is_cut_short = planned.source == Source::PerThread && !self.detached.is_empty();
+        let uses_threads = !planned.domain.is_empty() && planned.source != Source::ContextSwitches;
+        let is_cut_short = uses_threads && !self.detached.is_empty();
+        let scope = match planned.source {
+            Source::Node => Scope::Node,
+            Source::Job => Scope::Job,
+            Source::Mixed => Scope::Mixed,
+            Source::PerThread | Source::ContextSwitches | Source::Unavailable(_) => Scope::Thread,
+        };
+        let has_only_total = scope != Scope::Thread;
         Event {
             name: planned.name.clone(),
             requested: planned.requested,
-            scope: if planned.source == Source::Node { Scope::Node } else { Scope::Thread },
+            scope,
             domain: planned.domain.into(),
             unit: planned.unit.clone(),
             scale: planned.scale,
             unavailable: match &planned.source {
                 Source::Unavailable(reason) => Some(reason.clone()),
-                Source::Node if total.is_none() => Some(
-                    self.totals.refusal(index).map_or(NEVER_STARTED.into(), |why| why.to_string()),
-                ),
-                _ if is_cut_short && self.counted.is_empty() => Some(DETACHED.into()),
+                _ if has_only_total && total.is_none() && self.totals.level(index).is_none() => {
+                    let otherwise = if uses_threads { NO_ROOM } else { NEVER_STARTED };
+                    Some(self.totals.refusal(index).map_or(otherwise.into(), |why| why.to_string()))
+                }
+                _ if is_cut_short && (has_only_total || self.counted.is_empty()) => {
+                    Some(DETACHED.into())
+                }
                 _ => None,
             },
             total: total.filter(|_| !is_cut_short).map(count),
+            ..Event::default()
         }
     }
 

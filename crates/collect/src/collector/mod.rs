@@ -155,6 +155,7 @@ impl Collector<'_> {
         // The sampler must know of every process that has announced itself.
         self.drain(false);
         self.sampler.run(&mut self.ledger, &self.clock, false);
+        self.counting.follow();
         // If the program alone was continued or killed, nothing else would wake the front.
         if self.front_is_stopped
             && self.front.is_some()
@@ -188,6 +189,7 @@ impl Collector<'_> {
 
     fn finish(&mut self, ended: Option<Ended>) -> Profile {
         let wall_ns = ended.map_or(self.clock.elapsed_ns(), |ended| ended.at_ns);
+        self.counting.finish(ended.and_then(|ended| ended.io));
         self.drain(false);
         if let Some(ended) = &ended {
             self.ledger.reap_root(ended);
@@ -225,7 +227,7 @@ impl Collector<'_> {
             start_unix_ns: self.clock.start_unix_ns,
             wall_ns,
             complete,
-            events: self.counting.events(),
+            events: self.counting.events(&self.ledger, self.clock.start_unix_ns, wall_ns),
             gaps,
         }
     }

@@ -98,6 +98,7 @@ pub fn run(
     let mut not_for_helpers = [inherited.as_slice(), &[program.gate()]].concat();
     let witness = Witness::start(job.command, &not_for_helpers)
         .map_err(Error::during("start the signal witness"))?;
+    let counts_io = job.plan.counts_io();
     let counting = Counting::start(
         job.plan,
         program.pid(),
@@ -132,7 +133,7 @@ pub fn run(
     descriptors::disown(inherited.into_iter().filter(|&fd| fd != libc::STDERR_FILENO));
 
     relay::until_end(program.pid(), collector, &inbox, &witness, &link);
-    let ended = program.reap(&clock);
+    let ended = program.reap(&clock, counts_io);
     let _ = Message::Ended(ended).send(&link);
     drop(witness);
     Ok(Finished {

@@ -6,6 +6,7 @@ use crate::clock::Clock;
 use crate::message::Ended;
 use crate::os::signals::Inherited;
 use crate::os::{descriptors, process};
+use nonius_counters::ReapedIo;
 use nonius_kernel::procfs::{self, Task};
 use nonius_wire::record::{Reaped, ThreadUsage};
 use std::ffi::OsStr;
@@ -90,7 +91,7 @@ impl Running {
     }
 
     /// Collects the zombie.
-    pub fn reap(self, clock: &Clock) -> Ended {
+    pub fn reap(self, clock: &Clock, counts_io: bool) -> Ended {
         let (at_ns, scratch) = (clock.elapsed_ns(), &mut [0; 4096]);
         let main_thread = Task::Thread(self.pid, self.pid)
             .thread_usage(scratch)
@@ -102,7 +103,9 @@ impl Running {
                 ends: false,
             });
         let before = procfs::reaped_children_io(scratch);
-        let (status, used) = process::reap(self.pid);
+        let reap = || process::reap(self.pid);
+        let ((status, used), all_io) =
+            if counts_io { ReapedIo::measure(reap) } else { (reap(), None) };
         let io = before
             .zip(procfs::reaped_children_io(scratch))
             .map(|(before, after)| after.since(before));
@@ -114,6 +117,6 @@ impl Running {
             has_io: io.is_some(),
             io: io.unwrap_or_default(),
         };
-        Ended { at_ns, reaped, main_thread: main_thread.unwrap_or_default() }
+        Ended { at_ns, reaped, main_thread: main_thread.unwrap_or_default(), io: all_io }
     }
 }

@@ -94,6 +94,15 @@ impl Ledger {
         self.rows[ROOT].is_gone
     }
 
+    pub fn host(&self) -> &str {
+        &self.host
+    }
+
+    /// Whether every process was seen to be waited for, which hands its totals to its parent.
+    pub fn all_are_reaped(&self) -> bool {
+        self.rows.iter().all(|row| row.reaped.is_some())
+    }
+
     pub fn has_live_processes(&self) -> bool {
         !self.live.is_empty()
     }

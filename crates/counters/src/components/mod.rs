@@ -1,7 +1,15 @@
 //! The sources of events. Each is one module behind [`Backend`], and one row of [`ALL`].
 
+mod coretemp;
 mod cpu;
+mod files;
+pub(crate) mod io;
+mod net;
+mod powercap;
+mod stealtime;
 mod uncore;
+
+pub(crate) use files::own_reads;
 
 use crate::formula::Term;
 use crate::names::Lookup;
@@ -13,7 +21,15 @@ use std::os::fd::RawFd;
 use std::sync::Arc;
 
 /// PAPI numbers the components in this order, and programs take 0 for the processor's.
-const ALL: &[Component] = &[Component::CPU, Component::UNCORE];
+const ALL: &[Component] = &[
+    Component::CPU,
+    Component::UNCORE,
+    Component::IO,
+    Component::NET,
+    Component::POWERCAP,
+    Component::CORETEMP,
+    Component::STEAL_TIME,
+];
 
 /// What a source of events provides.
 pub(crate) trait Backend: Sync {
@@ -27,6 +43,11 @@ pub(crate) trait Backend: Sync {
 
     /// Whether it can measure anything here.
     fn check(&self, machine: &Machine) -> Result<(), Unavailable>;
+
+    /// Whether the event with this key can be read, for one that uses no counter of the kernel.
+    fn check_event(&self, _key: &str, machine: &Machine) -> Result<(), Unavailable> {
+        self.check(machine)
+    }
 
     fn events(&self, machine: &Machine) -> Vec<Entry>;
 
@@ -103,6 +124,11 @@ impl Component {
     /// `perf_event`: the processor's and the kernel's counters for a thread.
     pub const CPU: Self = Self(&cpu::Cpu);
     pub(crate) const UNCORE: Self = Self(&uncore::Uncore);
+    pub(crate) const IO: Self = Self(&io::Io);
+    const NET: Self = Self(&net::Net);
+    const POWERCAP: Self = Self(&powercap::Powercap);
+    const CORETEMP: Self = Self(&coretemp::CoreTemp);
+    const STEAL_TIME: Self = Self(&stealtime::StealTime);
 
     /// Every component, whether or not it works here. [`Component::CPU`] is the first.
     pub fn all() -> &'static [Self] {

@@ -1,10 +1,10 @@
 //! Counters that the kernel switches on and off together.
 
 use crate::CountError;
-use crate::components::Phase;
+use crate::components::{Phase, own_reads};
 use crate::formula::{Part, Place};
 use crate::set::Options;
-use nonius_perf::{Attr, Counter, Errno, Page, Target};
+use nonius_perf::{Attr, Counter, Errno, Page, Reading, Target};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -139,11 +139,12 @@ impl Group {
     fn ask_kernel(&self) -> Result<(), Errno> {
         if self.reads_together {
             let mut buffer = [0; MOST_MEMBERS + 1];
-            let values = self.leader().read_group(&mut buffer[..=self.members.len()])?;
+            let buffer = &mut buffer[..=self.members.len()];
+            let values = own_reads::of(size_of_val(buffer), || self.leader().read_group(buffer))?;
             self.members.iter().zip(values).for_each(|(member, &value)| member.record(value));
         } else {
             for member in &self.members {
-                member.record(member.counter().read()?.value);
+                member.record(member.read()?.value);
             }
         }
         Ok(())
@@ -151,6 +152,10 @@ impl Group {
 }
 
 impl Member {
+    pub fn read(&self) -> Result<Reading, Errno> {
+        own_reads::of(size_of::<Reading>(), || self.counter().read())
+    }
+
     fn open(
         wish: Wish,
         attr: Attr,

@@ -55,7 +55,7 @@ impl KernelMeter {
         for (seats, scaler) in self.strands() {
             scaler.update(|| {
                 let readings = seats.iter().map(|seat| self.member(seat)).map_while(|member| {
-                    let reading = member.counter().read().map_err(|errno| failure = Some(errno));
+                    let reading = member.read().map_err(|errno| failure = Some(errno));
                     Some((member.wish.part.only_times, reading.ok()?))
                 });
                 Some(formula::join(readings)).filter(|_| failure.is_none())

@@ -3,6 +3,7 @@
 //! The counter would open for user mode alone, and read 0 however often the thread slept.
 
 use crate::CountError;
+use crate::components::own_reads;
 use crate::set::ThreadSerial;
 use nonius_kernel::rusage;
 use nonius_perf::Target;
@@ -54,7 +55,8 @@ impl Switches {
 fn read_status(status: &File) -> Option<u64> {
     let mut chunk = [0; CHUNK_BYTES];
     for offset in (0..).step_by(CHUNK_BYTES - OVERLAP_BYTES) {
-        let length = status.read_at(&mut chunk, offset).ok().filter(|&length| length > 0)?;
+        let read = || status.read_at(&mut chunk, offset).unwrap_or(0);
+        let length = Some(own_reads::account(CHUNK_BYTES, read, |&it| it)).filter(|&it| it > 0)?;
         let number = |label: &[u8]| {
             let mut lines = chunk[..length].split_inclusive(|&byte| byte == b'\n').skip(1);
             let digits = lines.find_map(|line| line.strip_prefix(label)?.strip_suffix(b"\n"))?;

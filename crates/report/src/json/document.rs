@@ -137,15 +137,20 @@ struct Event<'a> {
     status: &'static str,
     /// Why the status is not `measured`.
     reason: Option<String>,
-    /// The job's count.
+    /// The job's count. For a level, its mean unless that is negative.
     value: Option<u64>,
+    /// `value` leaves out some threads, processes, hosts or time.
+    at_least: bool,
+    /// Null unless the event is a state, such as a temperature, which must not be added up.
+    level: Option<Level>,
     /// The part of the time for which it was counted, from 0 to 1.
     coverage: Option<f64>,
     /// How many threads `value` leaves out.
     threads_missed: usize,
     /// False for a default event.
     requested: bool,
-    /// What one value covers: a `thread`, or the whole `node` with its other programs.
+    /// What one value covers: a `thread`, the `job`, the whole `node` with its other programs, or
+    /// for a derived event both job and node (`mixed`).
     #[cfg_attr(test, schemars(with = "String"))]
     scope: profile::Scope,
     /// `user`, `kernel`, `user+kernel`, or empty if that does not apply.
@@ -153,6 +158,15 @@ struct Event<'a> {
     /// The unit of a value times `scale`. Empty for a count.
     unit: &'a str,
     scale: f64,
+}
+
+/// The readings of a state on every host. The mean is over time.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+struct Level {
+    min: i64,
+    mean: i64,
+    max: i64,
 }
 
 impl<'a> Event<'a> {
@@ -163,6 +177,8 @@ impl<'a> Event<'a> {
             status,
             reason,
             value: counted.value,
+            at_least: counted.is_lower_bound,
+            level: counted.level.map(|profile::Level { min, mean, max }| Level { min, mean, max }),
             coverage,
             threads_missed: counted.threads_missed,
             requested: event.requested,

@@ -7,7 +7,7 @@ use super::style::{Ink, Style};
 use super::summary::{paragraphs, summary};
 use super::table::{Row, bounded, cell, column, table};
 use crate::escape::{command, name, printable};
-use crate::units::{count, counted, duration, exact, in_unit, of_event, percent, size};
+use crate::units::{count, counted, duration, exact, in_unit, of_event, of_level, percent, size};
 use crate::wording::{Wording, signal};
 use nonius_analysis::{
     JobEvent, METRICS, Metric, Quantity, Statistics, Status, Totals, file_groups, job_events,
@@ -61,7 +61,7 @@ pub fn write_text(profile: &Profile, style: &Style, mut out: impl Write) -> io::
 }
 
 fn counters(events: &[JobEvent], style: &Style) -> Vec<String> {
-    if events.iter().all(|counted| counted.value.is_none()) {
+    if events.iter().all(|counted| counted.value.is_none() && counted.level.is_none()) {
         return Vec::new();
     }
     let row = |counted: &JobEvent| {
@@ -71,10 +71,13 @@ fn counters(events: &[JobEvent], style: &Style) -> Vec<String> {
                 true => exact(value),
                 false => of_event(value as f64, event),
             });
+        let value = counted.level.map_or(value, |level| of_level(level, event));
         let status = match counted.status {
             Status::Unavailable { .. } => "unavailable".to_owned(),
             Status::Scaled { coverage } => format!("scaled from {}", percent(coverage)),
             Status::Measured if counted.threads_missed > 0 => "some threads".to_owned(),
+            Status::Measured if counted.is_lower_bound => "at least".to_owned(),
+            Status::Measured if counted.level.is_some() => "level".to_owned(),
             Status::Measured => "measured".to_owned(),
         };
         let cells = vec![value, status, printable(event.domain.as_bytes())];

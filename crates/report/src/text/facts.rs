@@ -3,7 +3,7 @@
 use super::fit::{clip, fill, shorten, width, wrap};
 use super::style::{Ink, Style};
 use crate::escape::{command, name, printable};
-use crate::units::{counted, duration, of_event, percent, size};
+use crate::units::{counted, duration, of_event, of_level, percent, size};
 use crate::wording::{at_least, event_list, signal};
 use nonius_analysis::{
     JobEvent, Metric, Note, Status, Totals, instructions_per_cycle, program_name,
@@ -152,14 +152,17 @@ fn counts(events: &[JobEvent], most_lines: usize, room: usize) -> Vec<String> {
 }
 
 fn count(counted: &JobEvent) -> Option<String> {
-    let value = of_event(counted.value? as f64, counted.event);
     let name = printable(counted.event.name.as_bytes());
+    if let Some(level) = counted.level {
+        return Some(format!("{name} at {}", of_level(level, counted.event)));
+    }
+    let value = of_event(counted.value? as f64, counted.event);
     let host = if counted.event.scope == Scope::Node { " (whole host)" } else { "" };
     let scaled = match counted.status {
         Status::Scaled { coverage } => format!(" (scaled from {})", percent(coverage)),
         _ => String::new(),
     };
-    Some(format!("{}{value} {name}{host}{scaled}", at_least(counted.threads_missed > 0)))
+    Some(format!("{}{value} {name}{host}{scaled}", at_least(counted.is_lower_bound)))
 }
 
 /// As many of the reason's clauses as fit on one line, and the subcommand that says the rest.

@@ -2,21 +2,23 @@
 
 use fastrand::Rng;
 use nonius_profile::{
-    Count, Ending, Event, FileKey, FileKind, Gap, Io, KernelIo, Process, Profile, Run, Scope, Text,
-    Thread, Unprobed, Usage,
+    Count, Ending, Event, FileKey, FileKind, Gap, HostValue, Io, KernelIo, Level, Process, Profile,
+    Run, Scope, Stretch, Text, Thread, Unprobed, Usage,
 };
 
 pub fn job(seed: u64) -> Profile {
     let rng = &mut Rng::with_seed(seed);
     let events = list(rng, |rng| Event {
         name: words(rng),
-        scope: pick(rng, [Scope::Thread, Scope::Node]),
+        scope: pick(rng, [Scope::Thread, Scope::Node, Scope::Job, Scope::Mixed]),
         domain: words(rng),
         unit: pick(rng, ["", "ns", "Joules\x1b"]).into(),
         scale: maybe(rng, |rng| pick(rng, [2.3e-10, 1e300, f64::NAN, -1.0])),
         unavailable: rng.bool().then(|| words(rng)),
         total: maybe(rng, count),
         requested: true,
+        total_is_short: rng.bool(),
+        stretches: maybe(rng, |rng| list(rng, stretch)).unwrap_or_default(),
     });
     let gaps = [
         Gap::MemoryFull,
@@ -43,6 +45,13 @@ pub fn job(seed: u64) -> Profile {
             events,
         },
     }
+}
+
+fn stretch(rng: &mut Rng) -> Stretch {
+    let [min, mean, max] = [(); 3].map(|()| number(rng) as i64);
+    let values = [HostValue::Count(count(rng)), HostValue::Level(Level { min, mean, max })];
+    let value = pick(rng, values);
+    Stretch { host: words(rng), start_unix_ns: number(rng), wall_ns: number(rng), value }
 }
 
 fn process(rng: &mut Rng, events: &[Event]) -> Process {

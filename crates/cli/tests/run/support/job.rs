@@ -177,7 +177,7 @@ impl Job {
         finish(Command::new(NONIUS).args(["report", &self.path("run")])).exited(0).stdout
     }
 
-    fn start_with(&self, options: &[&str], words: &[&str]) -> Running {
+    pub fn start_with(&self, options: &[&str], words: &[&str]) -> Running {
         let mut command = self.command(&[NONIUS, "run", "-o", &self.path("run")]);
         Running::start(command.args(&self.options).args(options).arg("--").args(words))
     }

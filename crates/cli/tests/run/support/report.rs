@@ -28,8 +28,16 @@ pub struct Event {
     pub name: String,
     pub status: String,
     pub value: Option<u64>,
+    pub at_least: bool,
+    pub level: Option<Level>,
     pub threads_missed: u64,
     pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Level {
+    pub min: i64,
+    pub max: i64,
 }
 
 #[derive(Debug, Deserialize)]

@@ -1,15 +1,29 @@
 //! Counters that cover a whole job.
 
-use crate::formula::{Formula, Part, Place};
+mod followed;
+mod level;
+mod reaped;
+
+pub use level::Level;
+pub use reaped::ReapedIo;
+
+use crate::formula::{Formula, Part, Place, Term};
 use crate::kernel::room;
 use crate::{Machine, Unavailable};
+use followed::Followed;
+use level::History;
 use nonius_perf::{Attr, Counter, Errno, Reading, Target};
+use std::sync::Arc;
+use std::time::Instant;
 
 /// A job's counts, taken from outside. They include programs that cannot be probed.
 #[derive(Debug)]
 pub struct Totals {
     formulas: Vec<Option<Formula>>,
     counters: Vec<(Part, Result<Counter, Errno>)>,
+    followed: Vec<Followed>,
+    /// One for each event that is a level.
+    histories: Vec<Option<History>>,
 }
 
 impl Totals {
@@ -18,11 +32,16 @@ impl Totals {
         formulas: &[Option<Formula>],
         pid: u32,
         rivals: &[Part],
-        machine: &Machine,
+        machine: &Arc<Machine>,
     ) -> Self {
         let cores_fit = core_counters_fit_twice(rivals, machine);
         let breakpoints_fit = breakpoints_fit_twice(rivals);
-        let mut totals = Self { formulas: formulas.to_vec(), counters: Vec::new() };
+        let mut totals = Self {
+            formulas: formulas.to_vec(),
+            counters: Vec::new(),
+            followed: Vec::new(),
+            histories: vec![None; formulas.len()],
+        };
         for part in formulas.iter().flatten().flat_map(Formula::parts) {
             let (attr, target) = match part.place {
                 _ if totals.position(part).is_some() => continue,
@@ -33,25 +52,79 @@ impl Totals {
             };
             totals.counters.push((*part, Counter::open(&attr, target)));
         }
+        for term in formulas.iter().flatten().flat_map(|formula| &formula.terms) {
+            if term.parts.is_empty() && totals.value_of(term).is_none() {
+                totals.followed.push(Followed::open(term, pid, machine));
+            }
+        }
+        totals.record_levels();
         totals
     }
 
+    /// Takes a new reading of the events that come from files. Call it every few seconds at the
+    /// least: an energy meter can wrap within minutes, and a level has no other record.
+    pub fn follow(&mut self) {
+        self.followed.iter_mut().for_each(Followed::refresh);
+        self.record_levels();
+    }
+
+    /// Gives the events of `io` their final values. Until then they leave out what is still running
+    /// below the first process.
+    pub fn settle(&mut self, io: &ReapedIo) {
+        self.followed.iter_mut().for_each(|followed| followed.settle(io));
+    }
+
+    /// What the plan's event at `index` has done so far, if it is a level.
+    pub fn level(&self, index: usize) -> Option<Level> {
+        Some(self.histories.get(index)?.as_ref()?.level)
+    }
+
+    fn record_levels(&mut self) {
+        let now = Instant::now();
+        for (index, formula) in self.formulas.iter().enumerate() {
+            let Some(formula) = formula else { continue };
+            let level =
+                |term| self.value_of(term)?.as_ref().ok().copied().filter(|_| term.is_level);
+            if let Some(levels) = formula.terms.iter().map(level).collect::<Option<Vec<_>>>() {
+                let value = formula.expression.evaluate(|operand| levels[operand]);
+                self.histories[index].get_or_insert(History::new(now, value)).add(now, value);
+            }
+        }
+    }
+
+    /// `None` unless `term` is followed.
+    fn value_of(&self, term: &Term) -> Option<&Result<i64, Unavailable>> {
+        Some(&self.followed.iter().find(|followed| followed.term == *term)?.value)
+    }
+
     /// The scaled count so far for each event of the plan. It is `None` where no total is kept,
-    /// and until the job has called `exec`.
+    /// and for a thread's counter until the job has called `exec`. Events from files are as of the
+    /// last [`Totals::follow`].
     pub fn read(&self) -> Vec<Option<Reading>> {
         let readings: Vec<_> =
             self.counters.iter().map(|(_, counter)| counter.as_ref().ok()?.read().ok()).collect();
         let read = |part: &Part| readings[self.position(part)?].filter(|it| it.enabled_ns > 0);
-        self.formulas.iter().map(|formula| formula.as_ref()?.evaluate(read)).collect()
+        let read_term = |term: &Term| match self.value_of(term) {
+            Some(value) => {
+                Some(Reading { value: *value.as_ref().ok()? as u64, ..Reading::default() })
+            }
+            None => term.evaluate(read),
+        };
+        self.formulas.iter().map(|formula| formula.as_ref()?.evaluate_terms(read_term)).collect()
     }
 
-    /// Why the plan's event at `index` has no total, if the kernel refused one of its counters.
+    /// Why the plan's event at `index` has no total, if one of its counters or files failed.
     pub fn refusal(&self, index: usize) -> Option<Unavailable> {
         let failure = |part| match &self.counters[self.position(part)?].1 {
             Ok(counter) => counter.read().err(),
             Err(errno) => Some(*errno),
         };
-        Some(match self.formulas.get(index)?.as_ref()?.parts().find_map(failure)? {
+        let formula = self.formulas.get(index)?.as_ref()?;
+        if let Some(reason) = formula.terms.iter().find_map(|it| self.value_of(it)?.as_ref().err())
+        {
+            return Some(reason.clone());
+        }
+        Some(match formula.parts().find_map(failure)? {
             Errno(libc::EMFILE | libc::ENFILE) => Unavailable::NoDescriptor,
             Errno(errno) => Unavailable::Refused { errno },
         })
@@ -90,7 +163,7 @@ mod tests {
     fn a_total_that_the_kernel_refuses_has_a_reason() {
         let on_no_such_cpu = Part::new(Attr::new(1, 0), Place::Node(1 << 20));
         let formulas = [None, Some(Formula::sum([on_no_such_cpu]))];
-        let totals = Totals::open(&formulas, std::process::id(), &[], &Machine::local());
+        let totals = Totals::open(&formulas, std::process::id(), &[], &Machine::local().into());
         assert_eq!(totals.read(), [None, None]);
         assert_eq!(totals.refusal(0), None);
         assert!(matches!(totals.refusal(1), Some(Unavailable::Refused { .. })));
