@@ -38,10 +38,9 @@ fn io_needs_no_privilege() {
 fn io_is_a_lower_bound_if_a_process_is_not_waited_for() {
     let mut job = Job::new();
     job.options(&["-e", "wchar"]);
-    let script = format!(
-        "{WRITE}; ( (: >started; {WRITE}) & until [ -e started ]; do :; done; kill -9 $$) "
-    );
-    let run = job.run(&["sh", "-c", &script]);
+    let orphan = format!("until [ -e go ]; do :; done; {WRITE}; : >done");
+    let script = format!("{WRITE}; ( ({orphan}) & ); : >go; until [ -e done ]; do :; done");
+    let run = job.run(&["sh", "-c", &script]).exited(0);
     assert_contains(&run.stderr, "at least");
     assert_eq!(counts(&job.report()), [(Some(70_000), true)]);
 }

@@ -11,7 +11,6 @@ use nonius_analysis::{
 use nonius_profile::{Ending, Profile, Scope};
 
 const LABEL_WIDTH: usize = 10;
-const MOST_COUNTER_LINES: usize = 4;
 const MOST_REASON_LINES: usize = 2;
 
 /// The columns beside a label.
@@ -109,7 +108,12 @@ fn memory(profile: &Profile, totals: &Totals) -> Option<Vec<String>> {
 }
 
 /// The counts, and one line for each reason why an event has none.
-pub fn counters(events: &[JobEvent], notes: &[Note], style: &Style) -> Vec<String> {
+pub fn counters(
+    events: &[JobEvent],
+    notes: &[Note],
+    most_lines: usize,
+    style: &Style,
+) -> Vec<String> {
     let uncounted = notes.iter().filter_map(|note| match note {
         Note::Uncounted { events, reason } => Some((events, *reason)),
         _ => None,
@@ -129,7 +133,7 @@ pub fn counters(events: &[JobEvent], notes: &[Note], style: &Style) -> Vec<Strin
         ..=MOST_REASON_LINES => reasons,
         _ => vec![reasons[0].clone(), clip("others too; see `nonius report`", room(style))],
     };
-    let counts = counts(events, MOST_COUNTER_LINES - reasons.len(), room(style));
+    let counts = counts(events, most_lines - reasons.len(), room(style));
     labelled("Counters", Ink::Bold, [counts, reasons].concat(), style)
 }
 

@@ -14,15 +14,26 @@ const MOST_LINES: usize = 22;
 /// A blank line and a header.
 const LINES_AROUND_A_TABLE: usize = 2;
 const LEAST_ROWS: usize = 2;
+const MOST_COUNTER_LINES: usize = 4;
 
 /// A job on one screen: at most 22 lines at 80 columns, each ending in a newline.
 pub fn summary(profile: &Profile, style: &Style) -> String {
+    let fits = |text: &String| text.lines().count() <= MOST_LINES;
+    let full = lay_out(profile, MOST_COUNTER_LINES, style);
+    if fits(&full) {
+        return full;
+    }
+    // The first note is never cut, so the counters give way.
+    Some(lay_out(profile, MOST_COUNTER_LINES - 1, style)).filter(fits).unwrap_or(full)
+}
+
+fn lay_out(profile: &Profile, counter_lines: usize, style: &Style) -> String {
     let (totals, events) = (Totals::of(profile), job_events(profile));
     let notes = notes(profile, &events);
     let head = [
         facts::title(profile, &totals, style),
         facts::resources(profile, &totals, style),
-        facts::counters(&events, &notes, style),
+        facts::counters(&events, &notes, counter_lines, style),
     ]
     .concat();
     let programs = Programs::of(profile);
