@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-const PMUS: &str = "sys/bus/event_source/devices";
+pub(crate) const PMUS: &str = "sys/bus/event_source/devices";
 const TRACEPOINTS: [&str; 2] = ["sys/kernel/tracing/events", "sys/kernel/debug/tracing/events"];
 
 /// The machine whose events are looked up. It reads nothing until it is asked.

@@ -2,6 +2,7 @@
 
 use super::{Backend, Meter, Request};
 use crate::kernel::KernelMeter;
+use crate::machine::PMUS;
 use crate::names::{self, Lookup};
 use crate::set::Options;
 use crate::{Entry, Error, Kind, Machine, Unavailable, catalog};
@@ -24,7 +25,9 @@ impl Backend for Uncore {
 
     fn check(&self, machine: &Machine) -> Result<(), Unavailable> {
         machine.check_system_call()?;
-        if machine.pmus().iter().any(|pmu| pmu.node_cpus().is_some()) {
+        // A server has hundreds of PMUs, and loading them all would slow every start-up.
+        let mut pmus = machine.path(PMUS).read_dir().into_iter().flatten().flatten();
+        if pmus.any(|pmu| pmu.path().join("cpumask").exists()) {
             return Ok(());
         }
         let reason = "the kernel shows no PMU outside the cores, as is usual in a virtual machine; \

@@ -114,7 +114,11 @@ fn a_reading_that_another_thread_overtakes_is_no_wrap() {
     let mut expected = 0;
     std::thread::scope(|scope| {
         for _ in 0..3 {
-            scope.spawn(|| while !is_done.load(SeqCst) && counters.read().is_ok() {});
+            scope.spawn(|| {
+                while !is_done.load(SeqCst) && counters.read().is_ok() {
+                    std::thread::yield_now()
+                }
+            });
         }
         // One digit changes, so that no reader sees half a write.
         for step in 1..=20_000 {
@@ -248,6 +252,9 @@ fn one_set_mixes_uncore_with_other_components() {
     let tree = Tree::new(SERVER);
     tree.write("sys/bus/event_source/devices/socket/type", 1);
     tree.write("sys/bus/event_source/devices/socket/cpumask", 0);
+    let event = Event::resolve_on("socket/config=0/", &tree.machine()).unwrap();
+    assert_eq!(event.component().check(&tree.machine()), tree.machine().check_system_call());
+    assert!(event.component().check(&Tree::new(SERVER).machine()).is_err());
     let clock = nonius_perf::Counter::open(&nonius_perf::Attr::new(1, 0), Target::Cpu(0));
     skip_unless!(clock.is_ok(), "no machine-wide counting");
 
