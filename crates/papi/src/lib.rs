@@ -16,5 +16,6 @@ mod components;
 mod events;
 mod library;
 mod sets;
+mod system;
 mod threads;
 mod timers;

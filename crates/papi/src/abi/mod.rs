@@ -4,6 +4,7 @@ pub mod component_info;
 pub mod event_info;
 pub mod numbers;
 pub mod option;
+pub mod system_info;
 mod text;
 mod version;
 

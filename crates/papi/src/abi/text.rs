@@ -1,7 +1,7 @@
 //! Text in an array of fixed size.
 
 /// `char[N]`, always ended by a zero.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 #[repr(transparent)]
 pub struct Text<const N: usize>([u8; N]);
 

@@ -12,7 +12,11 @@ mod options;
 mod pointers;
 mod sampling;
 mod sets;
+mod system;
 mod threads;
+mod timers;
 
 pub use boundary::{set_errno, warn, without_cancellation};
+pub use system::page_size;
 pub use threads::{current_cpu, forget_id_function, program_thread_id};
+pub use timers::clock_ns;

@@ -5,7 +5,7 @@ use super::pointers::place;
 use crate::abi::option::{self, *};
 use crate::code::{Code, Result, require};
 use crate::sets::{self, Attachment};
-use crate::{components, library};
+use crate::{components, library, system};
 use std::ffi::{c_int, c_void};
 
 /// The caller's `PAPI_option_t`, or the one member of it that the option uses.
@@ -54,6 +54,11 @@ fn get(option: c_int, union: Union) -> Result<c_int> {
     }
     match option {
         LIB_VERSION => return Ok(library::version().number()),
+        CLOCKRATE => return Ok(system::highest_megahertz()),
+        MAX_CPUS => return Ok(system::hardware().cpus),
+        HWINFO => *union.member()? = std::ptr::from_ref(system::hardware()),
+        EXEINFO => *union.member()? = std::ptr::from_ref(system::executable()?),
+        SHLIBINFO => *union.member()? = std::ptr::from_ref(system::libraries()?),
         ATTACH | DETACH | CPU_ATTACH | MULTIPLEX | INHERIT | DOMAIN | GRANUL => {
             return get_of_set(option, union);
         }
