@@ -14,6 +14,11 @@ use std::io::Write;
 /// Says that the calling test cannot run here. In CI only hardware may be missing, so it fails.
 pub fn skip(missing: &str) {
     assert!(!std::env::var("CI").is_ok_and(|value| value == "true"), "CI needs {missing}");
+    skip_for_hardware(missing);
+}
+
+/// The skip that CI allows.
+pub fn skip_for_hardware(missing: &str) {
     let test = std::thread::current();
     // Unlike eprintln, this is not captured by the test harness.
     let _ = writeln!(std::io::stderr(), "SKIPPED {}: needs {missing}", test.name().unwrap_or(""));

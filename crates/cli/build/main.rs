@@ -1,0 +1,10 @@
+//! Builds the probe and the PAPI library, for the binary to carry.
+
+mod papi;
+mod probe;
+mod shim;
+
+fn main() {
+    probe::build();
+    papi::build();
+}

@@ -1,0 +1,50 @@
+//! The probe, as a shared library.
+
+use crate::shim::{self, Shim};
+use std::hash::{DefaultHasher, Hasher};
+
+const CRATES: [&str; 4] = ["probe", "intercept", "kernel", "wire"];
+
+const SETTINGS: &str = r#"
+crate-type = ["cdylib"]
+
+[profile.release]
+panic = "abort"
+opt-level = "s"
+lto = true
+codegen-units = 1
+strip = "debuginfo"
+"#;
+
+const RUSTC_FLAGS: [&str; 4] = [
+    // Thread cancellation unwinds through the wrappers.
+    "-Cforce-unwind-tables=yes",
+    // The probe hides its variables before any other constructor can see them.
+    "-Clink-arg=-Wl,-z,initfirst",
+    // The C start files only add pages to touch and a destructor to run in each process.
+    "-Clink-arg=-nostartfiles",
+    // The wrappers keep their targets in writable memory anyway, and each mapping costs every exec.
+    "-Crelro-level=off",
+];
+/// Two linkers' ways to put code and constants in one mapping. lld accepts both but needs the first.
+const ONE_TEXT_SEGMENT: [&str; 2] =
+    ["-Clink-arg=-Wl,--no-rosegment", "-Clink-arg=-Wl,-z,noseparate-code"];
+
+/// The page-aligned state that is wiped at a fork goes last. Each page touched costs every exec.
+const LINKER_SCRIPT: &str = "SECTIONS { .sbss : { *(.sbss) } } INSERT AFTER .bss;\n";
+
+pub fn build() {
+    let shim = Shim::write(&CRATES, SETTINGS, "#![no_std]\nnonius_probe::library!();\n");
+    shim.put("layout.ld", LINKER_SCRIPT.as_bytes());
+    let build = |layout| {
+        shim.build(&[&RUSTC_FLAGS[..], &[layout, "-Clink-arg=-Wl,-z,now,-T,layout.ld"]].concat())
+    };
+    let results = (ONE_TEXT_SEGMENT.into_iter().find_map(build))
+        .expect("the probe library did not build; cargo's messages are above");
+    let library = shim::read(&results.join("libnonius_probe_library.so"));
+
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&library);
+    println!("cargo::rustc-env=NONIUS_PROBE_HASH={:016x}", hasher.finish());
+    shim::write_if_changed(&shim::output("libnonius-probe.so"), &library);
+}

@@ -1,0 +1,102 @@
+//! A small crate around one of the workspace's, which makes a C library of it.
+//!
+//! Cargo cannot make one package depend on another's `cdylib`, so this writes such a crate and runs
+//! cargo on it. That works from a checkout, from `cargo install --git` and from packaged crates.
+
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+pub struct Shim {
+    pub directory: PathBuf,
+}
+
+impl Shim {
+    /// `crates` has the wrapped crate, then the workspace's crates under it. Each publishes its
+    /// directory through `links`. `settings` continues the manifest's `[lib]` table.
+    pub fn write(crates: &[&str], settings: &str, source: &str) -> Self {
+        let shim = Self { directory: output(crates[0]) };
+        let mut manifest = format!(
+            "[package]\nname = \"nonius-{}-library\"\nversion = \"0.0.0\"\nedition = \"2024\"\n\
+             [workspace]\n[lib]\npath = \"lib.rs\"\n{settings}",
+            crates[0]
+        );
+        for (index, name) in crates.iter().enumerate() {
+            let directory = crate_directory(name);
+            println!("cargo::rerun-if-changed={}", directory.display());
+            let table = if index == 0 { "dependencies" } else { "patch.crates-io" };
+            writeln!(manifest, "[{table}.nonius-{name}]\npath = {directory:?}").unwrap();
+        }
+        fs::create_dir_all(&shim.directory).expect("the build directory is writable");
+        shim.put("Cargo.toml", manifest.as_bytes());
+        shim.put("lib.rs", source.as_bytes());
+        shim.copy_lock_file();
+        shim
+    }
+
+    pub fn put(&self, name: &str, content: &[u8]) {
+        write_if_changed(&self.directory.join(name), content);
+    }
+
+    /// Cargo keeps the versions that it finds there, and drops the packages that it does not need.
+    fn copy_lock_file(&self) {
+        let package = PathBuf::from(variable("CARGO_MANIFEST_DIR"));
+        let mut candidates = package.ancestors().map(|directory| directory.join("Cargo.lock"));
+        if let Some(lock) = candidates.find(|path| path.exists()) {
+            println!("cargo::rerun-if-changed={}", lock.display());
+            self.put("Cargo.lock", &fs::read(lock).expect("cargo has read the lock file"));
+        }
+    }
+
+    /// Returns the directory with the results. `flags` are for the shim crate alone.
+    pub fn build(&self, flags: &[&str]) -> Option<PathBuf> {
+        let target = variable("TARGET");
+        let mut cargo = Command::new(variable("CARGO"));
+        cargo
+            .current_dir(&self.directory)
+            .args(["rustc", "--release", "--offline", "--target", &target])
+            .args(["--target-dir", "target", "--"])
+            .args(flags)
+            // Clippy, coverage and sanitizer settings of the outer build must not reach a library.
+            .env_remove("RUSTC_WORKSPACE_WRAPPER")
+            .env_remove("CARGO_INCREMENTAL")
+            .env("CARGO_ENCODED_RUSTFLAGS", "-Cforce-unwind-tables=yes")
+            // The outer build holds the lock on its own build directory.
+            .env("CARGO_BUILD_BUILD_DIR", self.directory.join("target"));
+        for (name, _) in env::vars_os() {
+            if name.to_string_lossy().starts_with("CARGO_PROFILE_") {
+                cargo.env_remove(name);
+            }
+        }
+        if let Ok(linker) = env::var("RUSTC_LINKER") {
+            cargo.arg(format!("-Clinker={linker}"));
+        }
+        let status = cargo.status().expect("cargo can be started");
+        status.success().then(|| self.directory.join("target").join(target).join("release"))
+    }
+}
+
+pub fn crate_directory(name: &str) -> PathBuf {
+    variable(&format!("DEP_NONIUS_{}_DIR", name.to_uppercase())).into()
+}
+
+/// A path among those that the binary's source can include.
+pub fn output(name: &str) -> PathBuf {
+    Path::new(&variable("OUT_DIR")).join(name)
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("cargo sets {name} for build scripts"))
+}
+
+pub fn read(path: &Path) -> Vec<u8> {
+    fs::read(path).unwrap_or_else(|error| panic!("cannot read {}: {error}", path.display()))
+}
+
+/// Leaves the modification time alone when it can, so that cargo rebuilds nothing needlessly.
+pub fn write_if_changed(path: &Path, content: &[u8]) {
+    if fs::read(path).ok().as_deref() != Some(content) {
+        fs::write(path, content).expect("the build directory is writable");
+    }
+}

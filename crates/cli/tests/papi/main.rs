@@ -1,0 +1,17 @@
+//! The PAPI library as `nonius install` delivers it, used by C and Fortran programs.
+
+/// Declares one test for each self-checking program of `tests/programs/papi`, named by its stem.
+macro_rules! programs {
+    ($($name:ident),+ $(,)?) => {
+        $(#[test]
+        fn $name() {
+            crate::support::passes(stringify!($name));
+        })+
+    };
+}
+
+#[allow(dead_code, unused_imports, reason = "the tests of `nonius run` use the rest")]
+#[path = "../run/support/mod.rs"]
+mod common;
+mod packaging;
+mod support;
