@@ -14,6 +14,7 @@ mod c;
 mod code;
 mod components;
 mod events;
+mod high_level;
 mod library;
 mod sets;
 mod system;

@@ -3,7 +3,7 @@
 use crate::abi::Version;
 use crate::abi::numbers::{LOW_LEVEL_INITED, QUIET, VERB_ECONT, VERB_ESTOP};
 use crate::code::{Code, Result, require};
-use crate::{components, sets, threads};
+use crate::{components, high_level, sets, threads};
 use nonius_counters::Machine;
 use once_cell::race::OnceBox;
 use std::sync::Arc;
@@ -49,6 +49,7 @@ pub fn init() {
 
 pub fn shutdown() {
     if LEVEL.swap(0, Acquire) != 0 {
+        high_level::stop_all();
         sets::destroy_all();
         threads::forget_all();
         components::restore_defaults();
@@ -59,6 +60,10 @@ pub fn shutdown() {
 
 pub fn level() -> i32 {
     LEVEL.load(Acquire)
+}
+
+pub fn set_level(level: i32) {
+    LEVEL.store(level, Release);
 }
 
 pub fn raise_level(bit: i32) {

@@ -8,6 +8,7 @@ pub const TWO_MAX_STR_LEN: usize = 256;
 pub const HUGE_STR_LEN: usize = 1024;
 
 pub const LOW_LEVEL_INITED: i32 = 1;
+pub const HIGH_LEVEL_INITED: i32 = 2;
 pub const THREAD_LEVEL_INITED: i32 = 4;
 
 pub const DOM_USER: i32 = 1;

@@ -28,3 +28,9 @@ impl<const N: usize> From<&str> for Text<N> {
         Self(array)
     }
 }
+
+impl<const N: usize> std::fmt::Display for Text<N> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(String::from_utf8_lossy(self.bytes()).trim_end_matches('\0'))
+    }
+}

@@ -7,7 +7,9 @@ mod boundary;
 mod components;
 mod counting;
 mod events;
+mod high_level;
 mod library;
+mod life_cycle;
 mod options;
 mod pointers;
 mod sampling;
@@ -17,6 +19,7 @@ mod threads;
 mod timers;
 
 pub use boundary::{set_errno, warn, without_cancellation};
+pub use life_cycle::{Stdout, date, is_privileged, watch_thread_end};
 pub use system::page_size;
-pub use threads::{current_cpu, forget_id_function, program_thread_id};
+pub use threads::{current_cpu, default_to_kernel_ids, forget_id_function, program_thread_id};
 pub use timers::clock_ns;

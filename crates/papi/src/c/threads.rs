@@ -40,6 +40,14 @@ pub fn forget_id_function() {
     ID_FUNCTION.store(0, Release);
 }
 
+/// Unless the program has named a function of its own.
+pub fn default_to_kernel_ids() {
+    extern "C" fn kernel_id() -> c_ulong {
+        nonius_kernel::gettid().into()
+    }
+    let _ = ID_FUNCTION.compare_exchange(0, kernel_id as IdFunction as usize, Release, Acquire);
+}
+
 pub fn current_cpu() -> u32 {
     // SAFETY: the call takes nothing and changes nothing.
     unsafe { libc::sched_getcpu() }.max(0) as u32

@@ -34,6 +34,20 @@ pub enum Attachment {
 }
 
 impl Config {
+    /// Under the defaults of the first event's component.
+    pub fn of_events(codes: &[i32], multiplex: bool) -> Result<Self> {
+        let mut config = Self { multiplex, ..Self::default() };
+        for &code in codes {
+            let component = events::get(code)?.component()?;
+            component.require_enabled()?;
+            if config.component.is_none() {
+                config.bind(component);
+            }
+            config.members.push(Member { code, sampling: None });
+        }
+        Ok(config)
+    }
+
     pub fn bound(&self) -> Result<&'static Numbered> {
         self.component.ok_or(Code::ENOCMP)
     }

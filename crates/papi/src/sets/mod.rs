@@ -8,7 +8,7 @@ mod modes;
 mod sampling;
 mod table;
 
-pub use config::Attachment;
+pub use config::{Attachment, Config};
 pub use counting::{accumulate, read, reset, start, stop, write};
 pub use histogram::{Histogram, Region};
 pub use members::{add, cleanup, destroy, list, remove};
@@ -16,10 +16,9 @@ pub use modes::{
     assign, attach, detach, multiplex, set_domain, set_granularity, set_inherit, state,
 };
 pub use sampling::{Handler, events_of_vector, overflow, profile};
-pub use table::{create, destroy_all, inspect, is_any_running_here};
+pub use table::{create, destroy_all, inspect, is_any_running_here, patiently};
 
 use crate::code::{Code, Result, require};
-use config::Config;
 use nonius_counters::Counters;
 
 /// A set's number, from 0.

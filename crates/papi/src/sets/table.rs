@@ -77,7 +77,7 @@ pub fn is_any_running_here() -> bool {
 }
 
 #[cold]
-fn patiently<Guard>(attempt: impl Fn() -> TryLockResult<Guard>) -> Result<Guard> {
+pub fn patiently<Guard>(attempt: impl Fn() -> TryLockResult<Guard>) -> Result<Guard> {
     for _ in 0..NAPS {
         match attempt() {
             Ok(guard) => return Ok(guard),
