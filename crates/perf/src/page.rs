@@ -1,6 +1,7 @@
 //! Reading a counter with no system call, through the page that the kernel keeps for it.
 
 use crate::{Counter, Errno, Process, register};
+use core::marker::PhantomData;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, compiler_fence};
 use nonius_kernel::syscall;
@@ -27,7 +28,20 @@ struct Layout {
 pub struct Page {
     layout: *const Layout,
     process: Process,
-    thread: usize,
+    reader: Reader,
+}
+
+/// A thread of a process, as one word. Several reads in a row can share it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reader(usize, PhantomData<*const ()>);
+
+impl Reader {
+    /// The calling thread.
+    #[inline(always)]
+    pub fn current() -> Self {
+        // Thread pointers lie below bit 48, and a new child's number is 0 or above its parent's.
+        Self(register::thread_pointer() ^ (Process::current_number() as usize) << 48, PhantomData)
+    }
 }
 
 // SAFETY: the page is only read, and only through atomics.
@@ -44,8 +58,8 @@ impl Page {
         let address = unsafe {
             syscall!(SYS_mmap, 0, length, libc::PROT_READ, libc::MAP_SHARED, descriptor, 0)
         }?;
-        let (process, thread) = (Process::current(), register::thread_pointer());
-        let page = Self { layout: address as *const Layout, process, thread };
+        let process = Process::current();
+        let page = Self { layout: address as *const Layout, process, reader: Reader::current() };
         // SAFETY: it was just mapped. Touching it now also keeps a page fault out of the counts.
         let capabilities = unsafe { &*page.layout }.capabilities.load(Relaxed);
         Ok((capabilities & MAY_READ_REGISTER != 0).then_some(page))
@@ -53,9 +67,9 @@ impl Page {
 
     /// The count so far. `None` in any other thread, and while the event is not in a register.
     #[inline(always)]
-    pub fn read(&self) -> Option<u64> {
+    pub fn read(&self, reader: Reader) -> Option<u64> {
         // A later thread may get this pointer, but by then the page shows no index.
-        if self.thread != register::thread_pointer() || !self.process.is_current() {
+        if self.reader != reader {
             return None;
         }
         // SAFETY: the page stays mapped in this process until the drop.

@@ -35,6 +35,12 @@ impl Process {
         CURRENT.0.load(Relaxed) == self.0
     }
 
+    /// 0 in a process that has not yet asked for its name.
+    #[inline(always)]
+    pub(crate) fn current_number() -> u64 {
+        CURRENT.0.load(Relaxed)
+    }
+
     #[cold]
     fn name_new() -> Self {
         extern "C" fn wipe() {

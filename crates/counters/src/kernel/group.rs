@@ -4,7 +4,7 @@ use crate::CountError;
 use crate::components::{Phase, own_reads};
 use crate::formula::{Part, Place};
 use crate::set::Options;
-use nonius_perf::{Attr, Counter, Errno, Page, Reading, Target};
+use nonius_perf::{Attr, Counter, Errno, Page, Reader, Reading, Target};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -124,7 +124,7 @@ impl Group {
 
     pub fn refresh(&self) -> Result<(), CountError> {
         let from_page = |member: &Member| {
-            let value = member.page.as_ref().and_then(|page| page.read());
+            let value = member.page.as_ref().and_then(|page| page.read(Reader::current()));
             value.map(|value| member.record(value)).is_some()
         };
         if self.members.iter().all(from_page) {

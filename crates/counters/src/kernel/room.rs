@@ -8,10 +8,11 @@ use crate::formula::{Part, Place};
 use crate::names::cores;
 use crate::per_process::PerProcess;
 use crate::{CountError, Event, Machine};
-use nonius_perf::{Attr, Counter, Domain, Page, Target};
+use nonius_perf::{Attr, Counter, Domain, Page, Reader, Target};
 use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 static TARGETS: PerProcess<Mutex<HashMap<Target, Weak<Sharers>>>> = PerProcess::new();
@@ -19,14 +20,19 @@ static TARGETS: PerProcess<Mutex<HashMap<Target, Weak<Sharers>>>> = PerProcess::
 /// The sets of this process that count one thread or CPU.
 #[derive(Default)]
 struct Sharers {
-    running: AtomicUsize,
+    /// The sum of the running claims' marks, which tells one combination from another.
+    running: AtomicU64,
     claims: Mutex<Vec<Weak<Claim>>>,
 }
 
 /// The counters that one set takes while it runs.
 pub(super) struct Claim {
     parts: Vec<Part>,
+    /// Random, and never 0.
+    mark: u64,
     is_running: AtomicBool,
+    /// The last combination of others beside which it was found to fit.
+    fits_beside: AtomicU64,
     sharers: Arc<Sharers>,
     machine: Arc<Machine>,
 }
@@ -45,7 +51,10 @@ impl Claim {
             sharers
         });
         let (is_running, machine) = (AtomicBool::new(false), machine.clone());
-        let claim = Arc::new(Self { parts, is_running, sharers: sharers.clone(), machine });
+        let (mark, fits_beside) = (RandomState::new().hash_one(target) | 1, AtomicU64::new(0));
+        let sharers_too = sharers.clone();
+        let claim =
+            Arc::new(Self { parts, mark, is_running, fits_beside, sharers: sharers_too, machine });
         let mut claims = lock(&sharers.claims);
         claims.retain(|claim| claim.strong_count() > 0);
         claims.push(Arc::downgrade(&claim));
@@ -53,24 +62,29 @@ impl Claim {
     }
 
     pub fn has_running_rivals(&self) -> bool {
-        self.sharers.running.load(SeqCst) > 0
+        self.sharers.running.load(SeqCst) != 0
     }
 
-    /// Allocates and locks only if another set is running.
+    /// Allocates and locks only beside a new combination of running sets.
     pub fn take(&self) -> Result<(), CountError> {
         self.is_running.store(true, SeqCst);
-        if self.sharers.running.fetch_add(1, SeqCst) == 0 {
+        let others = self.sharers.running.fetch_add(self.mark, SeqCst);
+        if others == 0 || others == self.fits_beside.load(SeqCst) {
             return Ok(());
         }
         let claims: Vec<_> = lock(&self.sharers.claims).iter().filter_map(Weak::upgrade).collect();
         let running = claims.iter().filter(|claim| claim.is_running.load(SeqCst));
         let parts: Vec<_> = running.flat_map(|claim| claim.parts.iter().copied()).collect();
-        if fits_beside_watchdog(&parts, &self.machine) { Ok(()) } else { Err(CountError::NoRoom) }
+        if !fits_beside_watchdog(&parts, &self.machine) {
+            return Err(CountError::NoRoom);
+        }
+        self.fits_beside.store(others, SeqCst);
+        Ok(())
     }
 
     pub fn release(&self) {
         if self.is_running.swap(false, SeqCst) {
-            self.sharers.running.fetch_sub(1, SeqCst);
+            self.sharers.running.fetch_sub(self.mark, SeqCst);
         }
     }
 }
@@ -94,7 +108,8 @@ impl Machine {
             let counter =
                 Counter::open(&cycles.or_configs(core.user_read_bits()), Target::ThisThread);
             counter.is_ok_and(|it| {
-                Page::map(&it).is_ok_and(|page| page.and_then(|it| it.read()).is_some())
+                Page::map(&it)
+                    .is_ok_and(|page| page.and_then(|it| it.read(Reader::current())).is_some())
             })
         })
     }

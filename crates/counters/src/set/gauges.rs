@@ -5,7 +5,7 @@ use crate::components::{Meter, Request};
 use crate::expression::Expression;
 use crate::formula::{Formula, Term};
 use crate::{Component, CountError, Error};
-use nonius_perf::Page;
+use nonius_perf::{Page, Reader};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI64, AtomicU64};
@@ -14,8 +14,6 @@ pub(super) struct Gauges {
     pub meters: Vec<Box<dyn Meter>>,
     pub operands: Vec<Operand>,
     pub events: Vec<Gauge>,
-    /// One for each event, if each is one operand, in order, that has a page. Otherwise empty.
-    pages: Vec<Arc<Page>>,
 }
 
 /// A distinct term of the set.
@@ -23,6 +21,8 @@ pub(super) struct Operand {
     pub meter: usize,
     pub request: usize,
     is_level: bool,
+    /// Kept only if the set's events are its operands, in order.
+    page: Option<Arc<Page>>,
     /// The meter's value and times at the last start or reset.
     base: AtomicI64,
     base_times: [AtomicU64; 2],
@@ -93,9 +93,16 @@ impl Gauges {
                 shares.push((component, Vec::new()));
                 shares.len() - 1
             });
-            let (base, base_times) = Default::default();
+            let (page, base, base_times) = Default::default();
             let share = &mut shares[meter].1;
-            operands.push(Operand { meter, request: share.len(), is_level, base, base_times });
+            operands.push(Operand {
+                meter,
+                request: share.len(),
+                is_level,
+                page,
+                base,
+                base_times,
+            });
             share.push(request);
         }
         let meters = (shares.iter())
@@ -109,25 +116,30 @@ impl Gauges {
             let (name, expression) = (item.name.clone(), expression.clone());
             events.push(Gauge { name, expression, operands, highest, held: 0.into() });
         }
-        let page = |(index, event): (usize, &Gauge)| {
-            let is_direct = event.expression.sole_operand().is_some() && event.operands == [index];
-            let operand = operands.get(index).filter(|_| is_direct)?;
-            meters[operand.meter].page(operand.request)
+        let is_plain = |(index, event): (usize, &Gauge)| {
+            event.expression.sole_operand().is_some() && event.operands == [index]
         };
-        let pages = events.iter().enumerate().map(page).collect::<Option<_>>().unwrap_or_default();
-        Ok(Self { meters, operands, events, pages })
+        if events.iter().enumerate().all(is_plain) {
+            operands.iter_mut().for_each(|it| it.page = meters[it.meter].page(it.request));
+        }
+        Ok(Self { meters, operands, events })
     }
 
     /// Fills `values` with no system call, if that is possible now.
     #[inline(always)]
     pub fn read_pages(&self, values: &mut [i64]) -> bool {
-        let read = |((page, operand), value): ((&Arc<Page>, &Operand), &mut i64)| {
+        if self.operands.len() != values.len() {
+            return false;
+        }
+        let reader = Reader::current();
+        for (value, operand) in values.iter_mut().zip(&self.operands) {
             // The base comes first: a reset by a signal handler must not put it after the count.
             let base = operand.base.load(Relaxed);
-            page.read().map(|count| *value = (count as i64).wrapping_sub(base)).is_some()
-        };
-        self.pages.len() == values.len()
-            && self.pages.iter().zip(&self.operands).zip(values).all(read)
+            let Some(page) = &operand.page else { return false };
+            let Some(count) = page.read(reader) else { return false };
+            *value = (count as i64).wrapping_sub(base);
+        }
+        true
     }
 
     pub fn refresh(&self) -> Result<(), CountError> {

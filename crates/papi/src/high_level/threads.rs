@@ -40,7 +40,11 @@ pub type Locked = MutexGuard<'static, State>;
 impl Slot {
     #[inline]
     fn lock(&'static self) -> Result<Locked> {
-        self.state.try_lock().or_else(|_| patiently(|| self.state.try_lock()))
+        let attempt = || match self.state.try_lock() {
+            Err(std::sync::TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+            outcome => outcome.ok(),
+        };
+        attempt().map_or_else(|| patiently(attempt), Ok)
     }
 }
 

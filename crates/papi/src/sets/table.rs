@@ -7,37 +7,54 @@
 use super::{Handle, Set};
 use crate::code::{Code, Result};
 use crate::{library, threads};
+use atomic_refcell::AtomicRefCell;
+use once_cell::race::OnceBox;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::{RwLock, TryLockError, TryLockResult};
 
 const NAP_NS: u32 = 1_000_000;
 const NAPS: u32 = 1000;
+const CHUNK_SLOTS: usize = 64;
 
-static SLOTS: boxcar::Vec<Slot> = boxcar::Vec::new();
+/// Made in order, as they are needed, and never freed.
+static CHUNKS: [OnceBox<[Slot; CHUNK_SLOTS]>; 1024] = [const { OnceBox::new() }; 1024];
 
 /// On cache lines of its own, since each thread writes the lock of its set.
+#[derive(Default)]
 #[repr(align(128))]
 struct Slot {
     taken: AtomicBool,
-    set: RwLock<Option<Set>>,
+    set: AtomicRefCell<Option<Set>>,
 }
 
 /// The lowest free handle.
 pub fn create() -> Result<Handle> {
     library::require_init()?;
     threads::register();
-    let free = SLOTS.iter().find(|(_, slot)| !slot.taken.swap(true, Acquire));
-    let new = || SLOTS.push(Slot { taken: true.into(), set: RwLock::new(None) });
-    let index = free.map_or_else(new, |(index, _)| index);
-    *patiently(|| SLOTS[index].set.try_write())? = Some(Set::default());
-    Ok(index as Handle)
+    // `PAPI_read_ts` needs it, and must not go looking while the set counts.
+    crate::system::highest_megahertz();
+    let new_chunk = || Box::new(std::array::from_fn(|_| Slot::default()));
+    let mut slots = (0..).zip(CHUNKS.iter().flat_map(|chunk| chunk.get_or_init(new_chunk)));
+    let is_won = |slot: &Slot| !slot.taken.load(Acquire) && !slot.taken.swap(true, Acquire);
+    let (handle, slot) = slots.find(|(_, slot)| is_won(slot)).ok_or(Code::ENOMEM)?;
+    *patiently(|| slot.set.try_borrow_mut().ok())? = Some(Set::default());
+    Ok(handle)
+}
+
+#[inline(always)]
+fn slot(handle: Handle) -> Result<&'static Slot> {
+    let index = handle as u32 as usize;
+    let chunk = CHUNKS.get(index / CHUNK_SLOTS).and_then(OnceBox::get).ok_or(Code::ENOEVST)?;
+    Ok(&chunk[index % CHUNK_SLOTS])
 }
 
 #[inline(always)]
 pub fn inspect<T>(handle: Handle, work: impl FnOnce(&Set) -> Result<T>) -> Result<T> {
-    let slot = SLOTS.get(handle as usize).ok_or(Code::ENOEVST)?;
-    let set = slot.set.try_read().or_else(|_| patiently(|| slot.set.try_read()))?;
+    let cell = &slot(handle)?.set;
+    let set = match cell.try_borrow() {
+        Ok(set) => set,
+        Err(_) => patiently(|| cell.try_borrow().ok())?,
+    };
     work(set.as_ref().ok_or(Code::ENOEVST)?)
 }
 
@@ -45,19 +62,21 @@ pub fn inspect<T>(handle: Handle, work: impl FnOnce(&Set) -> Result<T>) -> Resul
 pub fn change<T>(handle: Handle, work: impl FnOnce(&mut Set) -> Result<T>) -> Result<T> {
     // Taking a running set's lock would keep its overflow handler from reading it.
     inspect(handle, Set::require_stopped)?;
-    let mut set = patiently(|| SLOTS[handle as usize].set.try_write())?;
+    let slot = slot(handle)?;
+    let mut set = patiently(|| slot.set.try_borrow_mut().ok())?;
     work(set.as_mut().ok_or(Code::ENOEVST)?)
 }
 
 pub fn free(handle: Handle) -> Result {
-    let slot = &SLOTS[handle as usize];
-    patiently(|| slot.set.try_write())?.take().ok_or(Code::ENOEVST)?;
+    let slot = slot(handle)?;
+    patiently(|| slot.set.try_borrow_mut().ok())?.take().ok_or(Code::ENOEVST)?;
     slot.taken.store(false, Release);
     Ok(())
 }
 
 fn handles() -> impl Iterator<Item = Handle> {
-    SLOTS.iter().map(|(index, _)| index as Handle)
+    let slots = (0..).zip(CHUNKS.iter().map_while(OnceBox::get).flatten());
+    slots.filter(|(_, slot)| slot.taken.load(Acquire)).map(|(handle, _)| handle)
 }
 
 pub fn destroy_all() {
@@ -77,13 +96,13 @@ pub fn is_any_running_here() -> bool {
 }
 
 #[cold]
-pub fn patiently<Guard>(attempt: impl Fn() -> TryLockResult<Guard>) -> Result<Guard> {
-    for _ in 0..NAPS {
-        match attempt() {
-            Ok(guard) => return Ok(guard),
-            Err(TryLockError::Poisoned(poisoned)) => return Ok(poisoned.into_inner()),
-            Err(TryLockError::WouldBlock) => nonius_kernel::sleep_ns(NAP_NS),
-        }
-    }
-    Err(Code::EISRUN)
+#[inline(never)]
+pub fn patiently<Guard>(attempt: impl Fn() -> Option<Guard>) -> Result<Guard> {
+    let attempt_or_nap = |_| {
+        attempt().or_else(|| {
+            nonius_kernel::sleep_ns(NAP_NS);
+            None
+        })
+    };
+    (0..NAPS).find_map(attempt_or_nap).ok_or(Code::EISRUN)
 }
