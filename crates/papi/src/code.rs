@@ -113,7 +113,7 @@ impl From<CountError> for Code {
             CountError::AlreadyRunning => Self::EISRUN,
             CountError::NotRunning => Self::ENOTRUN,
             CountError::NoRoom => Self::ECNFLCT,
-            CountError::Lost => Self::ECLOST,
+            CountError::Lost | CountError::Vanished => Self::ECLOST,
             CountError::System(errno) => {
                 crate::c::set_errno(errno);
                 Self::ESYS

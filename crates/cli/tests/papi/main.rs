@@ -13,5 +13,7 @@ macro_rules! programs {
 #[allow(dead_code, unused_imports, reason = "the tests of `nonius run` use the rest")]
 #[path = "../run/support/mod.rs"]
 mod common;
+mod emulated_pmu;
+mod event_sets;
 mod packaging;
 mod support;

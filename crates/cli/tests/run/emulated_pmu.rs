@@ -5,7 +5,6 @@
 use crate::hazards;
 use crate::support::{Job, Report, assert_contains, numbers, skip, source};
 use std::fs;
-use std::process::Command;
 
 const COMPILER: &str = "aarch64-linux-gnu-gcc";
 
@@ -44,14 +43,7 @@ fn instruction_counts_and_hazards() {
 
 /// Runs `script` in a copy of `bin`, and unpacks the results that it prints into `work`.
 fn boot(job: &Job, script: &str) {
-    // The machine keeps its own deadline, which allows for a first download of the guest system.
-    let machine = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/pmu-vm"))
-        .args([&job.path("bin"), script])
-        .envs([("PMU_VM_CPU", "max,pauth=off"), ("PMU_VM_SHIFT", "1"), ("PMU_VM_TIMEOUT", "600")])
-        .output()
-        .unwrap();
-    let console = String::from_utf8_lossy(&machine.stdout);
-    assert!(machine.status.success(), "{console}{}", String::from_utf8_lossy(&machine.stderr));
+    let console = job.on_emulated_machine(script);
     job.write("results", console.split_once("results:\n").unwrap().1);
     job.bare(&["sh", "-c", "base64 -d ../results | tar -xzm"]).exited(0);
 }

@@ -162,6 +162,23 @@ impl Job {
         (measured, report)
     }
 
+    /// Runs `script` in a copy of `bin`, on a machine that has a PMU, and returns what it printed.
+    pub fn on_emulated_machine(&self, script: &str) -> String {
+        // The machine keeps its own deadline, which allows for a first download of the guest system.
+        let machine = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/pmu-vm"))
+            .args([&self.path("bin"), script])
+            .envs([
+                ("PMU_VM_CPU", "max,pauth=off"),
+                ("PMU_VM_SHIFT", "1"),
+                ("PMU_VM_TIMEOUT", "600"),
+            ])
+            .output()
+            .unwrap();
+        let console = String::from_utf8_lossy(&machine.stdout);
+        assert!(machine.status.success(), "{console}{}", String::from_utf8_lossy(&machine.stderr));
+        console.into_owned()
+    }
+
     pub fn empty_work(&self) {
         fs::remove_dir_all(self.path("work")).unwrap();
         fs::create_dir(self.path("work")).unwrap();
