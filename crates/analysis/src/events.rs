@@ -33,6 +33,8 @@ pub enum Status<'a> {
     Measured,
     /// It was counted for a part of the time, between 0 and 1, and scaled up.
     Scaled { coverage: f64 },
+    /// It was calculated from something else.
+    Estimated { method: &'a str },
     /// It was not counted.
     Unavailable { reason: &'a str },
 }
@@ -94,7 +96,11 @@ fn job_event<'a>(profile: &Profile, event: &'a Event) -> JobEvent<'a> {
         value: Some(count.value),
         level: None,
         is_lower_bound: is_short || threads_missed > 0,
-        status: coverage.map_or(Status::Measured, |coverage| Status::Scaled { coverage }),
+        status: match (&event.estimate, coverage) {
+            (Some(method), _) => Status::Estimated { method },
+            (None, Some(coverage)) => Status::Scaled { coverage },
+            (None, None) => Status::Measured,
+        },
         threads_missed,
     }
 }

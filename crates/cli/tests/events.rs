@@ -33,9 +33,12 @@ fn nonius(arguments: &[&str]) -> Command {
     command
 }
 
+/// A vendor's event comes with its first unit mask.
 fn listed_names(listing: &str) -> Vec<String> {
     let rows = listing.lines().skip(1).take_while(|line| !line.is_empty());
-    rows.map(|row| row.split(' ').next().unwrap().to_owned()).collect()
+    let words: Vec<_> = rows.map(|row| row.split_whitespace().next().unwrap()).collect();
+    let events = words.chunk_by(|_, next| next.starts_with(':'));
+    events.map(|event| event.iter().take(2).copied().collect()).collect()
 }
 
 /// The doctor's line about `subject`, with single spaces.

@@ -1,8 +1,8 @@
 //! Every event that has a name, for listings and for suggestions.
 
 use crate::names::generic::{self, Generic};
-use crate::names::{cache, presets, tracepoint};
-use crate::{Component, Machine};
+use crate::names::{cache, presets, tracepoint, vendor};
+use crate::{Category, Component, Event, Machine};
 use std::fmt;
 
 const MOST_SUGGESTIONS: usize = 3;
@@ -23,6 +23,20 @@ pub struct Entry {
     pub kind: Kind,
     /// What it counts, in one line.
     pub description: String,
+    /// A preset's subjects.
+    pub categories: Vec<Category>,
+    /// What may follow a vendor's event after a colon. Some events need one.
+    pub masks: Vec<Mask>,
+}
+
+/// A unit mask: one of the things that a vendor's event can count.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mask {
+    /// Its name, without the event's.
+    pub name: String,
+    /// What it selects.
+    pub description: String,
 }
 
 /// The family of an event.
@@ -37,6 +51,10 @@ pub enum Kind {
     Cache,
     /// One of PAPI's presets.
     Preset,
+    /// Defined in an events file.
+    User,
+    /// Named by the processor's vendor, and known through libpfm.
+    Vendor,
     /// Described by a PMU in sysfs, and counted for each thread.
     Pmu,
     /// Described by a PMU in sysfs, and counted for the whole machine.
@@ -54,6 +72,8 @@ impl fmt::Display for Kind {
             Self::Software => "software",
             Self::Cache => "cache",
             Self::Preset => "preset",
+            Self::User => "user",
+            Self::Vendor => "vendor",
             Self::Pmu => "pmu",
             Self::Node => "node",
             Self::Component => "component",
@@ -64,25 +84,41 @@ impl fmt::Display for Kind {
 
 impl Entry {
     pub(crate) fn new(name: impl Into<String>, kind: Kind, description: impl Into<String>) -> Self {
-        Self { name: name.into(), aliases: Vec::new(), kind, description: description.into() }
+        let (aliases, categories, masks) = Default::default();
+        Self {
+            name: name.into(),
+            aliases,
+            kind,
+            description: description.into(),
+            categories,
+            masks,
+        }
     }
 }
 
 /// The named events of `machine`. It opens nothing: [`Event::check`](crate::Event::check) says
 /// which of them count.
 pub fn catalog(machine: &Machine) -> Vec<Entry> {
-    let natives = Component::all().iter().flat_map(|component| component.events(machine));
-    let mut entries: Vec<_> = natives.chain(self::presets()).collect();
+    let presets = presets().map(|entry| match Event::resolve_on(&entry.name, machine) {
+        Ok(event) => Entry { description: event.about.description, ..entry },
+        Err(_) => entry,
+    });
+    let mut entries: Vec<_> =
+        native_entries(machine).chain(presets).chain(machine.user_events()).collect();
     entries.sort_by_key(|entry| entry.kind);
     entries
 }
 
 /// PAPI's presets, in the order of their codes.
 pub fn presets() -> impl Iterator<Item = Entry> {
-    presets::all().map(|preset| match preset.formula {
-        "" => Entry::new(preset.name, Kind::Preset, preset.description),
-        sum => Entry::new(preset.name, Kind::Preset, format!("{} ({sum})", preset.description)),
+    presets::all().map(|preset| Entry {
+        categories: preset.categories(),
+        ..Entry::new(preset.name, Kind::Preset, preset.description)
     })
+}
+
+fn native_entries(machine: &Machine) -> impl Iterator<Item = Entry> {
+    Component::all().iter().flat_map(|component| component.events(machine))
 }
 
 /// The kernel's events that follow a thread.
@@ -99,7 +135,12 @@ pub(crate) fn thread_entries(machine: &Machine) -> Vec<Entry> {
     let tracepoints = tracepoint::names(machine)
         .into_iter()
         .map(|name| Entry::new(name, Kind::Tracepoint, "Times the kernel passed this point"));
-    generics.chain(caches).chain(pmu_entries(machine, Kind::Pmu)).chain(tracepoints).collect()
+    generics
+        .chain(caches)
+        .chain(pmu_entries(machine, Kind::Pmu))
+        .chain(tracepoints)
+        .chain(vendor::entries(machine, true))
+        .collect()
 }
 
 /// `kind` is `Pmu` or `Node`.
@@ -116,9 +157,8 @@ pub(crate) fn pmu_entries(machine: &Machine, kind: Kind) -> Vec<Entry> {
 }
 
 /// The known names that are most like `name`, which is in lower case.
-pub(crate) fn nearest_names(name: &str, machine: &Machine) -> Vec<String> {
-    let mut scored: Vec<_> = catalog(machine)
-        .into_iter()
+pub(crate) fn nearest_names(name: &str, machine: &Machine, user_events: Vec<Entry>) -> Vec<String> {
+    let mut scored: Vec<_> = (native_entries(machine).chain(presets()).chain(user_events))
         .filter_map(|entry| {
             let spellings = entry.aliases.into_iter().chain([entry.name]);
             spellings

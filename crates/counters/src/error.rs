@@ -1,19 +1,22 @@
 //! What can go wrong with names, sets and open counters.
 
 use crate::Unavailable;
-use std::io;
+use std::path::PathBuf;
+use std::{fmt, io};
 
 /// A request that cannot be met as it is written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// No event has this name.
-    #[error("unknown event `{name}`; {}`nonius events` lists what this machine counts", question(.nearest))]
+    #[error("unknown event `{name}`; {}`nonius events` lists what this machine counts{}", question(.nearest), clause(.advice))]
     Unknown {
         /// The name as it was given.
         name: String,
         /// Known names that are like it, the closest first.
         nearest: Vec<String>,
+        /// What would make more names known.
+        advice: Option<String>,
     },
     /// The name is of a known form, but a part of it is wrong.
     #[error("cannot use event `{name}`: {problem}")]
@@ -58,6 +61,28 @@ pub enum Error {
     Counting(#[from] CountError),
 }
 
+/// What is wrong with an events file. It displays as one line: the place, the cause and the remedy.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub struct FileProblem {
+    /// The file.
+    pub path: PathBuf,
+    /// The broken line, counted from 1. `None` if the whole file cannot be read.
+    pub line: Option<usize>,
+    /// What is wrong, and what would be right.
+    pub cause: String,
+}
+
+impl fmt::Display for FileProblem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (path, cause) = (self.path.display(), &self.cause);
+        match self.line {
+            Some(line) => write!(f, "{path}:{line}: {cause}"),
+            None => write!(f, "cannot read the events file {path}: {cause}"),
+        }
+    }
+}
+
 /// A failure of open [`Counters`](crate::Counters). Making one allocates nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -97,6 +122,10 @@ impl From<nonius_perf::Errno> for CountError {
             errno => Self::System(errno),
         }
     }
+}
+
+pub(crate) fn clause(text: &Option<String>) -> String {
+    text.as_ref().map(|text| format!("; {text}")).unwrap_or_default()
 }
 
 fn question(nearest: &[String]) -> String {

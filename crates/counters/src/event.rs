@@ -1,18 +1,58 @@
 //! An event whose name has been understood.
 
-use crate::formula::Formula;
-use crate::trial::Trials;
+use crate::expression::{Expression, Operator};
+use crate::formula::{Formula, Place};
+use crate::kernel::room;
+use crate::trial::{Method, Trials};
 use crate::{Component, Error, Machine, Unavailable, names};
 use nonius_perf::Domain;
 
 /// An event that exists, though perhaps it cannot be counted here.
 ///
 /// Two spellings of one event compare equal, provided that the machine has the event.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Event {
     pub(crate) formula: Result<Formula, Unavailable>,
     pub(crate) unit: String,
     pub(crate) scale: Option<f64>,
+    pub(crate) about: About,
+}
+
+/// What the definition of a preset or a user's event says of it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct About {
+    pub description: String,
+    pub short_description: String,
+    pub note: String,
+    pub estimate: Option<String>,
+    /// Only where the formula does not show it.
+    pub derivation: Option<Derivation>,
+}
+
+/// How an event's value is made from its operands, in the terms of PAPI's event files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Derivation {
+    /// It is one count.
+    Plain,
+    /// Their sum.
+    Sum,
+    /// The first less the others.
+    Difference,
+    /// The first alone.
+    First,
+    /// The second for each second's worth of the first, which is cycles.
+    PerSecond,
+    /// The same for the sum of the second and the third.
+    SumPerSecond,
+    /// By [`Event::postfix`].
+    Formula,
+}
+
+impl PartialEq for Event {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.formula, &self.unit, self.scale) == (&other.formula, &other.unit, other.scale)
+    }
 }
 
 impl Event {
@@ -38,7 +78,19 @@ impl Event {
     pub fn check(&self, machine: &Machine) -> Result<(), Unavailable> {
         let mut trials = Trials::new(machine);
         let formula = self.formula.as_ref().map_err(Clone::clone)?;
-        formula.terms.iter().try_for_each(|term| trials.settle(term, None).map(drop))
+        let mut parts = Vec::new();
+        for term in &formula.terms {
+            if let Method::Counters { term, .. } = trials.settle(term, None)? {
+                parts.extend(term.parts.into_iter().filter(|part| !part.only_times));
+            }
+        }
+        let fits = |kind| {
+            let own = parts.iter().filter(|part| part.place == Place::Core(kind));
+            room::opens_as_group(&own.map(|part| part.attr).collect::<Vec<_>>())
+        };
+        let cores = machine.cores().unwrap_or_default();
+        let all_fit = formula.terms.len() == 1 || cores.iter().all(|core| fits(core.kind));
+        all_fit.then_some(()).ok_or(Unavailable::TooFewCounters)
     }
 
     /// The component that measures it, or its first operand.
@@ -56,6 +108,45 @@ impl Event {
     pub fn postfix(&self) -> Option<String> {
         let expression = &self.formula.as_ref().ok()?.expression;
         expression.sole_operand().is_none().then(|| expression.to_string())
+    }
+
+    /// The form of its formula.
+    pub fn derivation(&self) -> Derivation {
+        let Ok(Formula { expression, terms, .. }) = &self.formula else { return Derivation::Plain };
+        let chains = |operator| Expression::chain(operator, terms.len()).as_ref() == Ok(expression);
+        match self.about.derivation {
+            Some(declared) => declared,
+            None if expression.sole_operand().is_some() => Derivation::Plain,
+            None if chains(Operator::Add) => Derivation::Sum,
+            None if chains(Operator::Subtract) => Derivation::Difference,
+            None => Derivation::Formula,
+        }
+    }
+
+    /// What a preset or a user's event counts here, in one line. Empty for other events, whose
+    /// descriptions are in the [catalog](crate::catalog).
+    pub fn description(&self) -> &str {
+        &self.about.description
+    }
+
+    /// The same in a few words.
+    pub fn short_description(&self) -> &str {
+        &self.about.short_description
+    }
+
+    /// What to know before trusting it, or why this machine has no way to count it. Often empty.
+    pub fn note(&self) -> String {
+        let caveat = match (&self.formula, self.estimate()) {
+            (Err(reason), _) => format!("Unavailable: {reason}."),
+            (_, Some(method)) => format!("An estimate: {method}."),
+            _ => String::new(),
+        };
+        format!("{caveat} {}", self.about.note).trim().to_owned()
+    }
+
+    /// The method, if its value is estimated and not counted.
+    pub fn estimate(&self) -> Option<&str> {
+        self.about.estimate.as_deref()
     }
 
     /// The unit of a value multiplied by [`Event::scale`]. Empty for a plain count.
@@ -85,6 +176,6 @@ impl Event {
     }
 
     pub(crate) fn new(formula: Result<Formula, Unavailable>) -> Self {
-        Self { formula, unit: String::new(), scale: None }
+        Self { formula, unit: String::new(), scale: None, about: About::default() }
     }
 }

@@ -74,6 +74,12 @@ impl Formula {
     /// The value of `tokens`, whose operands are indexes into `operands`.
     pub fn combine(tokens: &[Token], operands: &[Self], is_count: bool) -> Result<Self, String> {
         let (mut terms, mut flat) = (Vec::<Term>::new(), Vec::new());
+        // The terms keep the order of the operands, whatever their order in the formula.
+        for (index, operand) in operands.iter().enumerate() {
+            if tokens.contains(&Token::Operand(index)) {
+                operand.terms.iter().for_each(|term| _ = place(&mut terms, term));
+            }
+        }
         for token in tokens {
             let Token::Operand(index) = *token else {
                 flat.push(*token);
@@ -97,7 +103,7 @@ impl Formula {
     }
 
     /// The scaled value, with the times of the term that was counted least. `None` if a term has no
-    /// reading.
+    /// reading, or if the value is truly negative.
     pub fn evaluate(&self, read: impl Fn(&Part) -> Option<Reading>) -> Option<Reading> {
         self.evaluate_terms(|term| term.evaluate(&read))
     }
@@ -106,6 +112,9 @@ impl Formula {
     pub fn evaluate_terms(&self, read: impl Fn(&Term) -> Option<Reading>) -> Option<Reading> {
         let counts: Vec<_> = self.terms.iter().map(read).collect::<Option<_>>()?;
         let value = self.expression.evaluate(|index| counts[index].value as i64);
+        if value < 0 && !self.is_count {
+            return None;
+        }
         // Terms that were scaled apart can make a small difference negative.
         Some(Reading { value: value.max(0) as u64, ..least_covered(counts)? })
     }

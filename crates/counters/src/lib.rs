@@ -41,6 +41,7 @@
 #![deny(unsafe_code)]
 
 mod catalog;
+mod category;
 mod components;
 mod error;
 mod event;
@@ -57,10 +58,11 @@ mod totals;
 mod trial;
 mod unavailable;
 
-pub use catalog::{Entry, Kind, catalog, presets};
+pub use catalog::{Entry, Kind, Mask, catalog, presets};
+pub use category::Category;
 pub use components::Component;
-pub use error::{CountError, Error};
-pub use event::Event;
+pub use error::{CountError, Error, FileProblem};
+pub use event::{Derivation, Event};
 pub use machine::Machine;
 pub use names::parse_list;
 pub use nonius_perf::{Domain, Reading, Target};

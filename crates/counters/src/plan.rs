@@ -35,6 +35,8 @@ pub struct Planned {
     pub unit: String,
     /// The factor from a value to `unit`, if it is not 1.
     pub scale: Option<f64>,
+    /// The method, if the values are estimated and not counted.
+    pub estimate: Option<String>,
     /// Where the values come from.
     pub source: Source,
 }
@@ -84,9 +86,10 @@ impl Plan {
             if let (Source::PerThread, Some(formula)) = (&source, &formula) {
                 add_new_parts(&mut thread_parts, formula);
             }
-            let Event { unit, scale, .. } = event;
+            let Event { unit, scale, about, .. } = event;
+            let (name, estimate) = (name.clone(), about.estimate);
             let domain = domain.map_or("", domain_name);
-            events.push(Planned { name: name.clone(), requested, domain, unit, scale, source });
+            events.push(Planned { name, requested, domain, unit, scale, estimate, source });
             formulas.push(formula);
         }
         if thread_parts.len() > MOST_THREAD_COUNTERS {
@@ -151,6 +154,9 @@ fn decide(
     trials: &mut Trials,
 ) -> Result<(Source, Option<Domain>, Option<Formula>), Unavailable> {
     let mut formula = event.formula.clone()?;
+    if !formula.expression.is_additive() {
+        return Err(Unavailable::NotAdditive);
+    }
     let is_plain = formula.expression.sole_operand().is_some();
     let mut covered = None;
     for term in &mut formula.terms {

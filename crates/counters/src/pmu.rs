@@ -11,8 +11,8 @@ const CONFIGS: [&str; 3] = ["config", "config1", "config2"];
 /// Files in `events` that describe another event.
 const PROPERTIES: [&str; 4] = [".scale", ".unit", ".per-pkg", ".snapshot"];
 
-/// Arm numbers its common events below this, and a PMU says which of them it implements.
-const ARM_COMMON_EVENTS: u64 = 0x40;
+/// Arm's common events, of which a PMU says which it implements.
+const ARM_COMMON_EVENTS: std::ops::Range<u64> = 0..0x40;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Pmu {
@@ -56,6 +56,11 @@ impl Pmu {
         Some(ranges.into_iter().flatten().collect())
     }
 
+    /// One of the CPUs that have it, where a machine may have several types of core.
+    pub fn first_cpu(&self) -> Option<u32> {
+        Some(*parse_ranges(&read_line(&self.directory.join("cpus"))?)?.first()?.start())
+    }
+
     pub fn event_names(&self) -> Vec<String> {
         let files = children(&self.directory.join("events"));
         files.iter().filter(|path| is_event(path)).map(|path| file_name(path).to_owned()).collect()
@@ -83,8 +88,19 @@ impl Pmu {
 
     /// Whether sysfs shows that the event numbered `code` would only ever read 0.
     pub fn lacks_code(&self, code: u64) -> bool {
-        let has_code = |name: &String| self.encode(name).is_ok_and(|it| it.attr.config() == code);
-        self.is_arm() && code < ARM_COMMON_EVENTS && !self.event_names().iter().any(has_code)
+        let has_code = |file: &PathBuf| {
+            read_line(file).and_then(|it| parse_number(it.strip_prefix("event=")?)) == Some(code)
+        };
+        self.is_arm()
+            && ARM_COMMON_EVENTS.contains(&code)
+            && !children(&self.directory.join("events")).iter().any(has_code)
+    }
+
+    /// `attr` with `value` in its `field`.
+    pub fn with_field(&self, attr: Attr, field: &str, value: u64) -> Result<Attr, String> {
+        let mut configs = attr.configs();
+        self.set_field(&mut configs, field, &value.to_string())?;
+        Ok(attr.replace_configs(configs))
     }
 
     /// Encodes a comma-separated list of `field=value` terms, flags and at most one event name.

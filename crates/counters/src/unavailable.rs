@@ -51,12 +51,33 @@ pub enum Unavailable {
         /// The PMU's name in sysfs.
         pmu: String,
     },
-    /// A PAPI preset that the kernel's generic events cannot express.
+    /// A PAPI preset with no formula for this processor.
     #[error(
-        "the kernel has no generic event for this preset; name the processor's own event or its \
-         raw code (rNNNN)"
+        "this preset has no formula for this processor; name the processor's own event or its \
+         raw code (rNNNN), or define it in PAPI_USER_EVENTS_FILE"
     )]
     UnmappedPreset,
+    /// libpfm knows the PMU, and the kernel does not show it.
+    #[error("the kernel does not show the PMU {pmu}; run on bare metal, with its driver loaded")]
+    NoDriver {
+        /// The PMU's name in libpfm.
+        pmu: String,
+    },
+    /// The event is calculated from a frequency that the machine does not state.
+    #[error(
+        "it needs the processor's nominal frequency, which this machine does not state; \
+         count task-clock instead"
+    )]
+    NoFrequency,
+    /// A derived event whose operands do not fit on the PMU together.
+    #[error("its operands do not fit on the processor's counters at once; multiplex them")]
+    TooFewCounters,
+    /// A derived event, such as a ratio, whose values for a job's threads cannot be added.
+    #[error(
+        "its values for several threads do not add up, so only an event set can count it; \
+         name its operands"
+    )]
+    NotAdditive,
     /// User mode was asked of an event that would always read 0 there.
     #[error("this event happens only in kernel mode; remove the user-mode modifier")]
     OnlyInKernel,

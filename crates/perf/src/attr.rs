@@ -15,6 +15,7 @@ const EXCLUDE_USER: u64 = 1 << 4;
 const EXCLUDE_KERNEL: u64 = 1 << 5;
 const EXCLUDE_HYPERVISOR: u64 = 1 << 6;
 const ENABLE_ON_EXEC: u64 = 1 << 12;
+const EXCLUDE_HOST: u64 = 1 << 19;
 const EXCLUDE_GUEST: u64 = 1 << 20;
 const REMOVE_ON_EXEC: u64 = 1 << 36;
 
@@ -101,6 +102,14 @@ impl Attr {
         self.with_flags(EXCLUDE_GUEST)
     }
 
+    /// Whether it counts the target's own work, and that of the virtual machines that it runs.
+    pub const fn sides(mut self, host: bool, guests: bool) -> Self {
+        self.flags &= !(EXCLUDE_HOST | EXCLUDE_GUEST);
+        self.with_flags(
+            if host { 0 } else { EXCLUDE_HOST } | if guests { 0 } else { EXCLUDE_GUEST },
+        )
+    }
+
     /// Also counts the threads and processes that the target starts later.
     pub const fn inherit(self) -> Self {
         self.with_flags(INHERIT)
@@ -120,6 +129,12 @@ impl Attr {
     /// is no room for it, it stops and can no longer be read.
     pub const fn pinned(self) -> Self {
         self.with_flags(PINNED)
+    }
+
+    /// A member is pinned if its leader is, and may not ask for it.
+    pub(crate) const fn for_member(mut self) -> Self {
+        self.flags &= !PINNED;
+        self
     }
 
     /// Ends when the target calls `exec`. Linux has it since 5.13.
@@ -144,6 +159,16 @@ impl Attr {
         let [first, second, third] = self.configs;
         self.configs = [first | configs[0], second | configs[1], third | configs[2]];
         self
+    }
+
+    /// Replaces the three config words.
+    pub const fn replace_configs(self, configs: [u64; 3]) -> Self {
+        Self { configs, ..self }
+    }
+
+    /// The three config words.
+    pub const fn configs(&self) -> [u64; 3] {
+        self.configs
     }
 
     /// The kind given to [`Attr::new`].

@@ -39,7 +39,7 @@ impl Counter {
     /// Opens `attr` so that it counts only together with `leader`, which has the same target.
     /// The kernel refuses a member if the group would no longer fit on the PMU.
     pub fn open_in_group(attr: &Attr, target: Target, leader: &Self) -> Result<Self, Errno> {
-        Self::open_with(attr, target, leader.descriptor, CLOSE_ON_EXEC)
+        Self::open_with(&attr.for_member(), target, leader.descriptor, CLOSE_ON_EXEC)
     }
 
     /// Takes over a descriptor that was opened with [`Attr::to_words`], perhaps by another process.

@@ -18,6 +18,8 @@ pub struct Event {
     pub unit: String,
     /// The factor from a value to `unit`, if it is not 1.
     pub scale: Option<f64>,
+    /// The method, if the values are estimated and not counted.
+    pub estimate: Option<String>,
     /// Why nothing was counted, with the remedy, in one line.
     pub unavailable: Option<String>,
     /// The whole job's count, taken apart from the threads' own. It also covers what they miss,

@@ -69,6 +69,7 @@ impl Run {
 impl Event {
     fn merge(&mut self, other: &Self) {
         self.requested |= other.requested;
+        self.estimate = self.estimate.take().max(other.estimate.clone());
         if self.unavailable.is_some() && other.unavailable.is_none() {
             // A host that lacks the event may not know what kind it is.
             (self.unavailable, self.scope, self.scale) = (None, other.scope, other.scale);

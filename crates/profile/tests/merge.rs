@@ -30,6 +30,7 @@ fn random_profile(rng: &mut Rng) -> Profile {
     let events = some_of(rng, ["a", "b", "c"], |rng, name| Event {
         name: name.into(),
         requested: rng.bool(),
+        estimate: rng.bool().then(|| rng.u8(..).to_string()),
         unavailable: rng.bool().then(|| rng.u8(..).to_string()),
         total: (rng.u8(..4) > 0).then(|| count(number(rng))),
         total_is_short: rng.bool(),

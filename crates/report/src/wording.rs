@@ -233,6 +233,7 @@ pub fn status_fields(status: Status) -> (&'static str, Option<f64>, Option<Strin
                 format!("shared a counter with other events, and had it {part} of the time");
             ("scaled", Some(coverage), Some(reason))
         }
+        Status::Estimated { method } => ("estimated", None, Some(method.to_owned())),
         Status::Unavailable { reason } => ("unavailable", None, Some(reason.to_owned())),
     }
 }

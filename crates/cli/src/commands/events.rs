@@ -20,7 +20,7 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self) -> anyhow::Result<u8> {
-        let machine = Machine::local();
+        let machine = machine();
         let pattern = self.pattern.as_deref().unwrap_or_default();
         let mut entries = catalog(&machine);
         entries.retain(|entry| matches(entry, &pattern.to_lowercase()));
@@ -29,7 +29,7 @@ impl Args {
         let (mut open, mut closed) = (Vec::new(), Vec::new());
         for entry in entries {
             // An event with parameters in its definition does not resolve without their values.
-            match Event::resolve_on(&entry.name, &machine).map(|event| event.check(&machine)) {
+            match resolve(&entry, &machine).map(|event| event.check(&machine)) {
                 Ok(Ok(())) => open.push(entry),
                 Ok(Err(reason)) => closed.push((entry, reason)),
                 Err(_) => {}
@@ -57,6 +57,19 @@ impl Args {
     }
 }
 
+/// This machine, after a warning for each fault in the user's events files.
+pub(super) fn machine() -> Machine {
+    let machine = Machine::local();
+    machine.file_problems().into_iter().for_each(|problem| super::complain(problem.to_string()));
+    machine
+}
+
+/// An event that needs a unit mask is tried with its first.
+fn resolve(entry: &Entry, machine: &Machine) -> Result<Event, nonius_counters::Error> {
+    let masked = entry.masks.first().map(|mask| format!("{}:{}", entry.name, mask.name));
+    Event::resolve_on(masked.as_ref().unwrap_or(&entry.name), machine)
+}
+
 /// Writes to standard output. A reader such as `head` may leave early, which is no failure.
 pub(super) fn print(text: &str) -> anyhow::Result<()> {
     match io::stdout().write_all(text.as_bytes()) {
@@ -73,7 +86,8 @@ pub(super) fn try_event(name: &str, machine: &Machine) -> Result<(), String> {
 
 fn matches(entry: &Entry, pattern: &str) -> bool {
     let kind = entry.kind.to_string();
-    let mut texts = [&entry.name, &kind, &entry.description].into_iter().chain(&entry.aliases);
+    let others = entry.aliases.iter().chain(entry.masks.iter().map(|mask| &mask.name));
+    let mut texts = [&entry.name, &kind, &entry.description].into_iter().chain(others);
     texts.any(|text| text.to_lowercase().contains(pattern))
 }
 
@@ -143,12 +157,16 @@ fn table(entries: &[Entry]) -> String {
         return String::new();
     };
     let mut text = format!("{:name_width$}  {:10}  DESCRIPTION\n", "EVENT", "KIND");
-    for Entry { name, aliases, kind, description, .. } in entries {
+    for Entry { name, aliases, kind, description, masks, .. } in entries {
         let also = match aliases.as_slice() {
             [] => String::new(),
             _ => format!(" (also {})", aliases.join(", ")),
         };
         let _ = writeln!(text, "{name:name_width$}  {kind:10}  {description}{also}");
+        for mask in masks {
+            let name = format!("  :{}", mask.name);
+            let _ = writeln!(text, "{name:name_width$}  {:10}  {}", "mask", mask.description);
+        }
     }
     text
 }

@@ -47,7 +47,7 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self) -> anyhow::Result<u8> {
-        let plan = nonius_counters::plan(&self.event_names()?)?;
+        let plan = nonius_counters::Plan::on(super::events::machine(), &self.event_names()?)?;
         let store = self.claim_directory()?;
         let probe = probe_file::locate()
             .inspect_err(|error| complain(format!("files will not be measured: {error:#}")))

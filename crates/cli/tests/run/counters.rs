@@ -78,3 +78,38 @@ fn check_denied(_: &str, options: &[&str]) {
         assert!(process.threads[0].counters.values().all(Option::is_none), "{process:#?}");
     }
 }
+
+#[test]
+fn a_users_events_are_counted_and_a_broken_line_is_reported() {
+    let Some(mut job) = counting("page-faults,bytes,ratio") else { return };
+    let file = job.path("bin/events.csv");
+    let text = "EVENT,bytes,DERIVED_INFIX,N0*4096,page-faults\nEVENT,broken\n\
+                EVENT,ratio,DERIVED_INFIX,N0/N1,task-clock,page-faults";
+    std::fs::write(&file, text).unwrap();
+    job.wrap(&["env", &format!("PAPI_USER_EVENTS_FILE={file}")]);
+    let run = job.run(&[&job.compile("threads.c"), "pthread"]).exited(0);
+    assert_contains(&run.stderr, &format!("nonius: {file}:2: "));
+    let events = job.report().events;
+    assert_eq!(events[1].value.unwrap(), events[0].value.unwrap() * 4096);
+    assert_contains(events[2].reason.as_ref().unwrap(), "do not add up");
+}
+
+#[test]
+fn cycles_are_estimated_on_request_where_there_is_no_pmu() {
+    let Some(mut job) = counting("task-clock,PAPI_TOT_CYC,PAPI_TOT_INS") else { return };
+    job.wrap(&["env", "NONIUS_ESTIMATE=1"]);
+    job.run(&[&job.compile("threads.c"), "pthread"]).exited(0);
+    let [clock, cycles, instructions] = &job.report().events[..] else { panic!() };
+    if instructions.status != "unavailable" {
+        return assert_ne!(cycles.status, "estimated");
+    }
+    let method = cycles.reason.as_ref().unwrap();
+    if cfg!(target_arch = "aarch64") && cycles.status == "unavailable" {
+        return assert_contains(method, "nominal frequency");
+    }
+    assert_eq!(cycles.status, "estimated");
+    let megahertz: f64 = method.split(' ').find_map(|word| word.parse().ok()).unwrap();
+    let rate = cycles.value.unwrap() as f64 / clock.value.unwrap() as f64 * 1e3;
+    assert!((rate - megahertz).abs() < 0.6, "{rate} against {method}");
+    assert_contains(&job.text_report(), "estimated");
+}

@@ -246,6 +246,7 @@ impl Counting {
             domain: planned.domain.into(),
             unit: planned.unit.clone(),
             scale: planned.scale,
+            estimate: planned.estimate.clone(),
             unavailable: match &planned.source {
                 Source::Unavailable(reason) => Some(reason.clone()),
                 _ if has_only_total && total.is_none() && self.totals.level(index).is_none() => {

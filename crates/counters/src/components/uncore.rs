@@ -36,7 +36,7 @@ impl Backend for Uncore {
     }
 
     fn events(&self, machine: &Machine) -> Vec<Entry> {
-        catalog::pmu_entries(machine, Kind::Node)
+        [catalog::pmu_entries(machine, Kind::Node), names::vendor::entries(machine, false)].concat()
     }
 
     fn find(&self, name: &str, machine: &Machine) -> Lookup {

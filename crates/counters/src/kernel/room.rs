@@ -148,7 +148,7 @@ pub(crate) fn fits_beside_watchdog(parts: &[Part], machine: &Machine) -> bool {
 
 /// The kernel knows which counters each event may use, and accepts a group only if all of it fits.
 /// The leader is enabled, because Arm's driver overlooks one that is not.
-pub(super) fn opens_as_group(attrs: &[Attr]) -> bool {
+pub(crate) fn opens_as_group(attrs: &[Attr]) -> bool {
     let Some((leader, members)) = attrs.split_first() else { return true };
     Counter::open(leader, Target::ThisThread).is_ok_and(|leader| {
         let open = |attr| Counter::open_in_group(attr, Target::ThisThread, &leader);

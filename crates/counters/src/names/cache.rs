@@ -47,9 +47,12 @@ const RESULTS: [&[&str]; 2] = [&["access", "refs", "reference", "ops"], &["miss"
 /// defaults to loads and the result to accesses.
 pub(super) fn find(name: &str) -> Option<Generic> {
     CACHES.iter().zip(0..).find_map(|(cache, number)| {
-        let words = cache.names.iter().find_map(|own| {
-            name.strip_prefix(&own.to_ascii_lowercase())?.strip_prefix(['-', ':'])
-        })?;
+        let words = cache
+            .names
+            .iter()
+            .find_map(|own| name.strip_prefix(&own.to_ascii_lowercase())?.strip_prefix(['-', ':']));
+        // Only the kernel's constant stands alone: libpfm has other events called `L1D` and `ITLB`.
+        let words = words.or((cache.names.last() == Some(&name)).then_some("read"))?;
         let (operation, result) = parse_words(words)?;
         let attr = Attr::new(Attr::CACHE, number | (operation as u64) << 8 | (result as u64) << 16);
         Some(Generic::Hardware { attr, arm_events: cache.arm_events[result] })

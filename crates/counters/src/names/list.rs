@@ -27,7 +27,7 @@ fn name_length(text: &str) -> usize {
 }
 
 /// Where the terms end, if `text` begins with `word` and that opens a list of terms.
-fn closing_slash(text: &str, word: &str) -> Option<usize> {
+pub(super) fn closing_slash(text: &str, word: &str) -> Option<usize> {
     let (pmu, first_term) = word.split_once('/')?;
     // The slash before a breakpoint's length or a modifier has no partner.
     if pmu.to_ascii_lowercase().contains("mem:") || super::modifiers::is_modifier(first_term) {

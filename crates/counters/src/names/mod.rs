@@ -3,6 +3,7 @@
 mod breakpoint;
 pub(crate) mod cache;
 pub(crate) mod cores;
+pub(crate) mod defined;
 pub(crate) mod generic;
 mod list;
 mod modifiers;
@@ -11,10 +12,12 @@ mod sysfs;
 #[cfg(test)]
 mod tests;
 pub(crate) mod tracepoint;
+pub(crate) mod vendor;
 
 pub use list::parse_list;
 
-use crate::{Error, Event, Machine, catalog, components};
+use crate::{Component, Error, Event, Machine, catalog, components, error};
+use defined::Definitions;
 
 /// An event, nothing by that name, or what is wrong with the name.
 pub(crate) type Lookup = Result<Option<Event>, String>;
@@ -23,29 +26,54 @@ pub(crate) type Lookup = Result<Option<Event>, String>;
 const KERNEL_PREFIXES: [&str; 2] = ["perf::", "perf_raw::"];
 
 pub(crate) fn resolve(name: &str, machine: &Machine) -> Result<Event, Error> {
+    resolve_among(name, machine, &machine.definitions())
+}
+
+/// It does not use the machine's own definitions, so it can serve while those are being loaded.
+fn resolve_among(name: &str, machine: &Machine, defined: &Definitions) -> Result<Event, Error> {
     let invalid = |problem| Error::Invalid { name: name.to_owned(), problem };
-    if let Some(event) = components::find(name.trim(), machine).map_err(invalid)? {
+    if let Some(event) = find(name.trim(), machine, defined).map_err(invalid)? {
         return Ok(event.labelled(name.trim(), None));
     }
     let bare = without_prefixes(name.trim());
-    let base = modifiers::split(&bare).map_or(bare.as_str(), |(base, _)| base);
-    let nearest = catalog::nearest_names(base, machine);
-    if tracepoint::has_form(base) && !name.contains(":::") && machine.tracepoints().is_none() {
-        return Err(invalid(tracepoint::unreadable(&nearest)));
+    let (base, _) = modifiers::split(&bare);
+    if let Some(problem) = defined.why_absent(base) {
+        return Err(invalid(problem));
     }
-    Err(Error::Unknown { name: name.to_owned(), nearest })
+    let nearest = catalog::nearest_names(base, machine, defined.entries());
+    let advice = vendor::advice(machine);
+    if tracepoint::has_form(base) && !name.contains(":::") && machine.tracepoints().is_none() {
+        return Err(invalid(tracepoint::unreadable(&nearest) + &error::clause(&advice)));
+    }
+    Err(Error::Unknown { name: name.to_owned(), nearest, advice })
+}
+
+/// The user's definitions come first, and libpfm last, so that it is loaded only when needed.
+fn find(name: &str, machine: &Machine, defined: &Definitions) -> Lookup {
+    if let Some(event) = defined.look_up(name, machine)? {
+        return Ok(Some(event));
+    } else if let Some(event) = components::find(name, machine)? {
+        return Ok(Some(event));
+    }
+    let (component, rest) = name.split_once(":::").unwrap_or((Component::CPU.name(), name));
+    let is_named = |it: &Component| it.name().eq_ignore_ascii_case(component);
+    if [Component::CPU, Component::UNCORE].iter().any(is_named) {
+        vendor::find(rest, machine)
+    } else {
+        Ok(None)
+    }
 }
 
 /// Looks up an event that the kernel's counters measure.
 pub(crate) fn find_kernel_event(name: &str, machine: &Machine) -> Lookup {
     let bare = without_prefixes(name);
-    let (base, domain) = modifiers::split(&bare)?;
+    let (base, modifiers) = modifiers::split(&bare);
     if let Some(event) = look_up(base, machine)? {
-        return Ok(Some(event.labelled("", domain)));
+        return modifiers.apply(event, machine).map(Some);
     }
     match modifiers::split_last(base) {
         Some((known, modifier)) if matches!(look_up(known, machine), Ok(Some(_))) => {
-            Err(format!("`{modifier}` is not a supported modifier; use u, k or uk"))
+            Err(modifiers::unsupported(modifier))
         }
         _ => Ok(None),
     }

@@ -5,6 +5,7 @@ use super::{Lookup, cores};
 use crate::formula::{Formula, Part, Place};
 use crate::pmu::Pmu;
 use crate::{Event, Machine};
+use nonius_perf::Attr;
 
 /// What x86 calls its core PMUs. Their events still exist where the PMU is hidden.
 const CORE_NAMES: [&str; 3] = ["cpu", "cpu_core", "cpu_atom"];
@@ -69,15 +70,20 @@ fn encode(terms: &str, pmus: &[Pmu], machine: &Machine) -> Result<Event, String>
             own.map(|event| cores::native_attr(event.attr, core)).transpose()
         })
     } else {
-        Ok(Formula::sum(pmus.iter().zip(&encoded).flat_map(|(pmu, event)| {
-            let places = match pmu.node_cpus() {
-                Some(cpus) => cpus.into_iter().map(Place::Node).collect(),
-                None => vec![Place::Thread],
-            };
-            places.into_iter().map(|place| Part::new(event.attr, place))
-        })))
+        Ok(outside_cores(pmus.iter().zip(encoded.iter().map(|event| event.attr))))
     };
     Ok(Event { unit: encoded[0].unit.clone(), scale: encoded[0].scale, ..Event::new(formula) })
+}
+
+/// The sum of events on PMUs that are not the processor's own.
+pub(super) fn outside_cores<'a>(events: impl IntoIterator<Item = (&'a Pmu, Attr)>) -> Formula {
+    Formula::sum(events.into_iter().flat_map(|(pmu, attr)| {
+        let places = match pmu.node_cpus() {
+            Some(cpus) => cpus.into_iter().map(Place::Node).collect(),
+            None => vec![Place::Thread],
+        };
+        places.into_iter().map(move |place| Part::new(attr, place))
+    }))
 }
 
 fn is_core(pmu: &Pmu, machine: &Machine) -> bool {

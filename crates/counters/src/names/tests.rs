@@ -8,13 +8,15 @@ use std::fs;
 use std::path::Path;
 use tempfile::TempDir;
 
-const NO_PMU: &str = "software/type 1";
+pub(super) const NO_PMU: &str = "software/type 1";
 
-const SERVER: &str = "
+pub(super) const SERVER: &str = "
     cpu/type 4
     cpu/format/event config:0-7,32-35
     cpu/format/umask config:8-15
     cpu/format/edge config:18
+    cpu/format/inv config:23
+    cpu/format/cmask config:24-31
     cpu/format/ldlat config1:0-15
     cpu/format/filter config3:0-63
     cpu/events/mem-loads event=0xcd,umask=0x1,ldlat=3
@@ -35,28 +37,28 @@ const SERVER: &str = "
     uncore_imc_1/events/cas_count_read config=0x304
     /sys/kernel/tracing/events/sched/sched_switch/id 316";
 
-const HYBRID: &str = "
+pub(super) const HYBRID: &str = "
     cpu_atom/type 10
     cpu_atom/cpus 4-7
     cpu_core/type 4
     cpu_core/cpus 0-3
     cpu_core/events/slots config=0x400";
 
-const ARM: &str = "
+pub(super) const ARM: &str = "
     armv8_pmuv3_0/type 8
     armv8_pmuv3_0/cpus 0
     armv8_pmuv3_0/format/event config:0-15
     armv8_pmuv3_0/events/cpu_cycles event=0x0011
     armv8_pmuv3_0/events/inst_retired event=0x0008";
 
-struct Tree {
-    machine: Machine,
-    _root: TempDir,
+pub(super) struct Tree {
+    pub machine: Machine,
+    pub root: TempDir,
 }
 
 impl Tree {
     /// Each line of `files` is a path, relative to the directory of PMUs, and its content.
-    fn new(files: &str) -> Self {
+    pub fn new(files: &str) -> Self {
         let root = TempDir::new().unwrap();
         for (path, content) in files.lines().filter_map(|line| line.trim().split_once(' ')) {
             let path = Path::new("/sys/bus/event_source/devices").join(path);
@@ -64,23 +66,23 @@ impl Tree {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, format!("{content}\n")).unwrap();
         }
-        Self { machine: Machine::at(root.path()), _root: root }
+        Self { machine: Machine::at(root.path()), root }
     }
 
-    fn event(&self, name: &str) -> Event {
+    pub fn event(&self, name: &str) -> Event {
         Event::resolve_on(name, &self.machine).unwrap()
     }
 
-    fn error(&self, name: &str) -> Error {
+    pub fn error(&self, name: &str) -> Error {
         Event::resolve_on(name, &self.machine).expect_err(name)
     }
 
-    fn parts(&self, name: &str) -> Vec<Part> {
+    pub fn parts(&self, name: &str) -> Vec<Part> {
         self.event(name).formula.expect(name).parts().copied().collect()
     }
 
     /// The kind and config of each counter.
-    fn codes(&self, name: &str) -> Vec<(u32, u64)> {
+    pub fn codes(&self, name: &str) -> Vec<(u32, u64)> {
         self.parts(name).iter().map(|part| (part.attr.kind(), part.attr.config())).collect()
     }
 }
@@ -96,6 +98,9 @@ fn every_spelling_gives_the_kernels_number() {
         ("task-clock perf::TASK-CLOCK PERF_COUNT_SW_TASK_CLOCK", (1, 1)),
         ("major-faults PERF_COUNT_SW_PAGE_FAULTS_MAJ", (1, 6)),
         ("L1-dcache-load-misses l1d-miss PERF_COUNT_HW_CACHE_L1D:READ:MISS", (3, 0x1_0000)),
+        ("L1-dcache-loads perf::PERF_COUNT_HW_CACHE_L1D perf_count_hw_cache_l1d:u", (3, 0)),
+        ("perf_raw::r0000", (4, 0)),
+        ("r00c0:c=2:i:e=0 cpu/event=0xc0/:i=1:u:c=0x2", (4, 0x280_00c0)),
         ("LLC-stores perf::LLC-STORES", (3, 0x102)),
         ("dTLB-prefetch-misses", (3, 0x1_0203)),
         ("branch-load-misses", (3, 0x1_0005)),
@@ -134,6 +139,21 @@ fn modifiers_choose_the_domain() {
             assert_eq!(tree.event(name).formula.unwrap().terms[0].domain, domain, "{name}");
         }
     }
+}
+
+#[test]
+fn papis_other_modifiers_reach_the_counter() {
+    let tree = Tree::new(SERVER);
+    let neutral = "perf::CYCLES:u=1:k=0:h=0:period=0:freq=0:precise=0:excl=0:mg=0:mh=1:pinned=0";
+    assert_eq!(tree.event(neutral), tree.event("cycles:u"));
+    assert_eq!(tree.event("cycles:u:k:h"), tree.event("cycles:uk"));
+    let flags = |name| tree.parts(name)[0].attr.to_words()[5];
+    let (pinned, no_host, no_guest) = (1 << 2, 1 << 19, 1 << 20);
+    assert_eq!(flags("cycles:pinned"), pinned | no_guest);
+    assert_eq!([flags("cycles:mg"), flags("cycles:mg:mh")], [no_host, 0]);
+    assert_eq!(tree.parts("energy-pkg:cpu=16"), [Part::new(Attr::new(11, 2), Place::Node(16))]);
+    let operands = Vec::from_iter(tree.event("PAPI_BR_PRC:k").operands().map(str::to_owned));
+    assert_eq!(operands, ["perf::branches:k=1", "perf::branch-misses:k=1"]);
 }
 
 #[test]
@@ -200,7 +220,7 @@ fn hardware_events_exist_without_a_pmu_and_say_what_is_missing() {
 fn presets_are_complete_and_combine_generic_events() {
     let tree = Tree::new(SERVER);
     let names: Vec<_> = presets::all().map(|preset| preset.name).collect();
-    assert_eq!((names.len(), names[0x32], names[0x3b]), (108, "PAPI_TOT_INS", "PAPI_TOT_CYC"));
+    assert_eq!((names.len(), names[0x32], names[0x3b]), (110, "PAPI_TOT_INS", "PAPI_TOT_CYC"));
     for preset in presets::all() {
         let unmapped = preset.formula.is_empty().then_some(Unavailable::UnmappedPreset);
         assert_eq!(tree.event(preset.name).formula.err(), unmapped, "{}", preset.name);
@@ -250,8 +270,17 @@ fn a_malformed_name_is_told_what_is_wrong() {
         ("cycles:pp", "`pp` is not a supported modifier"),
         ("cpu/event=1/x", "`x` is not a supported modifier"),
         ("cycles:u=0:k=0", "excludes both"),
+        ("cycles:period=1000", "set an overflow threshold"),
+        ("cycles:precise=2", "is for sampling"),
+        ("cycles:excl", "shut out"),
+        ("cycles:cpu=1", "attach its event set"),
+        ("cycles:h", "write :u:k:h"),
+        ("cycles:mg=0:mh=0", "excludes both the host"),
+        ("faults:mg", "only the processor"),
+        ("cycles:c=1", "use its raw code"),
+        ("r00c0:c=256", "does not fit the 8 bits"),
         ("cpu/event=1", "closing slash"),
-        ("cpu/evnt=1/", "no term `evnt`; its terms are edge, event,"),
+        ("cpu/evnt=1/", "no term `evnt`; its terms are cmask, edge,"),
         ("cpu/umask=0x100/", "does not fit the 8 bits"),
         ("cpu/by-port/", "`umask` needs a number"),
         ("cpu/filter=1/", "config3"),

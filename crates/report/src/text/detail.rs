@@ -75,6 +75,7 @@ fn counters(events: &[JobEvent], style: &Style) -> Vec<String> {
         let status = match counted.status {
             Status::Unavailable { .. } => "unavailable".to_owned(),
             Status::Scaled { coverage } => format!("scaled from {}", percent(coverage)),
+            Status::Estimated { .. } => "estimated".to_owned(),
             Status::Measured if counted.threads_missed > 0 => "some threads".to_owned(),
             Status::Measured if counted.is_lower_bound => "at least".to_owned(),
             Status::Measured if counted.level.is_some() => "level".to_owned(),

@@ -164,6 +164,7 @@ fn count(counted: &JobEvent) -> Option<String> {
     let host = if counted.event.scope == Scope::Node { " (whole host)" } else { "" };
     let scaled = match counted.status {
         Status::Scaled { coverage } => format!(" (scaled from {})", percent(coverage)),
+        Status::Estimated { .. } => " (estimated)".to_owned(),
         _ => String::new(),
     };
     Some(format!("{}{value} {name}{host}{scaled}", at_least(counted.is_lower_bound)))

@@ -14,6 +14,7 @@ pub fn job(seed: u64) -> Profile {
         domain: words(rng),
         unit: pick(rng, ["", "ns", "Joules\x1b"]).into(),
         scale: maybe(rng, |rng| pick(rng, [2.3e-10, 1e300, f64::NAN, -1.0])),
+        estimate: rng.bool().then(|| words(rng)),
         unavailable: rng.bool().then(|| words(rng)),
         total: maybe(rng, count),
         requested: true,

@@ -1,9 +1,15 @@
 //! The arithmetic that makes an event's value from its counts.
 
+mod parse;
+
+pub(crate) use parse::FREQUENCY;
+
 use std::fmt;
 
 /// Evaluation happens in signal handlers, so its stack has a fixed size.
 const DEEPEST: usize = 32;
+/// Events made of events can double in length at each step.
+const LONGEST: usize = 4096;
 
 /// One step, in postfix order.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +39,9 @@ impl Expression {
     }
 
     pub fn new(tokens: Vec<Token>) -> Result<Self, String> {
+        if tokens.len() > LONGEST {
+            return Err(format!("it has more than {LONGEST} steps"));
+        }
         let mut depth = 0;
         for token in &tokens {
             depth = match token {
@@ -49,6 +58,31 @@ impl Expression {
             1 => Ok(Self(tokens)),
             _ => Err("an operator is missing".into()),
         }
+    }
+
+    /// The first `count` operands, with `operator` between each two.
+    pub fn chain(operator: Operator, count: usize) -> Result<Self, String> {
+        let rest = (1..count).flat_map(|index| [Token::Operand(index), Token::Apply(operator)]);
+        Self::new([Token::Operand(0)].into_iter().chain(rest).collect())
+    }
+
+    /// Whether the values for several threads add up to the value for their summed counts.
+    pub fn is_additive(&self) -> bool {
+        // For each value on the stack, whether it depends on a count.
+        let mut stack = Vec::new();
+        self.0.iter().all(|token| {
+            let Token::Apply(operator) = token else {
+                stack.push(token.operand().is_some());
+                return true;
+            };
+            let (right, left) = (stack.pop() == Some(true), stack.pop() == Some(true));
+            stack.push(left || right);
+            match operator {
+                Operator::Add | Operator::Subtract => left == right,
+                Operator::Multiply => !(left && right),
+                Operator::Divide => !right,
+            }
+        })
     }
 
     pub fn tokens(&self) -> &[Token] {
@@ -99,6 +133,12 @@ impl Expression {
             depth += 1;
         }
         stack[0] as i64
+    }
+}
+
+impl Token {
+    pub fn operand(&self) -> Option<usize> {
+        if let Self::Operand(index) = self { Some(*index) } else { None }
     }
 }
 

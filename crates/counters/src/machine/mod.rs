@@ -1,7 +1,11 @@
 //! What the kernel says about this machine's counters, in `/sys` and `/proc`.
 
+mod processor;
+mod settings;
+
 use crate::Unavailable;
 use crate::pmu::Pmu;
+use settings::Settings;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -14,18 +18,23 @@ const TRACEPOINTS: [&str; 2] = ["sys/kernel/tracing/events", "sys/kernel/debug/t
 pub struct Machine {
     root: PathBuf,
     cores: OnceLock<Vec<Pmu>>,
+    pmus: OnceLock<Vec<Pmu>>,
     reaches_kernel: OnceLock<bool>,
+    settings: Settings,
 }
 
 impl Machine {
-    /// The machine that this program runs on.
+    /// The machine that this program runs on, with what the environment adds: `NONIUS_ESTIMATE`,
+    /// `NONIUS_LIBPFM`, `PAPI_USER_EVENTS_FILE` and `PAPI_CSV_EVENT_FILE`.
     pub fn local() -> Self {
-        Self::at("/")
+        Self { settings: Settings::from_environment(), ..Self::at("/") }
     }
 
-    /// The machine described by the directories `sys` and `proc` under `root`.
+    /// The machine described by the directories `sys` and `proc` under `root`. It ignores the
+    /// environment and uses no libpfm.
     pub fn at(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into(), cores: OnceLock::new(), reaches_kernel: OnceLock::new() }
+        let (cores, pmus, reaches_kernel, settings) = Default::default();
+        Self { root: root.into(), cores, pmus, reaches_kernel, settings }
     }
 
     /// The names of the processor's own PMUs: one for each type of core.
@@ -79,7 +88,8 @@ impl Machine {
     }
 
     pub(crate) fn pmus(&self) -> Vec<Pmu> {
-        children(&self.root.join(PMUS)).into_iter().filter_map(Pmu::load).collect()
+        let list = || children(&self.root.join(PMUS)).into_iter().filter_map(Pmu::load).collect();
+        self.pmus.get_or_init(list).clone()
     }
 
     /// The directory of tracepoints, if this user can read it.
