@@ -3,7 +3,7 @@
 use crate::abi::Version;
 use crate::abi::numbers::{LOW_LEVEL_INITED, QUIET, VERB_ECONT, VERB_ESTOP};
 use crate::code::{Code, Result, require};
-use crate::{components, high_level, sets, threads};
+use crate::{components, events, high_level, sets, threads};
 use nonius_counters::Machine;
 use once_cell::race::OnceBox;
 use std::sync::Arc;
@@ -42,6 +42,7 @@ pub fn init() {
             DEBUG_LEVEL.fetch_max(VERB_ECONT, Relaxed);
         }
         components::disable_those_in_environment();
+        events::report_files();
         LEVEL.fetch_or(LOW_LEVEL_INITED, Release);
     }
     threads::register();

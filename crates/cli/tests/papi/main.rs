@@ -15,5 +15,6 @@ macro_rules! programs {
 mod common;
 mod emulated_pmu;
 mod event_sets;
+mod events;
 mod packaging;
 mod support;

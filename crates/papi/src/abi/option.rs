@@ -31,6 +31,7 @@ pub const DEF_ITIMER: c_int = 25;
 pub const DEF_ITIMER_NS: c_int = 26;
 pub const CPU_ATTACH: c_int = 27;
 pub const INHERIT: c_int = 28;
+pub const USER_EVENTS_FILE: c_int = 29;
 
 pub type DebugHandler = unsafe extern "C" fn(c_int) -> c_int;
 

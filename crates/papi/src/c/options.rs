@@ -1,11 +1,11 @@
 //! `PAPI_get_opt` and `PAPI_set_opt`.
 
 use super::boundary::{call, debug_handler, set_debug_handler};
-use super::pointers::place;
+use super::pointers::{name, place};
 use crate::abi::option::{self, *};
 use crate::code::{Code, Result, require};
 use crate::sets::{self, Attachment};
-use crate::{components, library, system};
+use crate::{components, events, library, system};
 use std::ffi::{c_int, c_void};
 
 /// The caller's `PAPI_option_t`, or the one member of it that the option uses.
@@ -160,6 +160,8 @@ fn set(option: c_int, union: Union) -> Result {
             0 if option == DEF_ITIMER => Ok(()),
             ns => library::set_timer_ns(ns),
         },
+        // SAFETY: this option's member is the caller's string.
+        USER_EVENTS_FILE => events::load_file(&unsafe { name(*union.member()?) }?),
         DATA_ADDRESS | INSTR_ADDRESS => Err(Code::ENOSUPP
             .because("no current processor limits its counters to a range of addresses")),
         _ => Err(Code::EINVAL),

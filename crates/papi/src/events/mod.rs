@@ -2,16 +2,19 @@
 
 mod enumerate;
 mod info;
+mod masks;
+mod user;
 
 pub use enumerate::{is_first, step};
 pub use info::describe;
+pub use user::{load_file, report_files};
 
 use crate::abi::Version;
 use crate::abi::numbers::{NATIVE_MASK, PRESET_MASK, UE_MASK};
 use crate::code::{Code, Result};
 use crate::components::{self, Numbered};
 use crate::library;
-use nonius_counters::{Component, Entry, Error, Event, Kind};
+use nonius_counters::{Category, Component, Entry, Error, Event, Kind};
 use once_cell::race::OnceBox;
 
 const PRESETS_BEFORE_7_3: usize = 108;
@@ -24,31 +27,55 @@ pub struct Known {
     pub name: String,
     /// Set once a listing has shown it.
     entry: OnceBox<Entry>,
-    event: OnceBox<std::result::Result<Event, Error>>,
+    meaning: Meaning,
+}
+
+/// What a name meant after this many loads of a file. Earlier meanings stay, as they are lent out.
+#[derive(Default)]
+struct Meaning(OnceBox<(usize, std::result::Result<Event, Error>, Meaning)>);
+
+impl Meaning {
+    fn of(&self, name: &str) -> &std::result::Result<Event, Error> {
+        let now = user::generation();
+        let resolve = || (now, Event::resolve_on(name, library::machine()), Self::default()).into();
+        let (generation, event, later) = self.0.get_or_init(resolve);
+        if *generation >= now { event } else { later.of(name) }
+    }
 }
 
 impl Known {
     fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), entry: OnceBox::new(), event: OnceBox::new() }
+        Self { name: name.to_owned(), entry: OnceBox::new(), meaning: Meaning::default() }
     }
 
     pub fn kind(&self) -> Option<Kind> {
         self.entry.get().map(|entry| entry.kind)
     }
 
+    fn categories(&self) -> &[Category] {
+        self.entry.get().map_or(&[], |entry| &entry.categories)
+    }
+
     pub fn event(&self) -> Result<&Event> {
-        let resolve = || Box::new(Event::resolve_on(&self.name, library::machine()));
-        self.event.get_or_init(resolve).as_ref().map_err(|error| error.clone().into())
+        self.meaning.of(&self.name).as_ref().map_err(|error| error.clone().into())
+    }
+
+    /// The event, or for a listed one that needs a unit mask, the event with its first.
+    fn sample(&self) -> Result<&Event> {
+        self.event().or_else(|code| {
+            let mask = self.entry.get().and_then(|entry| entry.masks.first()).ok_or(code)?;
+            get(register(Self::new(&format!("{}:{}", self.name, mask.name))))?.event()
+        })
     }
 
     pub fn component(&self) -> Result<&'static Numbered> {
-        Ok(components::of(self.event()?.component()))
+        Ok(components::of(self.sample()?.component()))
     }
 
-    /// Whether it opens here.
-    fn check(&self) -> Result {
+    /// Whether `event`, which is its own or its sample, opens here.
+    fn check(&self, event: &Event) -> Result {
         self.component()?.require_enabled()?;
-        let check = self.event()?.check(library::machine());
+        let check = event.check(library::machine());
         check.map_err(|reason| Error::Unavailable { name: self.name.clone(), reason }.into())
     }
 }
@@ -58,7 +85,7 @@ fn presets() -> &'static [Known] {
     static PRESETS: OnceBox<Vec<Known>> = OnceBox::new();
     let known = |entry: Entry| {
         let name = entry.name.clone();
-        Known { name, entry: OnceBox::with_value(entry.into()), event: OnceBox::new() }
+        Known { name, entry: OnceBox::with_value(entry.into()), meaning: Meaning::default() }
     };
     let all = PRESETS.get_or_init(|| Box::new(nonius_counters::presets().map(known).collect()));
     if library::version() >= Version::V7_3 { all } else { &all[..PRESETS_BEFORE_7_3] }
@@ -73,13 +100,14 @@ pub fn get(code: i32) -> Result<&'static Known> {
     match code & UE_MASK {
         PRESET_MASK => presets().get(index).ok_or(Code::ENOTPRESET),
         NATIVE_MASK => NATIVES.get(index).ok_or(Code::ENOEVNT),
-        UE_MASK => Err(Code::ENOEVNT),
+        UE_MASK => user::get(index).ok_or(Code::ENOEVNT),
         _ => Err(Code::EINVAL.because(format_args!("{code:#x} is not an event code"))),
     }
 }
 
 pub fn query(code: i32) -> Result {
-    get(code)?.check()
+    let known = get(code)?;
+    known.check(known.event()?)
 }
 
 /// Two spellings of a native event get two codes.
@@ -87,7 +115,7 @@ pub fn code_of(name: &str) -> Result<i32> {
     if let Some(index) = presets().iter().position(|it| it.name.eq_ignore_ascii_case(name)) {
         return Ok(index as i32 | PRESET_MASK);
     }
-    native_code(name).map(Ok).unwrap_or_else(|| {
+    user::code_of(name).or_else(|| native_code(name)).map(Ok).unwrap_or_else(|| {
         let known = Known::new(name);
         known.event()?;
         Ok(register(known))
@@ -107,26 +135,41 @@ fn register(known: Known) -> i32 {
     })
 }
 
+/// One value for each component, made when it is first needed.
+type PerComponent<T> = OnceBox<Vec<OnceBox<Vec<T>>>>;
+
+fn cached<T>(
+    cache: &'static PerComponent<T>,
+    numbered: &Numbered,
+    make: impl FnOnce() -> Vec<T>,
+) -> &'static [T] {
+    let slots =
+        cache.get_or_init(|| Box::new(components::all().iter().map(|_| OnceBox::new()).collect()));
+    slots[numbered.index].get_or_init(|| Box::new(make()))
+}
+
+/// The component's named events, whether or not they count here.
+fn entries(numbered: &Numbered) -> &'static [Entry] {
+    static ENTRIES: PerComponent<Entry> = OnceBox::new();
+    cached(&ENTRIES, numbered, || numbered.component.events(library::machine()))
+}
+
 /// The codes of the component's events that count here, in the order of enumeration.
 pub fn listed(numbered: &Numbered) -> &'static [i32] {
-    static LISTS: OnceBox<Vec<OnceBox<Vec<i32>>>> = OnceBox::new();
+    static LISTS: PerComponent<i32> = OnceBox::new();
     if numbered.require_enabled().is_err() {
         return &[];
     }
-    let lists =
-        LISTS.get_or_init(|| Box::new(components::all().iter().map(|_| OnceBox::new()).collect()));
-    lists[numbered.index].get_or_init(|| {
-        let entries = numbered.component.events(library::machine()).into_iter();
-        let code = |entry: Entry| {
-            let known = Known::new(&listed_name(&entry, numbered.component));
-            // Closing a tracepoint takes the kernel many milliseconds, and there are thousands.
-            let code = (entry.kind == Kind::Tracepoint || known.check().is_ok())
-                .then(|| register(known))?;
-            let _ = get(code).ok()?.entry.set(entry.into());
-            Some(code)
-        };
-        Box::new(entries.filter_map(code).collect())
-    })
+    let code = |entry: &Entry| {
+        let known = Known::new(&listed_name(entry, numbered.component));
+        let _ = known.entry.set(entry.clone().into());
+        // Closing a tracepoint takes the kernel many milliseconds, and there are thousands.
+        let opens = || known.sample().and_then(|event| known.check(event)).is_ok();
+        let code = (entry.kind == Kind::Tracepoint || opens()).then(|| register(known))?;
+        let _ = get(code).ok()?.entry.set(entry.clone().into());
+        Some(code)
+    };
+    cached(&LISTS, numbered, || entries(numbered).iter().filter_map(code).collect())
 }
 
 /// As PAPI's users know it.
