@@ -1,7 +1,7 @@
 //! The unit masks of vendors' events. An event with one mask has a code of its own.
 
 use super::{Known, entries, register};
-use crate::components::Numbered;
+use crate::components::{self, Numbered};
 use nonius_counters::{Entry, Kind};
 
 /// The vendor's event that `name` is, with or without its PMU, and the index of its mask.
@@ -17,6 +17,12 @@ pub(super) fn locate(name: &str, component: &Numbered) -> Option<(&'static Entry
     })?;
     let position = |word| entry.masks.iter().position(|mask| mask.name.eq_ignore_ascii_case(word));
     Some((entry, words.find_map(position)))
+}
+
+/// The vendor's event, if `name` is one with nothing after it.
+pub(super) fn unmasked(name: &str) -> Option<&'static Entry> {
+    let is_bare = !name.rsplit("::").next()?.contains([':', '.']);
+    components::all().iter().filter(|_| is_bare).find_map(|it| Some(locate(name, it)?.0))
 }
 
 /// The same event with its next mask, or its first if it has none.

@@ -117,7 +117,11 @@ pub fn code_of(name: &str) -> Result<i32> {
     }
     user::code_of(name).or_else(|| native_code(name)).map(Ok).unwrap_or_else(|| {
         let known = Known::new(name);
-        known.event()?;
+        // An event that needs a unit mask has a code all the same, from which to enumerate them.
+        if let Some(entry) = known.event().err().and_then(|_| masks::unmasked(name)) {
+            let _ = known.entry.set(entry.clone().into());
+        }
+        known.sample()?;
         Ok(register(known))
     })
 }

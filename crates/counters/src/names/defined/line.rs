@@ -136,8 +136,7 @@ impl Recipe {
             let index = text_index(&key).ok_or_else(|| {
                 format!("`{key}` is not LDESC, SDESC or NOTE; put a text with commas in quotes")
             })?;
-            texts[index] =
-                fields.next().ok_or_else(|| format!("{key} has no text; add one or remove it"))?;
+            texts[index] = fields.next_if(|it| text_index(it).is_none()).unwrap_or_default();
         }
         Ok(Self { derivation, formula, operands, texts })
     }

@@ -41,7 +41,7 @@ fn every_type_has_its_formula() {
 fn texts_presets_and_modifiers_carry_over() {
     let tree = Tree::new(SERVER);
     let text = "\u{feff}# mine\r\n,,\r\n event , a , not_derived , r1 , LDESC , \"x, \"\"y\"\", z\" ,\
-                SDESC,it's,NOTE,'n/a',,\rPRESET,PAPI_FP_OPS,DERIVED_ADD,a,r2";
+                SDESC,it's,NOTE,'n/a',,\rPRESET,PAPI_FP_OPS,DERIVED_ADD,a,r2,LDESC,,NOTE,";
     assert_eq!(load(&tree, text), []);
     let event = tree.event("a");
     assert_eq!(
@@ -84,7 +84,6 @@ fn a_broken_line_is_reported_and_the_others_load() {
         ("EVENT,b,DERIVED_INFIX,2,cycles", "uses no event"),
         ("EVENT,b,NOT_DERIVED,faults,LDESC,\"open", "a quote is not closed"),
         ("EVENT,b,NOT_DERIVED,faults,LDESC,one, two", "put a text with commas in quotes"),
-        ("EVENT,b,NOT_DERIVED,faults,NOTE", "NOTE has no text"),
     ] {
         let tree = Tree::new(NO_PMU);
         let problems = load(&tree, format!("\n{line}\nEVENT,c,DERIVED_ADD,faults,cs"));
