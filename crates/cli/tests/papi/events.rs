@@ -28,18 +28,23 @@ fn estimated_cycles_say_so_and_overflow() {
 }
 
 #[test]
-fn unit_masks_are_enumerated_and_a_static_program_does_without() {
-    if !cfg!(target_arch = "x86_64") {
-        return crate::support::skip_for_hardware("x86-64 hardware");
-    }
+#[cfg(target_arch = "x86_64")]
+fn unit_masks_are_enumerated() {
     let job = Job::new();
-    let run = |program: &str| job.bare(&["env", "LIBPFM_FORCE_PMU=skl", program]);
-    let dynamic = run(&build(&job, "unit_masks"));
-    if dynamic.stderr.contains("installing libpfm") {
+    let run = job.bare(&["env", "LIBPFM_FORCE_PMU=skl", &build(&job, "unit_masks")]);
+    if run.stderr.contains("installing libpfm") {
         return skip("libpfm");
     }
-    passed(dynamic);
-    let flags = ["-static", "-I", &installed("include"), &installed("lib/libpapi.a")];
-    let alone = run(&build_with(&job, "unit_masks", &flags)).exited(1);
-    assert_contains(&alone.stderr, "a static program cannot load");
+    passed(run);
+}
+
+#[test]
+fn a_static_program_does_without_libpfm() {
+    let (job, library) = (Job::new(), installed("lib/libpapi.a"));
+    if !std::fs::exists(&library).unwrap() {
+        return skip("libpapi.a");
+    }
+    let program =
+        build_with(&job, "unit_masks", &["-static", "-I", &installed("include"), &library]);
+    assert_contains(&job.bare(&[&program]).exited(1).stderr, "a static program cannot load");
 }
