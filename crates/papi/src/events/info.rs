@@ -48,9 +48,10 @@ pub fn describe(code: i32) -> Result<Box<EventInfo>> {
 fn description(known: &'static Known, event: &Event) -> Result<String> {
     if !event.description().is_empty() {
         return Ok(event.description().to_owned());
-    } else if let Some((entry, Some(mask))) = masks::locate(&known.name, known.component()?) {
+    } else if let Some((entry, mask)) = masks::locate(&known.name, known.component()?) {
         // PAPI's utilities take what follows `masks:` as the mask's description.
-        return Ok(format!("{}, masks:{}", entry.description, entry.masks[mask].description));
+        let mask = mask.map(|index| format!(", masks:{}", entry.masks[index].description));
+        return Ok(entry.description.clone() + &mask.unwrap_or_default());
     }
     let listed = known.entry.get().is_none().then(|| known.component().map(listed)).transpose()?;
     let mut others = listed.unwrap_or_default().iter().filter_map(|&code| get(code).ok());

@@ -12,6 +12,8 @@ int main(void) {
         PAPI_perror("LONGEST_LAT_CACHE");
         return 1;
     }
+    EQUAL(PAPI_get_event_info(code, &info), PAPI_OK);
+    CHECK(info.long_descr[0]);
     const char *names[] = {"skl::LONGEST_LAT_CACHE:MISS", "skl::LONGEST_LAT_CACHE:REFERENCE"};
     while (PAPI_enum_event(&code, PAPI_NTV_ENUM_UMASKS) == PAPI_OK) {
         CHECK(masks < 2);
