@@ -1,13 +1,15 @@
-//! The PAPI library.
+//! The PAPI library, shared and static.
 
+use crate::archive;
 use crate::shim::{self, Shim};
 use std::env;
 
 const CRATES: [&str; 5] = ["papi", "counters", "perf", "kernel", "wire"];
 
-/// Panics unwind, so that an entry point can turn one into an error code.
+/// Panics unwind, so that an entry point can turn one into an error code. There is no
+/// link-time optimisation, because it would redo all of `std` after each edit.
 const SETTINGS: &str = r#"
-crate-type = ["cdylib"]
+crate-type = ["cdylib", "staticlib"]
 
 [profile.release]
 panic = "unwind"
@@ -24,13 +26,21 @@ pub fn build() {
 
     // Clippy makes no binary, so it need not wait for a library to put in one.
     println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
-    let library = if env::var_os("CLIPPY_ARGS").is_some() { Vec::new() } else { compile() };
-    shim::write_if_changed(&shim::output("libpapi.so"), &library);
+    let libraries = if env::var_os("CLIPPY_ARGS").is_some() { [vec![], vec![]] } else { compile() };
+    for (name, content) in ["libpapi.so", "libpapi.a"].into_iter().zip(libraries) {
+        shim::write_if_changed(&shim::output(name), &content);
+    }
 }
 
-fn compile() -> Vec<u8> {
+/// The static library is empty if this machine lacks the tools to make it.
+fn compile() -> [Vec<u8>; 2] {
     let shim = Shim::write(&CRATES, SETTINGS, "extern crate nonius_papi;\n");
     let results =
         shim.build(&[LINK]).expect("the PAPI library did not build; cargo's messages are above");
-    shim::read(&results.join("libnonius_papi_library.so"))
+    let shared = "libnonius_papi_library.so";
+    let archive = archive::reduce(&results, "libnonius_papi_library.a", shared);
+    let archive = archive.inspect_err(|cause| {
+        println!("cargo::warning=there will be no libpapi.a, which needs GNU binutils: {cause}");
+    });
+    [shim::read(&results.join(shared)), archive.unwrap_or_default()]
 }

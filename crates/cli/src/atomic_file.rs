@@ -2,7 +2,7 @@
 
 use std::fs::Permissions;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
 /// Puts a new file at `path`, with `mode` less the umask.
@@ -18,4 +18,11 @@ pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
     file.as_file().sync_data()?;
     file.persist(path)?;
     Ok(())
+}
+
+/// Likewise, a symbolic link to `target`.
+pub fn replace_with_link(path: &Path, target: &str) -> io::Result<()> {
+    let directory = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    let link = tempfile::Builder::new().make_in(directory, |link| symlink(target, link))?;
+    Ok(link.persist(path)?)
 }

@@ -1,8 +1,8 @@
 //! PAPI's C and Fortran interface, over [`nonius_counters`].
 //!
 //! Rust programs should use that crate instead. This one keeps what is PAPI's own: handles, event
-//! codes, the state machine and error codes. Its safe core is called from `c`, which alone touches
-//! the caller's pointers.
+//! codes, the state machine and error codes. Its safe core is called from `c` and `fortran`, which
+//! alone touch the caller's pointers.
 //!
 //! No global has a lock that a `fork` could leave held, or that a signal handler could wait for.
 
@@ -14,6 +14,8 @@ mod c;
 mod code;
 mod components;
 mod events;
+#[allow(unsafe_code)]
+mod fortran;
 mod high_level;
 mod library;
 mod sets;

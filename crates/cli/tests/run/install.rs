@@ -46,12 +46,16 @@ fn the_modulefile_is_tcl_that_gives_the_prefix() {
     assert_contains(&install(&job, name), "cached copy");
     let module = "proc module-whatis text {}\n\
                   proc prepend-path {name path} { puts $name=$path }\n\
+                  proc setenv {name path} { puts $name=$path }\n\
                   source [lindex $argv 0]";
     job.write("module.tcl", module);
     let prefix = job.path(&format!("work/{name}"));
     let file = format!("{prefix}/share/modulefiles/nonius/{}", env!("CARGO_PKG_VERSION"));
     let shown = job.bare(&["tclsh", &job.path("module.tcl"), &file]).exited(0).stdout;
-    assert_eq!(shown, format!("PATH={prefix}/bin\nMANPATH={prefix}/share/man\n"));
+    let expected = "PATH=@/bin\nMANPATH=@/share/man\nLD_LIBRARY_PATH=@/lib\nLIBRARY_PATH=@/lib\n\
+                    CPATH=@/include\nPKG_CONFIG_PATH=@/lib/pkgconfig\nCMAKE_PREFIX_PATH=@\n\
+                    PAPI_DIR=@\nPAPI_PREFIX=@\nPAPI_ROOT=@\n";
+    assert_eq!(shown, expected.replace('@', &prefix));
 }
 
 #[test]

@@ -3,20 +3,20 @@
 
 #![allow(non_snake_case)]
 
-mod boundary;
-mod components;
-mod counting;
-mod events;
-mod high_level;
-mod library;
+pub mod boundary;
+pub mod components;
+pub mod counting;
+pub mod events;
+pub mod high_level;
+pub mod library;
 mod life_cycle;
-mod options;
+pub mod options;
 mod pointers;
 mod sampling;
-mod sets;
-mod system;
-mod threads;
-mod timers;
+pub mod sets;
+pub mod system;
+pub mod threads;
+pub mod timers;
 
 pub use boundary::{set_errno, warn, without_cancellation};
 pub use life_cycle::{Stdout, date, is_privileged, watch_thread_end};

@@ -10,7 +10,7 @@ use std::ffi::{c_int, c_ulong, c_void};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-type IdFunction = unsafe extern "C" fn() -> c_ulong;
+pub type IdFunction = unsafe extern "C" fn() -> c_ulong;
 
 /// The program's own, or 0.
 static ID_FUNCTION: AtomicUsize = AtomicUsize::new(0);

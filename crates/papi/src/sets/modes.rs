@@ -1,7 +1,7 @@
 //! Whom a set counts, and how.
 
 use super::config::Config;
-use super::{Attachment, Handle, table};
+use super::{Attachment, Handle, Set, table};
 use crate::abi::numbers::*;
 use crate::code::{Code, Result, require};
 use crate::components;
@@ -49,6 +49,21 @@ pub fn set_inherit(handle: Handle, inherit: bool) -> Result {
         config.inherit = inherit;
         check_target(config)
     })
+}
+
+/// For Fortran, whose routine names no set: each stopped one that counts the calling thread.
+pub fn set_inherit_here(inherit: bool) -> Result {
+    let is_meant = |set: &Set| {
+        let is_own = set.counters.as_ref().is_none_or(|counters| counters.belong_here());
+        let counts_here = set.config.component.is_some() && set.config.counts_own_thread();
+        Ok(is_own && counts_here && !set.is_running())
+    };
+    let meant: Vec<_> =
+        table::handles().filter(|&handle| table::inspect(handle, is_meant) == Ok(true)).collect();
+    if meant.is_empty() {
+        return Err(Code::ENOEVST.because("this thread has no stopped set; add its events first"));
+    }
+    meant.into_iter().try_for_each(|handle| set_inherit(handle, inherit))
 }
 
 pub fn set_domain(handle: Handle, domain: i32) -> Result {

@@ -74,7 +74,7 @@ pub fn free(handle: Handle) -> Result {
     Ok(())
 }
 
-fn handles() -> impl Iterator<Item = Handle> {
+pub fn handles() -> impl Iterator<Item = Handle> {
     let slots = (0..).zip(CHUNKS.iter().map_while(OnceBox::get).flatten());
     slots.filter(|(_, slot)| slot.taken.load(Acquire)).map(|(handle, _)| handle)
 }

@@ -42,16 +42,22 @@ impl Args {
 }
 
 fn put(path: &Path, content: &[u8], mode: u32) -> anyhow::Result<()> {
+    create(path, || atomic_file::replace(path, content, mode))
+}
+
+fn link(path: &Path, target: &str) -> anyhow::Result<()> {
+    create(path, || atomic_file::replace_with_link(path, target))
+}
+
+fn create(path: &Path, write: impl FnOnce() -> io::Result<()>) -> anyhow::Result<()> {
     let directory = path.parent().context("an installed file lies in a directory")?;
-    fs::create_dir_all(directory).and_then(|()| atomic_file::replace(path, content, mode)).map_err(
-        |cause| {
-            anyhow::anyhow!(
-                "cannot write {}: {cause}. Choose a --prefix that you can write to and that has \
-                 room, such as ~/.local",
-                path.display()
-            )
-        },
-    )
+    fs::create_dir_all(directory).and_then(|()| write()).map_err(|cause| {
+        anyhow::anyhow!(
+            "cannot write {}: {cause}. Choose a --prefix that you can write to and that has \
+             room, such as ~/.local",
+            path.display()
+        )
+    })
 }
 
 fn print_next_steps(prefix: &Path) -> io::Result<()> {
@@ -66,7 +72,8 @@ fn print_next_steps(prefix: &Path) -> io::Result<()> {
         let modules = shell_word(&prefix.join(modulefile::DIRECTORY));
         writeln!(out, "or, with modules:     module use {modules} && module load nonius")?;
     }
-    writeln!(out, "Measure a program:    nonius run -- COMMAND")
+    writeln!(out, "Measure a program:    nonius run -- COMMAND")?;
+    papi::print_next_steps(prefix, &mut out)
 }
 
 fn shell_word(path: &Path) -> String {

@@ -5,6 +5,20 @@ use std::path::Path;
 
 pub const DIRECTORY: &str = "share/modulefiles";
 
+/// Build systems look for PAPI under each of the last three names.
+const SETTINGS: &str = "\
+prepend-path PATH $prefix/bin
+prepend-path MANPATH $prefix/share/man
+prepend-path LD_LIBRARY_PATH $prefix/lib
+prepend-path LIBRARY_PATH $prefix/lib
+prepend-path CPATH $prefix/include
+prepend-path PKG_CONFIG_PATH $prefix/lib/pkgconfig
+prepend-path CMAKE_PREFIX_PATH $prefix
+setenv PAPI_DIR $prefix
+setenv PAPI_PREFIX $prefix
+setenv PAPI_ROOT $prefix
+";
+
 pub fn install(prefix: &Path) -> anyhow::Result<()> {
     let path = prefix.join(DIRECTORY).join(concat!("nonius/", env!("CARGO_PKG_VERSION")));
     put(&path, modulefile(prefix).as_bytes(), 0o644)
@@ -23,8 +37,7 @@ fn modulefile(prefix: &Path) -> String {
         "#%Module1.0\n\
          module-whatis \"{}\"\n\
          set prefix \"{quoted}\"\n\
-         prepend-path PATH $prefix/bin\n\
-         prepend-path MANPATH $prefix/share/man\n",
+         {SETTINGS}",
         env!("CARGO_PKG_DESCRIPTION")
     )
 }

@@ -1,18 +1,49 @@
-//! The PAPI library and its headers.
+//! The PAPI library, and what programs need to build with it.
 
+mod fortran;
 mod headers;
+mod libraries;
 
 use super::put;
+use std::fs;
+use std::io::{self, Write};
 use std::path::Path;
 
-const SHARED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libpapi.so"));
+/// Each finds the prefix from its own place, so the prefix can be moved.
+const BUILD_FILES: [(&str, &str); 4] = [
+    ("lib/pkgconfig/papi.pc", include_str!("papi.pc")),
+    ("lib/pkgconfig/papi-7.2.pc", include_str!("papi.pc")),
+    ("lib/cmake/papi/papi-config.cmake", include_str!("papi-config.cmake")),
+    ("lib/cmake/papi/papi-config-version.cmake", include_str!("papi-config-version.cmake")),
+];
+
+/// Whether the prefix has a PAPI that is not ours, and so must be left alone.
+fn has_another(prefix: &Path) -> bool {
+    fs::read(prefix.join("include/papi.h"))
+        .is_ok_and(|header| !String::from_utf8_lossy(&header).contains("Nonius"))
+}
 
 pub fn install(prefix: &Path) -> anyhow::Result<()> {
-    for name in ["lib/libpapi.so.7.2", "lib/libpapi.so"] {
-        put(&prefix.join(name), SHARED, 0o755)?;
+    if has_another(prefix) {
+        return Ok(());
     }
-    for (name, text) in headers::all() {
+    libraries::install(&prefix.join("lib"))?;
+    for (name, text) in headers::all().into_iter().chain(fortran::headers()) {
         put(&prefix.join("include").join(name), text.as_bytes(), 0o644)?;
     }
-    Ok(())
+    BUILD_FILES.iter().try_for_each(|(path, text)| put(&prefix.join(path), text.as_bytes(), 0o644))
+}
+
+pub fn print_next_steps(prefix: &Path, out: &mut impl Write) -> io::Result<()> {
+    if has_another(prefix) {
+        return writeln!(
+            out,
+            "The PAPI that is already there was kept. For that of Nonius, choose another --prefix."
+        );
+    }
+    if libraries::STATIC.is_empty() {
+        writeln!(out, "There is no libpapi.a. For one, build Nonius where GNU binutils are.")?;
+    }
+    let lib = super::shell_word(&prefix.join("lib"));
+    writeln!(out, "Run a PAPI program:   LD_LIBRARY_PATH={lib} COMMAND")
 }

@@ -1,0 +1,8 @@
+# Source code for an earlier PAPI builds with this one, which still has the calls of PAPI 5.
+set(PACKAGE_VERSION 7.2.0.0)
+if(NOT PACKAGE_FIND_VERSION VERSION_GREATER PACKAGE_VERSION)
+    set(PACKAGE_VERSION_COMPATIBLE TRUE)
+endif()
+if(PACKAGE_FIND_VERSION VERSION_EQUAL PACKAGE_VERSION)
+    set(PACKAGE_VERSION_EXACT TRUE)
+endif()
