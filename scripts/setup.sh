@@ -69,16 +69,23 @@ need_rust() {
         die "found no way to get Rust $oldest_rust or later; install rustup and run this again"
 }
 
-# Puts conda-forge's Rust, with its aarch64 library, first on the path.
-use_conda_rust() {
-    local prefix=$tool_cache/rust-$oldest_rust
+# conda_prefix NAME PACKAGE...: prints a directory of the cache that has these conda-forge packages.
+conda_prefix() {
+    local prefix=$tool_cache/$1
     if [[ ! -e $prefix/.complete ]]; then
         have micromamba || return
-        say "installing Rust $oldest_rust from conda-forge in $prefix"
+        say "installing $1 from conda-forge in $prefix"
         rm -rf "$prefix"
-        micromamba create -q -y -p "$prefix" -c conda-forge "rust=$oldest_rust" \
-            "rust-std-aarch64-unknown-linux-gnu=$oldest_rust" >&2 || return
+        micromamba create -q -y -p "$prefix" -c conda-forge "${@:2}" >&2 || return
         touch "$prefix/.complete"
     fi
+    echo "$prefix"
+}
+
+# Puts conda-forge's Rust, with its aarch64 library, first on the path.
+use_conda_rust() {
+    local prefix
+    prefix=$(conda_prefix "rust-$oldest_rust" "rust=$oldest_rust" \
+        "rust-std-aarch64-unknown-linux-gnu=$oldest_rust") || return
     PATH=$prefix/bin:$PATH
 }

@@ -16,5 +16,8 @@ mod common;
 mod emulated_pmu;
 mod event_sets;
 mod events;
+mod fortran;
+mod header_facts;
 mod packaging;
+mod real_papi;
 mod support;

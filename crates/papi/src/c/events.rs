@@ -77,7 +77,7 @@ pub unsafe extern "C" fn PAPI_enum_cmp_event(
 }
 
 /// With no component, it is the event's own.
-fn step(code: &mut c_int, modifier: c_int, component: Option<c_int>) -> Result {
+fn step(code: &mut c_int, modifier: c_int, component: Option<c_int>) -> Result<c_int> {
     library::require_init()?;
     // The bare mask begins a listing of the processor's events, whatever event has that code.
     let is_listed = *code & UE_MASK == NATIVE_MASK && !events::is_first(modifier);
@@ -86,7 +86,11 @@ fn step(code: &mut c_int, modifier: c_int, component: Option<c_int>) -> Result {
         index => components::get(index.unwrap_or(0))?,
     };
     component.require_enabled().map_err(|_| Code::ENOCMP)?;
-    events::step(*code, modifier, component).map(|next| *code = next)
+    match events::step(*code, modifier, component).map(|next| *code = next) {
+        // The end of a listing is no error to report, even to a program that asks for them all.
+        Err(end @ Code::ENOEVNT) => Ok(end.0),
+        outcome => outcome.map(|()| Code::OK.0),
+    }
 }
 
 /// `malformed` is for a number that is no kind of event code.

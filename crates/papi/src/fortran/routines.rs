@@ -8,13 +8,14 @@ use super::queries;
 use crate::abi::option::{CLOCKRATE, DEFDOM, DEFGRN, DOMAIN, GRANUL};
 use crate::c::boundary::call;
 use crate::c::{components::*, counting::*, events::*, library::*, options::*, sets::*};
-use crate::c::{system::*, threads::*, timers::*};
+use crate::c::{high_level::*, system::*, threads::*, timers::*};
 use crate::code::{Code, Result};
 use crate::sets;
 use crate::system::devices;
 use std::ptr::null_mut;
 
 type Codes = *mut i32;
+type Float = *mut f32;
 type Values = *mut i64;
 
 routines! {
@@ -151,13 +152,49 @@ routines! {
     get_dev_type_attr GET_DEV_TYPE_ATTR (
         kind: Int, attribute: Int, number: Int, text: Characters
     ) -> check [n] = call(|| {
-        let value = devices::of_type(kind.get()? as usize, attribute.get()?)?;
-        Ok(queries::store(value, number, text, n))
+        let value = devices::of_type(kind.get()? as usize, attribute.get()?);
+        value.map(|value| queries::store(value, number, text, n))
     });
     get_dev_attr GET_DEV_ATTR (
         kind: Int, id: Int, attribute: Int, number: Int, text: Characters
     ) -> check [n] = call(|| {
-        let value = devices::of_device(kind.get()? as usize, id.get()?, attribute.get()?)?;
-        Ok(queries::store(value, number, text, n))
+        let value = devices::of_device(kind.get()? as usize, id.get()?, attribute.get()?);
+        value.map(|value| queries::store(value, number, text, n))
     });
+
+    hl_region_begin HL_REGION_BEGIN (region: Characters) -> check [n] =
+        PAPI_hl_region_begin(region.get(n)?.pointer());
+    hl_read HL_READ (region: Characters) -> check [n] = PAPI_hl_read(region.get(n)?.pointer());
+    hl_region_end HL_REGION_END (region: Characters) -> check [n] =
+        PAPI_hl_region_end(region.get(n)?.pointer());
+    hl_stop HL_STOP () -> check = PAPI_hl_stop();
+
+    ipc IPC (real: Float, cpu: Float, count: Values, rate: Float) -> check =
+        PAPI_ipc(real, cpu, count, rate);
+    epc EPC (
+        code: Int, real: Float, cpu: Float, reference: Values, cycles: Values, count: Values,
+        rate: Float
+    ) -> check = PAPI_epc(code.get()?, real, cpu, reference, cycles, count, rate);
+    flips_rate FLIPS_RATE (
+        code: Int, real: Float, cpu: Float, count: Values, rate: Float
+    ) -> check = PAPI_flips_rate(code.get()?, real, cpu, count, rate);
+    flops_rate FLOPS_RATE (
+        code: Int, real: Float, cpu: Float, count: Values, rate: Float
+    ) -> check = PAPI_flops_rate(code.get()?, real, cpu, count, rate);
+    rate_stop RATE_STOP () -> check = PAPI_rate_stop();
+
+    // Those of PAPI 5.
+    num_counters NUM_COUNTERS () -> count = PAPI_num_counters();
+    start_counters START_COUNTERS (codes: Codes, count: Int) -> check =
+        PAPI_start_counters(codes, count.get()?);
+    read_counters READ_COUNTERS (values: Values, count: Int) -> check =
+        PAPI_read_counters(values, count.get()?);
+    accum_counters ACCUM_COUNTERS (values: Values, count: Int) -> check =
+        PAPI_accum_counters(values, count.get()?);
+    stop_counters STOP_COUNTERS (values: Values, count: Int) -> check =
+        PAPI_stop_counters(values, count.get()?);
+    flips FLIPS (real: Float, cpu: Float, count: Values, rate: Float) -> check =
+        PAPI_flips(real, cpu, count, rate);
+    flops FLOPS (real: Float, cpu: Float, count: Values, rate: Float) -> check =
+        PAPI_flops(real, cpu, count, rate);
 }

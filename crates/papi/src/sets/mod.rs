@@ -13,7 +13,8 @@ pub use counting::{accumulate, read, reset, start, stop, write};
 pub use histogram::{Histogram, Region};
 pub use members::{add, cleanup, destroy, list, remove};
 pub use modes::{
-    assign, attach, detach, multiplex, set_domain, set_granularity, set_inherit, set_inherit_here, state,
+    assign, attach, detach, multiplex, set_domain, set_granularity, set_inherit, set_inherit_here,
+    state,
 };
 pub use sampling::{Handler, events_of_vector, overflow, profile};
 pub use table::{create, destroy_all, inspect, is_any_running_here, patiently};

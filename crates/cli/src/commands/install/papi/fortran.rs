@@ -35,5 +35,5 @@ fn fortran_77(name: &str, value: &str) -> String {
 }
 
 fn fortran_90(name: &str, value: &str) -> String {
-    format!("      INTEGER, PARAMETER :: {name}={value}\n")
+    format!("      INTEGER,PARAMETER::{name}={value}\n")
 }
