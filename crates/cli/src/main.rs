@@ -6,12 +6,15 @@
 
 mod atomic_file;
 mod commands;
+mod papi_utilities;
 mod probe_file;
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 #[cfg_attr(test, allow(dead_code))]
 extern "C" fn main() -> std::ffi::c_int {
     nonius_collect::reserve_standard_descriptors();
+    let status = papi_utilities::execute_if_named()
+        .unwrap_or_else(|| commands::Cli::from_arguments().execute());
     // Unlike returning, this flushes standard output.
-    std::process::exit(commands::Cli::from_arguments().execute().into())
+    std::process::exit(status.into())
 }

@@ -107,6 +107,8 @@ impl fmt::Display for Code {
     }
 }
 
+impl std::error::Error for Code {}
+
 impl From<CountError> for Code {
     fn from(error: CountError) -> Self {
         match error {

@@ -158,6 +158,11 @@ impl Numbered {
         })
     }
 
+    pub fn pmu_names(&self) -> Vec<&'static str> {
+        let cores = library::machine().core_pmu_names().unwrap_or_default();
+        ["perf", "perf_raw"].into_iter().chain(cores).filter(|_| self.is_cpu()).collect()
+    }
+
     fn is_cpu(&self) -> bool {
         self.component == Component::CPU
     }
@@ -184,9 +189,7 @@ impl Numbered {
     ) -> *const ComponentInfo<Status<REASON, Later>, PMUS> {
         let (code, reason) = self.trouble().unwrap_or((Code::OK, String::new()));
         let mut pmu_names = [0; PMUS];
-        let cores = library::machine().core_pmu_names().unwrap_or_default();
-        let pmus = ["perf", "perf_raw"].into_iter().chain(cores).filter(|_| self.is_cpu());
-        for (place, name) in pmu_names.iter_mut().zip(pmus) {
+        for (place, name) in pmu_names.iter_mut().zip(self.pmu_names()) {
             *place = CString::new(name).unwrap_or_default().into_raw() as usize;
         }
         Box::into_raw(Box::new(ComponentInfo {

@@ -8,17 +8,24 @@
 
 #![deny(unsafe_code)]
 
+// The hidden modules are those whose items `tools` passes on.
+#[doc(hidden)]
 mod abi;
 #[allow(unsafe_code)]
 mod c;
+#[doc(hidden)]
 mod code;
 mod components;
 mod events;
 #[allow(unsafe_code)]
 mod fortran;
 mod high_level;
+#[doc(hidden)]
 mod library;
 mod sets;
+#[doc(hidden)]
 mod system;
 mod threads;
 mod timers;
+#[doc(hidden)]
+pub mod tools;

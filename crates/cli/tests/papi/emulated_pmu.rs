@@ -9,6 +9,9 @@ const COMPILER: &str = "aarch64-linux-gnu-gcc";
 const COMMANDS: &[&str] = &[
     "pmu_counting",
     "pmu_overflow",
+    "pmu_high_level",
+    "timers",
+    "system_info",
     "misuse",
     "counting",
     "targets",

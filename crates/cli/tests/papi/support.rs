@@ -80,3 +80,8 @@ pub fn passed(run: Finished) -> Option<Finished> {
     }
     None
 }
+
+/// A job that finds no PMU, whatever this machine has. `None` is a reported skip.
+pub fn without_pmu() -> Option<Job> {
+    Job::with_mounts("mount -t tmpfs none /sys/bus/event_source/devices")
+}

@@ -53,7 +53,8 @@ impl Machine {
         })
     }
 
-    pub(crate) fn highest_hertz(&self) -> Option<f64> {
+    /// The first CPU's highest frequency, or else its nominal one, if the machine states either.
+    pub fn highest_hertz(&self) -> Option<f64> {
         self.cpu_number(HIGHEST_KILOHERTZ, 1e3).or_else(|| Some(self.nominal_frequency()?.hertz))
     }
 

@@ -22,4 +22,4 @@ pub use boundary::{set_errno, warn, without_cancellation};
 pub use life_cycle::{Stdout, date, is_privileged, watch_thread_end};
 pub use system::page_size;
 pub use threads::{current_cpu, default_to_kernel_ids, forget_id_function, program_thread_id};
-pub use timers::clock_ns;
+pub use timers::{CLOCKS, clock_ns};

@@ -2,6 +2,14 @@
 
 use crate::timers;
 
+/// For the utilities that time them, or with them. Real cycles are first.
+pub const CLOCKS: [(&str, extern "C" fn() -> i64); 4] = [
+    ("PAPI_get_real_cyc", PAPI_get_real_cyc),
+    ("PAPI_get_real_usec", PAPI_get_real_usec),
+    ("PAPI_get_virt_cyc", PAPI_get_virt_cyc),
+    ("PAPI_get_virt_usec", PAPI_get_virt_usec),
+];
+
 /// Through the C library, which needs no system call for the wall clocks.
 #[inline]
 pub fn clock_ns(clock: libc::clockid_t) -> i64 {

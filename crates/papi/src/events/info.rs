@@ -6,7 +6,7 @@ use crate::abi::event_info::{EventInfo, MAX_INFO_TERMS};
 use crate::abi::numbers::{NATIVE_MASK, UE_MASK};
 use crate::code::Result;
 use crate::library;
-use nonius_counters::Event;
+use nonius_counters::{Event, Kind};
 
 const LOCATION_UNCORE: i32 = 3;
 const VALUETYPE_ABSOLUTE: i32 = 1;
@@ -33,6 +33,10 @@ pub fn describe(code: i32) -> Result<Box<EventInfo>> {
         timescope: if event.is_level() { TIMESCOPE_POINT } else { 0 },
         ..EventInfo::default()
     });
+    // Closing a tracepoint takes the kernel many milliseconds, and listings describe thousands.
+    if known.kind() == Some(Kind::Tracepoint) {
+        return Ok(info);
+    }
     match event.check(library::machine()) {
         // A count of 0 is how callers tell that a preset is not available.
         Err(reason) if event.operands().next().is_some() => {

@@ -37,6 +37,9 @@ fn definitions(json: &mut Json, plan: &Plan) -> Result<()> {
         json.object(&chosen.name, |json| {
             json.text("component", event.component().name())?;
             json.text("type", if chosen.is_instant { "instant" } else { "delta" })?;
+            if let Some(method) = event.estimate() {
+                json.text("estimate", method)?;
+            }
             if plan.multiplex {
                 json.text("multiplexed", 1)?;
             }

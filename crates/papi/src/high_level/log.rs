@@ -104,10 +104,9 @@ impl Log {
     /// Whether it got the events too.
     #[inline]
     fn take_reading(&mut self) -> bool {
-        self.now[0] = timers::steady_ns();
-        self.counters
-            .as_ref()
-            .is_some_and(|counters| counters.read_into(&mut self.now[1..]).is_ok())
+        let Some((time, values)) = self.now.split_first_mut() else { return false };
+        *time = timers::steady_ns();
+        self.counters.as_ref().is_some_and(|counters| counters.read_into(values).is_ok())
     }
 
     fn close(&mut self, id: usize, is_counted: bool) {

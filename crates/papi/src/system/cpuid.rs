@@ -10,9 +10,11 @@ const M2: i32 = 2 << 20;
 const M4: i32 = 4 << 20;
 const G1: i32 = 1 << 30;
 
-/// Intel's one-byte descriptors from Nehalem to Cascade Lake, after which leaf 0x18 replaces them:
-/// byte, level, kind, page sizes, entries and ways.
-const DESCRIPTORS: [(u8, usize, i32, &[i32], i32, i32); 18] = [
+/// Byte, level, kind, page sizes, entries and ways.
+type Descriptor = (u8, usize, i32, &'static [i32], i32, i32);
+
+/// Intel's from Nehalem to Cascade Lake, after which leaf 0x18 replaces them.
+const DESCRIPTORS: [Descriptor; 18] = [
     (0x03, 1, DATA, &[K4], 64, 4),
     (0x55, 1, CODE, &[M2, M4], 7, FULL),
     (0x5a, 1, DATA, &[M2, M4], 32, 4),

@@ -42,12 +42,11 @@ pub fn highest_megahertz() -> i32 {
 
 #[cold]
 pub fn stated_megahertz() -> Option<i32> {
-    cpufreq_megahertz("cpuinfo_max_freq")
-        .or_else(|| leading_number(field(&first_processor(), "cpu MHz")?))
+    crate::library::machine().highest_hertz().map(|hertz| (hertz / 1e6).round() as i32)
 }
 
-fn cpufreq_megahertz(file: &str) -> Option<i32> {
-    let kilohertz: i32 = leading_number(&read(format!("{CPUS}/cpu0/cpufreq/{file}")))?;
+fn lowest_megahertz() -> Option<i32> {
+    let kilohertz: i32 = leading_number(&read(format!("{CPUS}/cpu0/cpufreq/cpuinfo_min_freq")))?;
     Some(kilohertz / 1000).filter(|&megahertz| megahertz > 0)
 }
 
@@ -64,7 +63,7 @@ pub fn hardware() -> &'static Hardware {
             nodes: topology.nodes.len() as i32,
             cpus: topology.cpus.len() as i32,
             highest_megahertz: megahertz,
-            lowest_megahertz: cpufreq_megahertz("cpuinfo_min_freq").unwrap_or(megahertz),
+            lowest_megahertz: lowest_megahertz().unwrap_or(megahertz),
             old_megahertz: megahertz as f32,
             old_clock_megahertz: megahertz,
             ..identity(&first_processor())

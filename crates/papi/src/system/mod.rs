@@ -8,7 +8,7 @@ mod hardware;
 mod process;
 mod topology;
 
-pub use hardware::{hardware, highest_megahertz};
+pub use hardware::{hardware, highest_megahertz, stated_megahertz};
 pub use process::{executable, libraries, memory};
 
 use std::path::Path;

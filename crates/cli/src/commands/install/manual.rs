@@ -24,7 +24,7 @@ pub fn install(prefix: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn put_manual_pages(prefix: &Path, command: &clap::Command) -> anyhow::Result<()> {
+pub fn put_manual_pages(prefix: &Path, command: &clap::Command) -> anyhow::Result<()> {
     let page = clap_mangen::Man::new(command.clone())
         .source(concat!("Nonius ", env!("CARGO_PKG_VERSION")));
     let mut text = Vec::new();

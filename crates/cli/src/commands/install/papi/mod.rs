@@ -1,10 +1,12 @@
-//! The PAPI library, and what programs need to build with it.
+//! The PAPI library, its utilities, and what programs need to build with it.
 
 mod fortran;
 mod headers;
 mod libraries;
 
-use super::put;
+use super::{link, manual, put};
+use crate::papi_utilities::Utility;
+use clap::CommandFactory;
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
@@ -30,6 +32,12 @@ pub fn install(prefix: &Path) -> anyhow::Result<()> {
     libraries::install(&prefix.join("lib"))?;
     for (name, text) in headers::all().into_iter().chain(fortran::headers()) {
         put(&prefix.join("include").join(name), text.as_bytes(), 0o644)?;
+    }
+    let mut utilities = Utility::command();
+    utilities.build();
+    for utility in utilities.get_subcommands() {
+        link(&prefix.join("bin").join(utility.get_name()), "nonius")?;
+        manual::put_manual_pages(prefix, utility)?;
     }
     BUILD_FILES.iter().try_for_each(|(path, text)| put(&prefix.join(path), text.as_bytes(), 0o644))
 }
