@@ -138,6 +138,7 @@ fn unbalanced_regions_are_written_and_marked() {
         stores(&it.files(OUTPUT)[0]),
         ["a=11", "crossing=110", "shut down=3 open", "left open=5 open"]
     );
+    assert_eq!(it.files(OUTPUT)[0]["event_definitions"]["unfinished"]["type"], "delta");
     assert_contains(&run.stderr, "region \"shut down\" was never ended");
     assert_eq!(run.stderr.lines().count(), 2, "{}", run.stderr);
 }

@@ -6,6 +6,8 @@ use crate::{library, system, timers};
 use std::fmt::{self, Display, Write as _};
 use std::io::{Result, Write};
 
+const UNFINISHED: &str = "unfinished";
+
 struct Json<'a> {
     out: &'a mut dyn Write,
     depth: usize,
@@ -20,7 +22,7 @@ pub fn write(out: &mut dyn Write, plan: &Plan, logs: &[&Log]) -> Result<()> {
         json.text("cpu_info", hardware.model_string)?;
         json.text("max_cpu_rate_mhz", hardware.highest_megahertz)?;
         json.text("min_cpu_rate_mhz", hardware.lowest_megahertz)?;
-        json.object("event_definitions", |json| definitions(json, plan))?;
+        json.object("event_definitions", |json| definitions(json, plan, logs))?;
         json.object("threads", |json| {
             logs.iter().enumerate().try_for_each(|(number, log)| {
                 json.object(number, |json| json.object("regions", |json| regions(json, plan, log)))
@@ -31,7 +33,7 @@ pub fn write(out: &mut dyn Write, plan: &Plan, logs: &[&Log]) -> Result<()> {
     json.out.flush()
 }
 
-fn definitions(json: &mut Json, plan: &Plan) -> Result<()> {
+fn definitions(json: &mut Json, plan: &Plan, logs: &[&Log]) -> Result<()> {
     for chosen in &plan.events {
         let Ok(event) = chosen.known.event() else { continue };
         json.object(&chosen.name, |json| {
@@ -44,6 +46,13 @@ fn definitions(json: &mut Json, plan: &Plan) -> Result<()> {
                 json.text("multiplexed", 1)?;
             }
             Ok(())
+        })?;
+    }
+    // PAPI's script fails on a key that is not defined. So defined, it counts the marks.
+    if logs.iter().flat_map(|log| &log.records).any(|record| !record.is_finished) {
+        json.object(UNFINISHED, |json| {
+            json.text("component", "none")?;
+            json.text("type", "delta")
         })?;
     }
     Ok(())
@@ -70,7 +79,7 @@ fn regions(json: &mut Json, plan: &Plan, log: &Log) -> Result<()> {
             for (column, event) in (1..).zip(&plan.events).filter(|_| record.is_counted) {
                 value(json, &event.name, column, i64::from)?;
             }
-            if record.is_finished { Ok(()) } else { json.text("unfinished", 1) }
+            if record.is_finished { Ok(()) } else { json.text(UNFINISHED, 1) }
         })?;
     }
     Ok(())
