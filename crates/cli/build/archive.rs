@@ -7,7 +7,8 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-/// One section of each kind: the names of thousands would take more room than their code.
+/// One section of each kind: the names of thousands would take more room than their code. Nothing
+/// refers to the unwinding tables, but without them a panic could not be caught.
 const MERGE_SECTIONS: &str = "SECTIONS {
     .text 0 : { *(.text .text.*) }
     .rodata 0 : { *(.rodata .rodata.*) }
@@ -17,6 +18,7 @@ const MERGE_SECTIONS: &str = "SECTIONS {
     .bss 0 : { *(.bss .bss.*) }
     .tdata 0 : { *(.tdata .tdata.*) }
     .tbss 0 : { *(.tbss .tbss.*) }
+    .eh_frame 0 : { KEEP(*(.eh_frame)) }
     /DISCARD/ : { *(.llvmbc .llvmcmd .llvm_addrsig .debug_*) }
 }";
 

@@ -6,7 +6,7 @@ use std::fs;
 
 const RELEASES: [&str; 6] = ["5", "6.0", "7.0", "7.1", "7.2", "7.3"];
 
-programs!(first_count);
+programs!(first_count, unwinding);
 
 /// The names that `nm` lists with these arguments.
 pub fn symbols(arguments: &[&str]) -> BTreeSet<String> {
@@ -91,6 +91,13 @@ fn the_archive_links_by_its_name_alone() {
         assert!(!dynamic_section(&job, &program).contains("libpapi"));
         job.bare(&[&program]).exited(0);
     }
+}
+
+#[test]
+fn the_archive_keeps_its_unwinding_tables() {
+    let job = Job::new();
+    let flags = ["-I", &installed("include"), &installed("lib/libpapi.a")];
+    job.bare(&[&build_with(&job, "unwinding", &flags)]).exited(0);
 }
 
 #[test]
