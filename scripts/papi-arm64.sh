@@ -7,7 +7,8 @@ debian_arm64_papi() {
     local root=$tool_cache/papi-arm64
     if [[ ! -d $root/lib ]]; then
         local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
-            -o "Dir::Cache=$root" -o "Dir::State::Lists=$root/lists" -o Dir::State::status=/dev/null)
+            -o "Dir::Cache=$root" -o "Dir::State::Lists=$root/lists" -o Dir::State::status=/dev/null
+            -o APT::Sandbox::User="$(id -un)")
         rm -rf "$root" && mkdir -p "$root/lists/partial" && (
             cd "$root" && "${apt[@]}" update &&
                 "${apt[@]}" download libpfm4 "$(dpkg-query -W -f '${Depends}' libpapi-dev |
