@@ -3,6 +3,7 @@
 mod calls;
 mod launches;
 mod memory;
+mod papi;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/run/support/process.rs"]
 mod process;
@@ -12,8 +13,12 @@ use std::process::Command;
 
 type Section = fn(&Bench);
 
-const SECTIONS: [(&str, Section); 3] =
-    [("calls", calls::measure), ("launches", launches::measure), ("memory", memory::measure)];
+const SECTIONS: [(&str, Section); 4] = [
+    ("calls", calls::measure),
+    ("launches", launches::measure),
+    ("memory", memory::measure),
+    ("papi", papi::measure),
+];
 
 /// A directory that holds the built workload and the runs.
 struct Bench {
@@ -52,7 +57,9 @@ fn main() {
         return;
     }
     if let Some(name) = chosen.iter().find(|name| SECTIONS.iter().all(|(known, _)| known != name)) {
-        eprintln!("the benchmark has no section {name}; choose from calls, launches and memory");
+        eprintln!(
+            "the benchmark has no section {name}; choose from calls, launches, memory and papi"
+        );
         std::process::exit(2);
     }
     let bench = Bench::new();

@@ -1,7 +1,7 @@
 //! What every entry point does around its work: no panic leaves, and errors are reported as the
 //! program asked.
 
-use crate::abi::numbers::{QUIET, VERB_ESTOP};
+use crate::abi::numbers::QUIET;
 use crate::abi::option::DebugHandler;
 use crate::code::{self, Code, Result};
 use crate::library;
@@ -56,6 +56,15 @@ pub fn quick_call<T: Success>(work: impl FnOnce() -> Result<T>) -> c_int {
     }
 }
 
+/// [`call`], for a question about events. Its "no" is an answer, and no handler hears of it.
+pub fn ask<T: Success>(work: impl FnOnce() -> Result<T>) -> c_int {
+    let answer = |code: Code| {
+        code.remember();
+        code.0
+    };
+    call(|| Ok(work().map_or_else(answer, Success::number)))
+}
+
 /// [`call`], for an entry point that has only `otherwise` to say that it failed.
 pub fn call_or<T>(otherwise: T, work: impl FnOnce() -> Result<T>) -> T {
     let mut result = otherwise;
@@ -84,13 +93,10 @@ fn report(code: Code) -> c_int {
     }
 }
 
+/// Ours never ends the program: nor does PAPI as it is shipped, even under `PAPI_VERB_ESTOP`.
 pub fn debug_handler() -> DebugHandler {
     extern "C" fn print(number: c_int) -> c_int {
         without_cancellation(|| warn(format_args!("error {number}: {}", Code(number))));
-        // Programs meet this code in the ordinary course of listing events.
-        if library::debug_level() == VERB_ESTOP && Code(number) != Code::ENOEVNT {
-            std::process::exit(-number);
-        }
         number
     }
     // SAFETY: the number is 0 or came from such a function.

@@ -1,6 +1,6 @@
 //! Looking events up and listing them.
 
-use super::boundary::call;
+use super::boundary::ask;
 use super::pointers::{array, name, place};
 use crate::abi::event_info::{EventInfo, QUALIFIER_BYTES};
 use crate::abi::numbers::{MAX_STR_LEN, NATIVE_MASK, UE_MASK};
@@ -12,24 +12,24 @@ use std::ffi::{c_char, c_int};
 
 #[unsafe(no_mangle)]
 pub extern "C" fn PAPI_query_event(code: c_int) -> c_int {
-    call(|| get(code, Code::ENOTPRESET).and_then(|_| events::query(code)))
+    ask(|| get(code, Code::ENOTPRESET).and_then(|_| events::query(code)))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn PAPI_query_named_event(event: *const c_char) -> c_int {
     // SAFETY: the caller's string.
-    call(|| events::query(unsafe { code_of(event) }?))
+    ask(|| events::query(unsafe { code_of(event) }?))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn PAPI_event_name_to_code(event: *const c_char, code: *mut c_int) -> c_int {
     // SAFETY: the caller's string and variable.
-    call(|| unsafe { place(code).and_then(|code| code_of(event).map(|found| *code = found)) })
+    ask(|| unsafe { place(code).and_then(|code| code_of(event).map(|found| *code = found)) })
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn PAPI_event_code_to_name(code: c_int, out: *mut c_char) -> c_int {
-    call(|| {
+    ask(|| {
         require(!out.is_null(), Code::EINVAL)?;
         let text = Text::<MAX_STR_LEN>::from(get(code, Code::ENOEVNT)?.name.as_str());
         // SAFETY: the caller's buffer has PAPI_MAX_STR_LEN bytes.
@@ -40,12 +40,12 @@ pub unsafe extern "C" fn PAPI_event_code_to_name(code: c_int, out: *mut c_char) 
 
 #[unsafe(no_mangle)]
 pub extern "C" fn PAPI_get_event_component(code: c_int) -> c_int {
-    call(|| Ok(get(code, Code::ENOEVNT)?.component()?.index as c_int))
+    ask(|| Ok(get(code, Code::ENOEVNT)?.component()?.index as c_int))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn PAPI_get_event_info(code: c_int, info: *mut EventInfo) -> c_int {
-    call(|| {
+    ask(|| {
         require(!info.is_null(), Code::EINVAL)?;
         get(code, Code::ENOTPRESET)?;
         let has_qualifiers = library::stated_version() >= Some(Version::V7_2);
@@ -63,7 +63,7 @@ pub unsafe extern "C" fn PAPI_get_event_info(code: c_int, info: *mut EventInfo) 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn PAPI_enum_event(code: *mut c_int, modifier: c_int) -> c_int {
     // SAFETY: the caller's variable.
-    call(|| step(unsafe { place(code) }?, modifier, None))
+    ask(|| step(unsafe { place(code) }?, modifier, None))
 }
 
 #[unsafe(no_mangle)]
@@ -73,7 +73,7 @@ pub unsafe extern "C" fn PAPI_enum_cmp_event(
     component: c_int,
 ) -> c_int {
     // SAFETY: the caller's variable.
-    call(|| step(unsafe { place(code) }?, modifier, Some(component)))
+    ask(|| step(unsafe { place(code) }?, modifier, Some(component)))
 }
 
 /// With no component, it is the event's own.
