@@ -55,11 +55,20 @@ codes! {
     PARTIAL = -28, c"The component works only in part";
 }
 
+/// Where the cause of a code is.
+#[derive(Clone, Copy)]
+enum Cause {
+    /// In `TEXT`, which a signal handler must not touch.
+    Text,
+    Counting(CountError),
+}
+
 thread_local! {
     static LAST: Cell<Code> = const { Cell::new(Code::OK) };
-    static CAUSE: RefCell<String> = const { RefCell::new(String::new()) };
-    /// The code that `CAUSE` explains. Asking this first keeps a signal handler from allocating.
-    static EXPLAINED: Cell<Code> = const { Cell::new(Code::OK) };
+    static CAUSE: Cell<Option<(Code, Cause)>> = const { Cell::new(None) };
+    /// Whether `CAUSE` belongs to the call that is under way.
+    static IS_NEW: Cell<bool> = const { Cell::new(false) };
+    static TEXT: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
 impl Code {
@@ -69,18 +78,21 @@ impl Code {
 
     /// Keeps the cause and remedy for `PAPI_perror`. Not for a signal handler.
     pub fn because(self, cause: impl fmt::Display) -> Self {
-        let cause = cause.to_string();
-        if CAUSE.try_with(|kept| kept.replace(cause)).is_ok() {
-            EXPLAINED.set(self);
-        }
+        let text = cause.to_string();
+        TEXT.try_with(|kept| kept.replace(text)).map_or(self, |_| self.caused_by(Cause::Text))
+    }
+
+    fn caused_by(self, cause: Cause) -> Self {
+        CAUSE.set(Some((self, cause)));
+        IS_NEW.set(true);
         self
     }
 
     /// Makes this the calling thread's last error.
     pub fn remember(self) {
         LAST.set(self);
-        if EXPLAINED.get() != self {
-            forget_cause();
+        if !IS_NEW.replace(false) {
+            CAUSE.set(None);
         }
     }
 
@@ -90,13 +102,16 @@ impl Code {
 
     /// The kept cause, if it is this code's.
     pub fn cause(self) -> Option<String> {
-        let is_explained = self != Self::OK && EXPLAINED.get() == self;
-        is_explained.then(|| CAUSE.try_with(|cause| cause.borrow().clone()).ok())?
+        match CAUSE.get().filter(|(code, _)| *code == self)?.1 {
+            Cause::Text => TEXT.try_with(|text| text.borrow().clone()).ok(),
+            Cause::Counting(error) => Some(error.to_string()),
+        }
     }
 }
 
-pub fn forget_cause() {
-    EXPLAINED.set(Code::OK);
+/// Marks the start of a call, so that an earlier cause is not taken for its own.
+pub fn begin_call() {
+    IS_NEW.set(false);
 }
 
 /// The text, and the cause if it is known.
@@ -110,10 +125,11 @@ impl fmt::Display for Code {
 impl std::error::Error for Code {}
 
 impl From<CountError> for Code {
+    #[cold]
     fn from(error: CountError) -> Self {
-        match error {
-            CountError::AlreadyRunning => Self::EISRUN,
-            CountError::NotRunning => Self::ENOTRUN,
+        let code = match error {
+            CountError::AlreadyRunning => return Self::EISRUN,
+            CountError::NotRunning => return Self::ENOTRUN,
             CountError::NoRoom => Self::ECNFLCT,
             CountError::Lost | CountError::Vanished => Self::ECLOST,
             CountError::System(errno) => {
@@ -121,7 +137,8 @@ impl From<CountError> for Code {
                 Self::ESYS
             }
             _ => Self::EINVAL,
-        }
+        };
+        code.caused_by(Cause::Counting(error))
     }
 }
 
@@ -155,4 +172,8 @@ impl From<Error> for Code {
 /// `Ok` if `condition` holds.
 pub fn require(condition: bool, otherwise: Code) -> Result {
     if condition { Ok(()) } else { Err(otherwise) }
+}
+
+pub fn forget_cause() {
+    CAUSE.set(None);
 }

@@ -52,20 +52,46 @@ pub fn overflow_signal() -> c_int {
 /// `handler` must be fit to run in a signal handler.
 pub unsafe fn install_handler(handler: Handler) -> Result<(), Errno> {
     HANDLER.store(handler as usize, Release);
-    let ours = on_signal as Action as usize;
-    // SAFETY: zero is a valid action with an empty mask, and ours has the type that its flags state.
-    let earlier = unsafe {
-        let [mut action, mut earlier]: [libc::sigaction; 2] = core::mem::zeroed();
-        (action.sa_sigaction, action.sa_flags) = (ours, libc::SA_SIGINFO | libc::SA_RESTART);
-        if libc::sigaction(overflow_signal(), &action, &mut earlier) != 0 {
-            return Err(Errno::last());
-        }
-        earlier.sa_sigaction
-    };
-    if earlier != ours {
+    let earlier = set_action(overflow_signal(), on_signal)?;
+    if earlier != on_signal as Action as usize {
         EARLIER_ACTION.store(earlier, Release);
     }
+    survive_a_full_queue();
     Ok(())
+}
+
+/// Overflows pile up while a thread blocks the signal. Once the queue is full the kernel sends
+/// SIGIO in their place, which by default would end the program.
+fn survive_a_full_queue() {
+    extern "C" fn on_sigio(_: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+        // SAFETY: the kernel passes the structure. One that a process sent gets its default action.
+        unsafe {
+            if (*info).si_code != libc::SI_KERNEL {
+                libc::signal(libc::SIGIO, libc::SIG_DFL);
+                libc::raise(libc::SIGIO);
+            }
+        }
+    }
+    // SAFETY: zero is a valid action, and the first call only asks.
+    unsafe {
+        let mut present: libc::sigaction = core::mem::zeroed();
+        libc::sigaction(libc::SIGIO, core::ptr::null(), &mut present);
+        if present.sa_sigaction == libc::SIG_DFL {
+            let _ = set_action(libc::SIGIO, on_sigio);
+        }
+    }
+}
+
+/// Returns the earlier handler.
+fn set_action(signal: c_int, handler: Action) -> Result<usize, Errno> {
+    // SAFETY: zero is a valid action with an empty mask, and `handler` has the type that the flags state.
+    unsafe {
+        let [mut action, mut earlier]: [libc::sigaction; 2] = core::mem::zeroed();
+        action.sa_sigaction = handler as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+        let is_set = libc::sigaction(signal, &action, &mut earlier) == 0;
+        if is_set { Ok(earlier.sa_sigaction) } else { Err(Errno::last()) }
+    }
 }
 
 extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {

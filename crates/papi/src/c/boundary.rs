@@ -41,7 +41,7 @@ impl Success for c_int {
 /// Runs the work of an entry point, and returns its number or its error code.
 pub fn call<T: Success>(work: impl FnOnce() -> Result<T>) -> c_int {
     without_cancellation(|| {
-        code::forget_cause();
+        code::begin_call();
         quick_call(work)
     })
 }

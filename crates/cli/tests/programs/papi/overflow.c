@@ -2,6 +2,7 @@
 #include "sets.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <ucontext.h>
 
@@ -102,6 +103,25 @@ static void ignore(int set, void *address, long long vector, void *context) {
     (void)set, (void)address, (void)vector, (void)context;
 }
 
+static volatile int tallied;
+static void tally(int set, void *address, long long vector, void *context) {
+    ignore(set, address, vector, context), tallied++;
+}
+
+static void a_thread_that_blocks_signals_survives(void) {
+    int set = SET(FAULTS);
+    sigset_t all, earlier;
+    struct rlimit limit;
+    sigfillset(&all), getrlimit(RLIMIT_SIGPENDING, &limit);
+    OK(PAPI_overflow(set, code_of(FAULTS), 10, 0, tally));
+    CHECK(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){20, limit.rlim_max}) == 0);
+    settle();
+    OK(PAPI_start(set));
+    sigprocmask(SIG_BLOCK, &all, &earlier), touch(1000), sigprocmask(SIG_SETMASK, &earlier, NULL);
+    EQUAL(stopped(set), 1000);
+    CHECK(tallied <= 20 && setrlimit(RLIMIT_SIGPENDING, &limit) == 0);
+}
+
 // The child's copy of the descriptor keeps the counter alive while the next program runs.
 static void no_signal_reaches_the_next_program(char *program) {
     int set = SET(FAULTS), ends[2];
@@ -118,5 +138,6 @@ int main(int count, char **arguments) {
     start_library();
     by_the_kernel();
     by_the_timer();
+    a_thread_that_blocks_signals_survives();
     no_signal_reaches_the_next_program(arguments[0]);
 }
