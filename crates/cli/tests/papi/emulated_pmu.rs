@@ -1,9 +1,10 @@
 //! The self-checking programs on aarch64, on an emulated machine that has a PMU.
 
-use crate::support::{Job, installed, skip, source};
+use crate::support::{Job, find_program, installed, skip, source};
 use std::fs;
 
 const COMPILER: &str = "aarch64-linux-gnu-gcc";
+const FORTRAN: &str = "aarch64-linux-gnu-gfortran";
 
 /// How the guest starts each program. Its name is the last word.
 const COMMANDS: &[&str] = &[
@@ -18,6 +19,7 @@ const COMMANDS: &[&str] = &[
     "overflow",
     "profile",
     "threads",
+    "PAPI_EVENTS=PAPI_TOT_INS fortran_free",
     "unprivileged pmu_counting",
     "unprivileged pmu_overflow",
     "unprivileged counting",
@@ -46,10 +48,19 @@ fn programs_pass_on_the_emulated_pmu() {
     for command in COMMANDS {
         script += &format!("check '{command}'\n");
         let name = command.rsplit(' ').next().unwrap();
-        let (file, program) = (source(&format!("papi/{name}.c")), format!("bin/{name}"));
+        let ((compiler, file), program) = (find_program(name), format!("bin/{name}"));
+        let (compiler, file) = (if compiler == "cc" { COMPILER } else { FORTRAN }, source(&file));
         if !job.has(&program) {
-            let flags = ["-O2", "-pthread", "-I", &installed("include"), "-L.", "-lpapi"];
-            job.bare(&[&[COMPILER, &file, "-o", &job.path(&program)], &flags[..]].concat())
+            let flags = [
+                "-O2",
+                "-pthread",
+                "-static-libgfortran",
+                "-I",
+                &installed("include"),
+                "-L.",
+                "-lpapi",
+            ];
+            job.bare(&[&[compiler, &file, "-o", &job.path(&program)], &flags[..]].concat())
                 .exited(0);
         }
     }
