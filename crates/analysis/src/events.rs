@@ -7,6 +7,8 @@ const NEVER_SCHEDULED: &str = "other events held every hardware counter; count f
 const NEVER_READ: &str = "no thread's count could be read; `nonius doctor` may say why";
 const NO_SUM: &str = "the job has several parts, and theirs do not add up to a value for all; \
                       name each operand, and check that every host has it";
+const NEGATIVE: &str = "it is a difference, and some of it is negative or was not read; \
+                        count its operands";
 
 /// An event with its count for the whole job.
 #[derive(Clone, Debug, PartialEq)]
@@ -80,6 +82,7 @@ fn job_event<'a>(profile: &Profile, event: &'a Event) -> JobEvent<'a> {
     let Some(count) = count.filter(|_| event.unavailable.is_none()) else {
         let otherwise = match event.scope {
             _ if opened => NEVER_SCHEDULED,
+            _ if event.may_be_negative => NEGATIVE,
             Scope::Job | Scope::Mixed => NO_SUM,
             Scope::Thread | Scope::Node => NEVER_READ,
         };
@@ -91,11 +94,15 @@ fn job_event<'a>(profile: &Profile, event: &'a Event) -> JobEvent<'a> {
     // A process has a thread even if none was seen.
     let all: usize = profile.processes.iter().map(|process| process.threads.len().max(1)).sum();
     let threads_missed = if total.is_some() { 0 } else { all - counted };
+    let is_lower_bound = is_short || threads_missed > 0;
+    if is_lower_bound && event.may_be_negative {
+        return bare(Status::Unavailable { reason: NEGATIVE });
+    }
     JobEvent {
         event,
         value: Some(count.value),
         level: None,
-        is_lower_bound: is_short || threads_missed > 0,
+        is_lower_bound,
         status: match (&event.estimate, coverage) {
             (Some(method), _) => Status::Estimated { method },
             (None, Some(coverage)) => Status::Scaled { coverage },

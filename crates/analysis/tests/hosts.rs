@@ -1,7 +1,7 @@
 //! Events of the whole machine, in a job of several parts.
 
 use nonius_analysis::{Status, job_events};
-use nonius_profile::{Count, Event, HostValue, Level, Process, Profile, Scope, Stretch};
+use nonius_profile::{Count, Event, HostValue, Level, Process, Profile, Scope, Stretch, Thread};
 
 fn part(host: &str, event: Event) -> Profile {
     let mut part = Profile::default();
@@ -52,6 +52,23 @@ fn a_host_counts_once_for_any_moment() {
 fn a_host_without_the_event_makes_a_lower_bound() {
     let lacking = part("b", Event { unavailable: Some("no RAPL".into()), ..Event::default() });
     assert_eq!(count([lacking, used("a", [0, 9], 90)]), (90, true));
+}
+
+#[test]
+fn a_part_of_a_difference_is_no_lower_bound() {
+    let with = |host, value: Option<u64>, may_be_negative| {
+        let mut part = part(host, Event { may_be_negative, ..Event::default() });
+        let counters = value.map(|value| (String::new(), Count { value, ..Count::default() }));
+        let counters = counters.into_iter().collect();
+        part.processes[0].threads.push(Thread { counters, ..Thread::default() });
+        part
+    };
+    assert_eq!(count([with("a", Some(7), false), with("b", None, false)]), (7, true));
+    assert_eq!(count([with("a", Some(7), true), with("b", Some(2), true)]), (9, false));
+    let job = merged([with("a", Some(7), true), with("b", None, true)]);
+    let event = &job_events(&job)[0];
+    assert_eq!((event.value, event.is_lower_bound), (None, false));
+    assert!(matches!(event.status, Status::Unavailable { reason } if reason.contains("negative")));
 }
 
 #[test]

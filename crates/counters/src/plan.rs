@@ -37,6 +37,8 @@ pub struct Planned {
     pub scale: Option<f64>,
     /// The method, if the values are estimated and not counted.
     pub estimate: Option<String>,
+    /// A value can be negative, and is then not given. The sum of the others bounds nothing.
+    pub may_be_negative: bool,
     /// Where the values come from.
     pub source: Source,
 }
@@ -89,7 +91,18 @@ impl Plan {
             let Event { unit, scale, about, .. } = event;
             let (name, estimate) = (name.clone(), about.estimate);
             let domain = domain.map_or("", domain_name);
-            events.push(Planned { name, requested, domain, unit, scale, estimate, source });
+            let may_be_negative =
+                formula.as_ref().is_some_and(|it| !it.is_count && it.expression.subtracts());
+            events.push(Planned {
+                name,
+                requested,
+                domain,
+                unit,
+                scale,
+                estimate,
+                may_be_negative,
+                source,
+            });
             formulas.push(formula);
         }
         if thread_parts.len() > MOST_THREAD_COUNTERS {

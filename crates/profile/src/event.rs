@@ -20,6 +20,8 @@ pub struct Event {
     pub scale: Option<f64>,
     /// The method, if the values are estimated and not counted.
     pub estimate: Option<String>,
+    /// It is a difference. A negative value is not kept, so a sum that misses any bounds nothing.
+    pub may_be_negative: bool,
     /// Why nothing was counted, with the remedy, in one line.
     pub unavailable: Option<String>,
     /// The whole job's count, taken apart from the threads' own. It also covers what they miss,

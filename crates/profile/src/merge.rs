@@ -69,6 +69,7 @@ impl Run {
 impl Event {
     fn merge(&mut self, other: &Self) {
         self.requested |= other.requested;
+        self.may_be_negative |= other.may_be_negative;
         self.estimate = self.estimate.take().max(other.estimate.clone());
         if self.unavailable.is_some() && other.unavailable.is_none() {
             // A host that lacks the event may not know what kind it is.

@@ -34,6 +34,7 @@ fn random_profile(rng: &mut Rng) -> Profile {
         unavailable: rng.bool().then(|| rng.u8(..).to_string()),
         total: (rng.u8(..4) > 0).then(|| count(number(rng))),
         total_is_short: rng.bool(),
+        may_be_negative: rng.bool(),
         stretches: some_of(rng, ["x", "y", "z"], |rng, host| Stretch {
             host: host.into(),
             start_unix_ns: number(rng),

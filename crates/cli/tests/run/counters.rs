@@ -95,6 +95,24 @@ fn a_users_events_are_counted_and_a_broken_line_is_reported() {
 }
 
 #[test]
+fn a_negative_difference_is_unavailable_and_says_why() {
+    let Some(mut job) = counting("faults_less,bytes_less,faults_more") else { return };
+    let file = job.path("bin/events.csv");
+    let text = "EVENT,faults_less,DERIVED_INFIX,N0-N0*2,page-faults
+                EVENT,bytes_less,DERIVED_INFIX,N0-N0*2,rchar
+                EVENT,faults_more,DERIVED_INFIX,N0*2-N0,page-faults";
+    std::fs::write(&file, text).unwrap();
+    job.wrap(&["env", &format!("PAPI_USER_EVENTS_FILE={file}")]);
+    job.run(&[&job.compile("threads.c"), "pthread"]).exited(0);
+    let events = job.report().events;
+    for negative in &events[..2] {
+        assert_eq!(negative.value, None);
+        assert_contains(negative.reason.as_ref().unwrap(), "is negative");
+    }
+    assert_eq!(events[2].status, "measured");
+}
+
+#[test]
 fn cycles_are_estimated_on_request_where_there_is_no_pmu() {
     let Some(mut job) = counting("task-clock,PAPI_TOT_CYC,PAPI_TOT_INS") else { return };
     job.wrap(&["env", "NONIUS_ESTIMATE=1"]);

@@ -247,11 +247,14 @@ impl Counting {
             unit: planned.unit.clone(),
             scale: planned.scale,
             estimate: planned.estimate.clone(),
+            may_be_negative: planned.may_be_negative,
             unavailable: match &planned.source {
                 Source::Unavailable(reason) => Some(reason.clone()),
                 _ if has_only_total && total.is_none() && self.totals.level(index).is_none() => {
                     let otherwise = if uses_threads { NO_ROOM } else { NEVER_STARTED };
-                    Some(self.totals.refusal(index).map_or(otherwise.into(), |why| why.to_string()))
+                    // The analysis explains a difference that has no value.
+                    let otherwise = (!planned.may_be_negative).then(|| otherwise.into());
+                    self.totals.refusal(index).map(|why| why.to_string()).or(otherwise)
                 }
                 _ if is_cut_short && (has_only_total || self.counted.is_empty()) => {
                     Some(DETACHED.into())

@@ -85,6 +85,14 @@ impl Expression {
         })
     }
 
+    /// Whether it could turn counts into a negative value.
+    pub fn subtracts(&self) -> bool {
+        self.0.iter().any(|token| match *token {
+            Token::Number(number) => number < 0.0,
+            other => other == Token::Apply(Operator::Subtract),
+        })
+    }
+
     pub fn tokens(&self) -> &[Token] {
         &self.0
     }

@@ -19,6 +19,7 @@ pub fn job(seed: u64) -> Profile {
         total: maybe(rng, count),
         requested: true,
         total_is_short: rng.bool(),
+        may_be_negative: rng.bool(),
         stretches: maybe(rng, |rng| list(rng, stretch)).unwrap_or_default(),
     });
     let gaps = [
