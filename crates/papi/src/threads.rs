@@ -1,8 +1,8 @@
 //! The threads that the library knows, and what they keep with it.
 
 use crate::abi::numbers::{NUM_TLS, THREAD_LEVEL_INITED};
-use crate::code::{Code, Result, require};
-use crate::{library, sets};
+use crate::code::{Code, Result};
+use crate::library;
 use nonius_perf::Process;
 use std::cell::Cell;
 use std::ffi::c_void;
@@ -61,9 +61,9 @@ pub fn register() -> &'static Record {
     record
 }
 
+/// Its sets stay, running or not.
 pub fn unregister() -> Result {
     let record = own().ok_or(Code::EMISC)?;
-    require(!sets::is_any_running_here(), Code::EISRUN)?;
     record.ticket.store(0, Release);
     Ok(())
 }

@@ -3,6 +3,7 @@
 use crate::support::{Job, build, passed};
 
 programs!(misuse, counting, targets, overflow, profile, threads, pmu_counting, pmu_overflow);
+programs!(forks);
 
 #[test]
 fn a_program_counts_the_same_under_nonius_run() {

@@ -5,21 +5,23 @@ mod settings;
 
 use crate::Unavailable;
 use crate::pmu::Pmu;
+use once_cell::race::{OnceBool, OnceBox};
 use settings::Settings;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 pub(crate) const PMUS: &str = "sys/bus/event_source/devices";
 const TRACEPOINTS: [&str; 2] = ["sys/kernel/tracing/events", "sys/kernel/debug/tracing/events"];
 
 /// The machine whose events are looked up. It reads nothing until it is asked.
+///
+/// No thread waits for another here, so a child can use it whenever it was forked.
 #[derive(Debug)]
 pub struct Machine {
     root: PathBuf,
-    cores: OnceLock<Vec<Pmu>>,
-    pmus: OnceLock<Vec<Pmu>>,
-    reaches_kernel: OnceLock<bool>,
+    cores: OnceBox<Vec<Pmu>>,
+    pmus: OnceBox<Vec<Pmu>>,
+    reaches_kernel: OnceBool,
     settings: Settings,
 }
 
@@ -54,7 +56,7 @@ impl Machine {
 
     /// Whether `perf_event_open` may be called at all.
     pub fn check_system_call(&self) -> Result<(), Unavailable> {
-        if *self.reaches_kernel.get_or_init(nonius_perf::reaches_kernel) {
+        if self.reaches_kernel.get_or_init(nonius_perf::reaches_kernel) {
             Ok(())
         } else if self.paranoid_level().is_some() || self.root.join(PMUS).exists() {
             Err(Unavailable::Seccomp)
@@ -67,10 +69,11 @@ impl Machine {
     pub(crate) fn cores(&self) -> Result<&[Pmu], Unavailable> {
         let cores = self.cores.get_or_init(|| {
             // Asking for the usual name first avoids listing a server's many uncore PMUs.
-            Pmu::load(self.root.join(PMUS).join("cpu")).map(|pmu| vec![pmu]).unwrap_or_else(|| {
+            let usual = Pmu::load(self.root.join(PMUS).join("cpu")).map(|pmu| vec![pmu]);
+            Box::new(usual.unwrap_or_else(|| {
                 let directories = children(&self.root.join(PMUS)).into_iter();
                 directories.filter(|pmu| pmu.join("cpus").exists()).filter_map(Pmu::load).collect()
-            })
+            }))
         });
         if !cores.is_empty() {
             Ok(cores)
@@ -89,7 +92,7 @@ impl Machine {
 
     pub(crate) fn pmus(&self) -> Vec<Pmu> {
         let list = || children(&self.root.join(PMUS)).into_iter().filter_map(Pmu::load).collect();
-        self.pmus.get_or_init(list).clone()
+        self.pmus.get_or_init(|| Box::new(list())).clone()
     }
 
     /// The directory of tracepoints, if this user can read it.

@@ -1,13 +1,13 @@
 //! What the user adds to a machine: estimates, libpfm and events files.
 
 use super::Machine;
-use crate::names::defined::Definitions;
+use crate::names::defined::{Definitions, EventsFile};
 use crate::names::vendor;
 use crate::{Entry, FileProblem};
+use once_cell::race::OnceBox;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 #[derive(Debug, Default)]
 pub(super) struct Settings {
@@ -15,7 +15,20 @@ pub(super) struct Settings {
     libpfm: Option<OsString>,
     /// They are read at the first look-up.
     files: Vec<PathBuf>,
-    definitions: OnceLock<RwLock<Definitions>>,
+    definitions: OnceBox<Edition>,
+}
+
+/// Loading a file adds a changed copy, so that readers need no lock.
+#[derive(Debug)]
+struct Edition {
+    definitions: Definitions,
+    next: OnceBox<Edition>,
+}
+
+impl Edition {
+    fn new(definitions: Definitions) -> Box<Self> {
+        Box::new(Self { definitions, next: OnceBox::new() })
+    }
 }
 
 impl Settings {
@@ -28,7 +41,7 @@ impl Settings {
             estimates: variable("NONIUS_ESTIMATE").is_some_and(|value| value == "1"),
             libpfm: variable("NONIUS_LIBPFM").or_else(|| Some("libpfm.so.4".into())),
             files: files.filter_map(variable).map(PathBuf::from).collect(),
-            definitions: OnceLock::new(),
+            definitions: OnceBox::new(),
         }
     }
 }
@@ -63,11 +76,16 @@ impl Machine {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn load_events(&self, path: impl AsRef<Path>) -> Vec<FileProblem> {
-        let mut definitions =
-            self.definitions_lock().write().unwrap_or_else(PoisonError::into_inner);
-        let known = definitions.problems.len();
-        definitions.load(path.as_ref(), self);
-        definitions.problems[known..].to_vec()
+        let file = EventsFile::read(path.as_ref());
+        loop {
+            let latest = self.latest_edition();
+            let mut definitions = latest.definitions.clone();
+            definitions.load(&file, self);
+            let problems = definitions.problems[latest.definitions.problems.len()..].to_vec();
+            if latest.next.set(Edition::new(definitions)).is_ok() {
+                return problems;
+            }
+        }
     }
 
     /// What is wrong with the events files, those named by the environment included.
@@ -88,15 +106,21 @@ impl Machine {
         self.settings.libpfm.as_deref()
     }
 
-    pub(crate) fn definitions(&self) -> RwLockReadGuard<'_, Definitions> {
-        self.definitions_lock().read().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn definitions(&self) -> &Definitions {
+        &self.latest_edition().definitions
     }
 
-    fn definitions_lock(&self) -> &RwLock<Definitions> {
-        self.settings.definitions.get_or_init(|| {
+    fn latest_edition(&self) -> &Edition {
+        let mut edition = self.settings.definitions.get_or_init(|| {
             let mut definitions = Definitions::default();
-            self.settings.files.iter().for_each(|path| definitions.load(path, self));
-            RwLock::new(definitions)
-        })
+            for path in &self.settings.files {
+                definitions.load(&EventsFile::read(path), self);
+            }
+            Edition::new(definitions)
+        });
+        while let Some(next) = edition.next.get() {
+            edition = next;
+        }
+        edition
     }
 }

@@ -26,7 +26,7 @@ pub(crate) type Lookup = Result<Option<Event>, String>;
 const KERNEL_PREFIXES: [&str; 2] = ["perf::", "perf_raw::"];
 
 pub(crate) fn resolve(name: &str, machine: &Machine) -> Result<Event, Error> {
-    resolve_among(name, machine, &machine.definitions())
+    resolve_among(name, machine, machine.definitions())
 }
 
 /// It does not use the machine's own definitions, so it can serve while those are being loaded.

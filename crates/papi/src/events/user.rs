@@ -4,7 +4,6 @@ use super::Known;
 use crate::abi::numbers::UE_MASK;
 use crate::code::{Code, Result};
 use crate::library;
-use std::io::Write;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
@@ -30,7 +29,7 @@ pub fn load_file(path: &str) -> Result {
 }
 
 fn warn(problem: &nonius_counters::FileProblem) {
-    let _ = std::io::stderr().write_all(format!("PAPI: {problem}\n").as_bytes());
+    crate::c::warn(format_args!("{problem}"));
 }
 
 /// It changes whenever a name may have got a new meaning.

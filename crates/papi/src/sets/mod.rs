@@ -17,7 +17,7 @@ pub use modes::{
     state,
 };
 pub use sampling::{Handler, events_of_vector, overflow, profile};
-pub use table::{create, destroy_all, inspect, is_any_running_here, patiently};
+pub use table::{create, destroy_all, inspect, patiently};
 
 use crate::code::{Code, Result, require};
 use nonius_counters::Counters;
@@ -48,25 +48,48 @@ impl Set {
         let mut config = self.config.clone();
         change(&mut config)?;
         // Breakpoints take their slots when they are opened, so the old ones must close first.
-        let held = self.counters.take().and_then(|counters| counters.read().ok());
-        let opened =
-            config.open(handle).map(|counters| (self.config, self.counters) = (config, counters));
-        if let (Err(code), Some(held)) = (opened, held) {
-            let cause = code.cause();
-            self.counters = self.config.open(handle).ok().flatten();
-            let values: Vec<_> = held.iter().map(|count| count.value).collect();
-            self.counters.iter().for_each(|counters| _ = counters.write(&values));
-            return Err(cause.map_or(code, |cause| code.because(cause)));
+        let held = self.close();
+        match config.open(handle) {
+            Ok(counters) => {
+                self.config = config;
+                self.adopt(counters, &held);
+                Ok(())
+            }
+            Err(code) if held.is_empty() => Err(code),
+            Err(code) => {
+                let cause = code.cause();
+                self.adopt(self.config.open(handle).ok().flatten(), &held);
+                Err(cause.map_or(code, |cause| code.because(cause)))
+            }
         }
-        opened
     }
 
     /// Applies a change that asks for less, and so must work even if the target is gone.
     fn reduce(&mut self, handle: Handle, change: impl FnOnce(&mut Config) -> Result) -> Result {
         self.require_stopped()?;
-        change(&mut self.config)?;
-        self.counters = None;
-        self.counters = self.config.open(handle).ok().flatten();
+        let mut config = self.config.clone();
+        change(&mut config)?;
+        let held = self.close();
+        self.config = config;
+        self.adopt(self.config.open(handle).ok().flatten(), &held);
         Ok(())
+    }
+
+    fn unopened(&self) -> Self {
+        Self { config: self.config.clone(), counters: None }
+    }
+
+    /// Returns each event's code with its value at the last stop.
+    fn close(&mut self) -> Vec<(i32, i64)> {
+        let Some(Ok(counts)) = self.counters.take().map(|it| it.read()) else { return Vec::new() };
+        let codes = self.config.members.iter().map(|member| member.code);
+        codes.zip(counts.iter().map(|count| count.value)).collect()
+    }
+
+    /// The events that stay in the set keep their `held` values.
+    fn adopt(&mut self, counters: Option<Counters>, held: &[(i32, i64)]) {
+        let value = |code| held.iter().find(|held| held.0 == code).map_or(0, |held| held.1);
+        let values: Vec<_> = self.config.members.iter().map(|member| value(member.code)).collect();
+        self.counters = counters.inspect(|counters| _ = counters.write(&values));
     }
 }

@@ -5,12 +5,12 @@
 //! left behind.
 
 use super::{Handle, Set};
-use crate::code::{Code, Result};
+use crate::code::{Code, Result, require};
 use crate::{library, threads};
-use atomic_refcell::AtomicRefCell;
+use atomic_refcell::{AtomicRef, AtomicRefCell, AtomicRefMut};
 use once_cell::race::OnceBox;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 const NAP_NS: u32 = 1_000_000;
 const NAPS: u32 = 1000;
@@ -24,7 +24,44 @@ static CHUNKS: [OnceBox<[Slot; CHUNK_SLOTS]>; 1024] = [const { OnceBox::new() };
 #[repr(align(128))]
 struct Slot {
     taken: AtomicBool,
+    /// The last process that set out to change the set.
+    changer: AtomicU32,
+    cell: Cell,
+}
+
+#[derive(Default)]
+struct Cell {
     set: AtomicRefCell<Option<Set>>,
+    /// Takes its place in a child that was forked while the lock was held.
+    heir: OnceBox<Cell>,
+}
+
+impl Slot {
+    #[inline(always)]
+    fn cell(&self) -> &Cell {
+        let mut cell = &self.cell;
+        while let Some(heir) = cell.heir.get() {
+            cell = heir;
+        }
+        cell
+    }
+
+    /// Follows a failed attempt. A set that was being changed at a `fork` is lost to the child.
+    #[cold]
+    #[inline(never)]
+    fn share_patiently(&self) -> Result<AtomicRef<'_, Option<Set>>> {
+        require(self.changer.load(Acquire) == std::process::id(), Code::ENOEVST)?;
+        patiently(|| self.cell().set.try_borrow().ok())
+    }
+
+    fn lock(&self) -> Result<AtomicRefMut<'_, Option<Set>>> {
+        let (process, cell) = (std::process::id(), self.cell());
+        if self.changer.swap(process, AcqRel) != process && cell.set.try_borrow_mut().is_err() {
+            let copy = cell.set.try_borrow().ok().and_then(|set| set.as_ref().map(Set::unopened));
+            let _ = cell.heir.set(Box::new(Cell { set: copy.into(), heir: OnceBox::new() }));
+        }
+        patiently(|| self.cell().set.try_borrow_mut().ok())
+    }
 }
 
 /// The lowest free handle.
@@ -37,7 +74,7 @@ pub fn create() -> Result<Handle> {
     let mut slots = (0..).zip(CHUNKS.iter().flat_map(|chunk| chunk.get_or_init(new_chunk)));
     let is_won = |slot: &Slot| !slot.taken.load(Acquire) && !slot.taken.swap(true, Acquire);
     let (handle, slot) = slots.find(|(_, slot)| is_won(slot)).ok_or(Code::ENOMEM)?;
-    *patiently(|| slot.set.try_borrow_mut().ok())? = Some(Set::default());
+    *slot.lock()? = Some(Set::default());
     Ok(handle)
 }
 
@@ -50,10 +87,10 @@ fn slot(handle: Handle) -> Result<&'static Slot> {
 
 #[inline(always)]
 pub fn inspect<T>(handle: Handle, work: impl FnOnce(&Set) -> Result<T>) -> Result<T> {
-    let cell = &slot(handle)?.set;
-    let set = match cell.try_borrow() {
+    let slot = slot(handle)?;
+    let set = match slot.cell().set.try_borrow() {
         Ok(set) => set,
-        Err(_) => patiently(|| cell.try_borrow().ok())?,
+        Err(_) => slot.share_patiently()?,
     };
     work(set.as_ref().ok_or(Code::ENOEVST)?)
 }
@@ -62,14 +99,13 @@ pub fn inspect<T>(handle: Handle, work: impl FnOnce(&Set) -> Result<T>) -> Resul
 pub fn change<T>(handle: Handle, work: impl FnOnce(&mut Set) -> Result<T>) -> Result<T> {
     // Taking a running set's lock would keep its overflow handler from reading it.
     inspect(handle, Set::require_stopped)?;
-    let slot = slot(handle)?;
-    let mut set = patiently(|| slot.set.try_borrow_mut().ok())?;
+    let mut set = slot(handle)?.lock()?;
     work(set.as_mut().ok_or(Code::ENOEVST)?)
 }
 
 pub fn free(handle: Handle) -> Result {
     let slot = slot(handle)?;
-    patiently(|| slot.set.try_borrow_mut().ok())?.take().ok_or(Code::ENOEVST)?;
+    slot.lock()?.take().ok_or(Code::ENOEVST)?;
     slot.taken.store(false, Release);
     Ok(())
 }
@@ -84,15 +120,6 @@ pub fn destroy_all() {
         let _ = super::stop(handle, |_| Ok(None));
         let _ = free(handle);
     }
-}
-
-/// Whether a set that counts the calling thread is running.
-pub fn is_any_running_here() -> bool {
-    let runs_here = |set: &Set| {
-        let is_own = set.counters.as_ref().is_some_and(|counters| counters.belong_here());
-        Ok(is_own && set.is_running() && set.config.counts_own_thread())
-    };
-    handles().any(|handle| inspect(handle, runs_here) == Ok(true))
 }
 
 #[cold]

@@ -43,6 +43,22 @@ static void cycle(int multiplex) {
     discard(set);
 }
 
+static void ignore(int set, void *address, long long vector, void *context) {}
+
+static void a_stopped_set_keeps_its_values_through_changes(void) {
+    int set = SET(CLOCK, FAULTS);
+    long long values[2];
+    OK(PAPI_overflow(set, code_of(FAULTS), 1000, 0, ignore));
+    OK(PAPI_write(set, (long long[]){41, 42}));
+    OK(PAPI_overflow(set, code_of(FAULTS), 0, 0, ignore));
+    EQUAL(current(set), 41);
+    OK(PAPI_remove_named_event(set, CLOCK));
+    OK(PAPI_add_named_event(set, MINOR_FAULTS));
+    OK(PAPI_read(set, values));
+    CHECK(values[0] == 42 && values[1] == 0);
+    discard(set);
+}
+
 static void several_sets_at_once(void) {
     int outer = SET(FAULTS), inner = SET(FAULTS);
     settle();
@@ -92,6 +108,7 @@ int main(void) {
     cycle(0);
     OK(PAPI_multiplex_init());
     cycle(1);
+    a_stopped_set_keeps_its_values_through_changes();
     several_sets_at_once();
     context_switches_in_the_default_domain();
     domains();

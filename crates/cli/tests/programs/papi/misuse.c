@@ -101,7 +101,7 @@ static void wrong_state(void) {
     EQUAL(PAPI_destroy_eventset(&set), PAPI_EISRUN);
     EQUAL(PAPI_set_multiplex(set), PAPI_EISRUN);
     EQUAL(PAPI_overflow(set, faults, 1, 0, handler), PAPI_EISRUN);
-    EQUAL(PAPI_unregister_thread(), PAPI_EISRUN);
+    OK(PAPI_unregister_thread());
     EQUAL(PAPI_write(set, values), PAPI_ENOSUPP);
     OK(PAPI_stop(set, NULL));
     OK(PAPI_set_multiplex(set));

@@ -16,8 +16,20 @@ use std::path::Path;
 /// Far more than PAPI's whole table, and an end to a device that has none.
 const MOST_BYTES: u64 = 8 << 20;
 
+/// A file's text, or why it cannot be read. A pipe gives it only once.
+pub(crate) struct EventsFile<'a> {
+    path: &'a Path,
+    text: Result<String, String>,
+}
+
+impl<'a> EventsFile<'a> {
+    pub fn read(path: &'a Path) -> Self {
+        Self { path, text: read(path) }
+    }
+}
+
 /// What a machine's events files hold.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Definitions {
     events: Vec<(String, Event)>,
     /// Names whose lines were broken or were for another processor, with the explanation.
@@ -26,12 +38,12 @@ pub(crate) struct Definitions {
 }
 
 impl Definitions {
-    /// Adds the events of the file at `path`. One with an earlier one's name takes its place.
-    pub fn load(&mut self, path: &Path, machine: &Machine) {
-        let problem = |line, cause| FileProblem { path: path.to_owned(), line, cause };
-        let text = match read(path) {
+    /// Adds the events of `file`. One with an earlier one's name takes its place.
+    pub fn load(&mut self, file: &EventsFile, machine: &Machine) {
+        let problem = |line, cause| FileProblem { path: file.path.to_owned(), line, cause };
+        let text = match &file.text {
             Ok(text) => text,
-            Err(cause) => return self.problems.push(problem(None, cause)),
+            Err(cause) => return self.problems.push(problem(None, cause.clone())),
         };
         // A run of CPU lines chooses the processors for the definitions up to the next run.
         let (mut cpus, mut applies, mut is_in_run) = (Vec::new(), true, false);
