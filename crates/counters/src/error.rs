@@ -104,6 +104,9 @@ pub enum CountError {
     /// What an event measures is no longer there, or has started again from zero.
     #[error("the interface, sensor or process went away or was reset; open the set again")]
     Vanished,
+    /// The last stop failed, and left no values.
+    #[error("the counters could not be read when they were stopped; start them again")]
+    Unread,
     /// They were opened in another thread or before a `fork`.
     #[error("the counters belong to another thread or to the parent process; open the set here")]
     Foreign,

@@ -131,7 +131,7 @@ impl From<CountError> for Code {
             CountError::AlreadyRunning => return Self::EISRUN,
             CountError::NotRunning => return Self::ENOTRUN,
             CountError::NoRoom => Self::ECNFLCT,
-            CountError::Lost | CountError::Vanished => Self::ECLOST,
+            CountError::Lost | CountError::Vanished | CountError::Unread => Self::ECLOST,
             CountError::System(errno) => {
                 crate::c::set_errno(errno);
                 Self::ESYS

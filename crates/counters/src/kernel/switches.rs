@@ -43,7 +43,7 @@ impl Switches {
             self.status.as_ref().and_then(read_status)
         };
         // Once the thread is gone, so are its figures.
-        self.latest.fetch_max(count.ok_or(CountError::System(libc::ESRCH))?, Relaxed);
+        self.latest.fetch_max(count.ok_or(CountError::Vanished)?, Relaxed);
         Ok(())
     }
 

@@ -8,8 +8,8 @@ use crate::{CountError, Error};
 use nonius_perf::{Process, Target};
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU8};
 
 const STOPPED: u8 = 0;
 const STARTING: u8 = 1;
@@ -26,6 +26,8 @@ pub struct Counters(Arc<Shared>);
 pub(super) struct Shared {
     pub gauges: Gauges,
     pub state: AtomicU8,
+    /// The last stop failed, so the held values are not the counts.
+    is_unread: AtomicBool,
     pub process: Process,
     /// The thread that they count or interrupt, if that is the one that opened them.
     thread: Option<ThreadSerial>,
@@ -38,6 +40,7 @@ impl Counters {
         let shared = Arc::new(Shared {
             gauges: Gauges::open(set)?,
             state: AtomicU8::new(STOPPED),
+            is_unread: AtomicBool::new(false),
             process: Process::current(),
             thread: (set.options.target == Target::ThisThread).then(ThreadSerial::current),
             alarm,
@@ -73,7 +76,8 @@ impl Counters {
         })
     }
 
-    /// Stops counting, and keeps the values for reading. It stops even if it fails to read them.
+    /// Stops counting, and keeps the values for reading. It stops even if it fails to read them,
+    /// and reads then fail too.
     pub fn stop(&self) -> Result<(), CountError> {
         let Shared { gauges, state, process, .. } = &*self.0;
         let stopping = process.is_current().then(|| self.0.change_state(RUNNING, STOPPING));
@@ -82,6 +86,7 @@ impl Counters {
         let outcome = gauges.refresh();
         self.0.disable(Phase::Outer);
         gauges.events.iter().for_each(|event| event.held.store(gauges.value(event), Relaxed));
+        self.0.is_unread.store(outcome.is_err(), Relaxed);
         state.store(STOPPED, Release);
         outcome
     }
@@ -134,6 +139,7 @@ impl Counters {
             return Err(CountError::AlreadyRunning);
         }
         events.iter().zip(values).for_each(|(event, &value)| event.held.store(value, Relaxed));
+        self.0.is_unread.store(false, Relaxed);
         Ok(())
     }
 
@@ -161,6 +167,8 @@ impl Counters {
         let is_live = self.0.is_live();
         if is_live {
             gauges.refresh()?;
+        } else if self.0.is_unread.load(Relaxed) {
+            return Err(CountError::Unread);
         }
         for (place, event) in places.iter_mut().zip(&gauges.events) {
             put(place, if is_live { gauges.value(event) } else { event.held.load(Relaxed) });
@@ -183,7 +191,7 @@ impl Shared {
         enable(Phase::Outer)?;
         self.gauges.refresh()?;
         self.gauges.rebase();
-        self.gauges.events.iter().for_each(|event| event.held.store(0, Relaxed));
+        self.hold_zeros();
         self.alarm.as_ref().map_or(Ok(()), Alarm::arm)?;
         self.state.store(RUNNING, Release);
         if self.alarm.is_some() { enable(Phase::Inner) } else { Ok(()) }
@@ -204,8 +212,13 @@ impl Shared {
             self.alarm.iter().for_each(|alarm| alarm.before_reset(&self.gauges));
             self.gauges.rebase();
         } else {
-            self.gauges.events.iter().for_each(|event| event.held.store(0, Relaxed));
+            self.hold_zeros();
         }
+    }
+
+    fn hold_zeros(&self) {
+        self.gauges.events.iter().for_each(|event| event.held.store(0, Relaxed));
+        self.is_unread.store(false, Relaxed);
     }
 }
 

@@ -179,6 +179,9 @@ fn an_interface_that_vanishes_or_starts_again_is_an_error() {
     assert_eq!(counters.read(), Err(CountError::Vanished));
     tree.write(NET, interfaces(2, 1));
     assert_eq!(counters.stop(), Err(CountError::Vanished));
+    assert_eq!(counters.read(), Err(CountError::Unread));
+    counters.reset().unwrap();
+    assert_eq!(values(&counters), [0]);
     counters.start().unwrap();
     tree.write(NET, interfaces(2, 2));
     assert_eq!(values(&counters), [109]);
