@@ -61,7 +61,7 @@ impl Shim {
             // Clippy, coverage and sanitizer settings of the outer build must not reach a library.
             .env_remove("RUSTC_WORKSPACE_WRAPPER")
             .env_remove("CARGO_INCREMENTAL")
-            .env("CARGO_ENCODED_RUSTFLAGS", "-Cforce-unwind-tables=yes")
+            .env("CARGO_ENCODED_RUSTFLAGS", flags_for_every_crate(&target))
             // The outer build holds the lock on its own build directory.
             .env("CARGO_BUILD_BUILD_DIR", self.directory.join("target"));
         for (name, _) in env::vars_os() {
@@ -74,6 +74,14 @@ impl Shim {
         }
         let status = cargo.status().expect("cargo can be started");
         status.success().then(|| self.directory.join("target").join(target).join("release"))
+    }
+}
+
+fn flags_for_every_crate(target: &str) -> &'static str {
+    // Arm's out-of-line atomics would be a sixth of a `PAPI_read`, and ours are never contended.
+    match target.starts_with("aarch64") {
+        true => "-Cforce-unwind-tables=yes\x1f-Ctarget-feature=-outline-atomics",
+        false => "-Cforce-unwind-tables=yes",
     }
 }
 

@@ -162,6 +162,7 @@ impl From<Error> for Code {
         let code = match &error {
             Error::Unknown { .. } | Error::Invalid { .. } => Self::ENOEVNT,
             Error::Unavailable { reason, .. } => reason.into(),
+            Error::NoTarget => CountError::System(libc::ESRCH).into(),
             Error::Counting(error) => (*error).into(),
             _ => Self::EINVAL,
         };

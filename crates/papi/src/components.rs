@@ -85,14 +85,14 @@ impl Numbered {
     }
 
     pub fn set_default_domain(&self, domain: i32) -> Result {
-        let domain = self.usable_domain(domain, Code::ENOSUPP)?;
+        let domain = self.usable_domain(domain, [Code::EINVAL, Code::ENOSUPP])?;
         self.domain.store(domain, Relaxed);
         Ok(())
     }
 
-    /// What a request for `domain` comes to, or `refusal`.
-    pub fn usable_domain(&self, domain: i32, refusal: Code) -> Result<i32> {
-        require((DOM_USER..=DOM_ALL).contains(&domain), Code::EINVAL)?;
+    /// What a request for `domain` comes to, or the code for one that is malformed or impossible.
+    pub fn usable_domain(&self, domain: i32, [malformed, refusal]: [Code; 2]) -> Result<i32> {
+        require((DOM_USER..=DOM_ALL).contains(&domain), malformed)?;
         match domain & !DOM_SUPERVISOR {
             _ if domain == DOM_ALL => Ok(self.available_domains()),
             DOM_USER => Ok(domain),

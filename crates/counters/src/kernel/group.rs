@@ -92,6 +92,15 @@ impl Group {
         self.members[0].counter()
     }
 
+    pub fn is_on_core(&self) -> bool {
+        matches!(self.members[0].wish.part.place, Place::Core(_))
+    }
+
+    /// Whether it is counting the calling thread now, and can be read with no system call.
+    pub fn is_in_registers(&self) -> bool {
+        self.members[0].page.as_ref().is_some_and(|page| page.read(Reader::current()).is_some())
+    }
+
     /// Whether the kernel finds room for it now.
     pub fn can_run(&self) -> bool {
         let runs = self.leader().enable().is_ok() && self.refresh().is_ok();

@@ -1,5 +1,6 @@
 //! An event set's share of the kernel's counters.
 
+mod claim;
 mod group;
 mod open;
 pub(crate) mod room;
@@ -9,20 +10,20 @@ mod switches;
 use crate::CountError;
 use crate::components::{Meter, Phase};
 use crate::formula;
+use claim::Claim;
 use group::{Group, Member};
 use nonius_perf::Page;
-use room::Claim;
 use scaling::Scaler;
 use std::os::fd::RawFd;
 use std::sync::Arc;
 use switches::Switches;
 
 pub(crate) struct KernelMeter {
-    groups: Vec<Group>,
+    groups: Arc<[Group]>,
     /// One for each request.
     values: Vec<Value>,
     switches: Option<Switches>,
-    /// `None` if it takes turns, or needs no counter of the processor.
+    /// `None` if it needs no counter of the processor.
     claim: Option<Arc<Claim>>,
     multiplexes: bool,
 }
@@ -64,6 +65,10 @@ impl KernelMeter {
         failure.map_or(Ok(()), |errno| Err(errno.into()))
     }
 
+    fn to_switch(&self, is_parked: bool) -> impl Iterator<Item = &Group> {
+        self.groups.iter().filter(move |group| !(is_parked && group.is_on_core()))
+    }
+
     fn overflowing(&self) -> impl Iterator<Item = &Group> {
         self.groups.iter().filter(|group| group.overflows)
     }
@@ -71,12 +76,13 @@ impl KernelMeter {
 
 impl Meter for KernelMeter {
     fn enable(&self, phase: Phase) -> Result<(), CountError> {
+        let mut is_parked = false;
         if phase == Phase::Outer {
-            self.claim.as_ref().map_or(Ok(()), |claim| claim.take())?;
+            is_parked = self.claim.as_ref().map_or(Ok(false), |claim| claim.take())?;
             self.strands().for_each(|(_, scaler)| scaler.forget_rate());
         }
-        self.groups.iter().try_for_each(|group| group.enable(phase))?;
-        if phase == Phase::Inner && self.claim.is_some() {
+        self.to_switch(is_parked).try_for_each(|group| group.enable(phase))?;
+        if phase == Phase::Inner && self.claim.is_some() && !self.multiplexes {
             // Only a reading shows whether the kernel found room.
             self.overflowing().try_for_each(Group::refresh)?;
         }
@@ -84,10 +90,10 @@ impl Meter for KernelMeter {
     }
 
     fn disable(&self, phase: Phase) {
-        self.groups.iter().for_each(|group| group.disable(phase));
-        if let (Phase::Outer, Some(claim)) = (phase, &self.claim) {
-            claim.release();
-        }
+        let claim = self.claim.as_ref().filter(|_| phase == Phase::Outer);
+        let is_parked = claim.is_some_and(|claim| claim.park());
+        self.to_switch(is_parked).for_each(|group| group.disable(phase));
+        claim.filter(|_| !is_parked).inspect(|claim| claim.release());
     }
 
     fn refresh(&self) -> Result<(), CountError> {

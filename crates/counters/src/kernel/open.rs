@@ -1,7 +1,8 @@
 //! From a set's requests to open groups.
 
+use super::claim::Claim;
 use super::group::{Group, MOST_MEMBERS, Wish, is_software};
-use super::room::{self, Claim};
+use super::room;
 use super::switches::Switches;
 use super::{KernelMeter, Seat, Value};
 use crate::components::Request;
@@ -32,8 +33,8 @@ impl KernelMeter {
 
         let groups = (wishes.iter())
             .map(|wishes| open_group(wishes, requests, options, machine))
-            .collect::<Result<Vec<_>, _>>()?;
-        let claim = (!options.multiplex).then(|| claim(&groups, options, machine)).transpose()?;
+            .collect::<Result<Arc<[_]>, _>>()?;
+        let claim = Claim::new(&groups, options, machine)?;
         for member in groups.iter().flat_map(|group| &group.members) {
             if member.wish.period.is_some() {
                 member.counter().signal_this_thread().map_err(CountError::from)?;
@@ -41,13 +42,7 @@ impl KernelMeter {
         }
         let switches = terms.iter().any(Option::is_none).then(|| Switches::open(options.target));
         let switches = switches.transpose().map_err(|_| Error::NoTarget)?;
-        Ok(Self {
-            groups,
-            values,
-            switches,
-            claim: claim.flatten(),
-            multiplexes: options.multiplex,
-        })
+        Ok(Self { groups, values, switches, claim, multiplexes: options.multiplex })
     }
 }
 
@@ -155,25 +150,4 @@ fn open_group(
         };
         Error::Unavailable { name, reason }
     })
-}
-
-/// Registers what the groups need of the processor, and refuses them if they could never run.
-fn claim(
-    groups: &[Group],
-    options: &Options,
-    machine: &Arc<Machine>,
-) -> Result<Option<Arc<Claim>>, Error> {
-    let on_core = |group: &&Group| matches!(group.members[0].wish.part.place, Place::Core(_));
-    let members = groups.iter().filter(on_core).flat_map(|group| &group.members);
-    let parts: Vec<_> = members.map(|member| member.wish.part).collect();
-    if parts.is_empty() {
-        return Ok(None);
-    }
-    let claim = Claim::new(parts, options.target, machine);
-    // What the kernel holds for itself shows only in a real attempt.
-    if claim.has_running_rivals() || groups.iter().filter(on_core).all(Group::can_run) {
-        Ok(Some(claim))
-    } else {
-        Err(CountError::NoRoom.into())
-    }
 }

@@ -148,7 +148,7 @@ impl EventSet {
     ///
     /// # Safety
     /// `handler` runs in a signal handler, so it must not allocate, wait for a lock or unwind. It
-    /// may call [`Counters::read_into`], `reset`, `stop` and, with no other set running, `start`.
+    /// may call [`Counters::read_into`], `reset`, `stop` and, if the thread has no other set, `start`.
     #[allow(unsafe_code)]
     pub unsafe fn on_overflow(
         mut self,

@@ -68,7 +68,7 @@ pub fn set_inherit_here(inherit: bool) -> Result {
 
 pub fn set_domain(handle: Handle, domain: i32) -> Result {
     try_change(handle, |config| {
-        config.domain = config.bound()?.usable_domain(domain, Code::EINVAL_DOM)?;
+        config.domain = config.bound()?.usable_domain(domain, [Code::EINVAL_DOM; 2])?;
         Ok(())
     })
 }

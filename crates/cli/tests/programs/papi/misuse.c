@@ -137,10 +137,12 @@ static void wrong_settings(void) {
     int set = SET(FAULTS);
     PAPI_domain_option_t domain = {.eventset = set, .domain = PAPI_DOM_OTHER};
     EQUAL(PAPI_set_opt(PAPI_DOMAIN, (PAPI_option_t *)&domain), PAPI_EINVAL_DOM);
+    domain.domain = 0;
+    EQUAL(PAPI_set_opt(PAPI_DOMAIN, (PAPI_option_t *)&domain), PAPI_EINVAL_DOM);
     EQUAL(PAPI_set_domain(0), PAPI_EINVAL);
     EQUAL(PAPI_set_granularity(PAPI_GRN_PROC), PAPI_EINVAL);
     EQUAL(PAPI_set_cmp_domain(PAPI_DOM_USER, -1), PAPI_ENOCMP);
-    EQUAL(PAPI_attach(set, 0x7fffffff), PAPI_EINVAL);
+    EQUAL(PAPI_attach(set, 0x7fffffff), PAPI_ESYS);
     EQUAL(state_of(set), PAPI_STOPPED);
     EQUAL(PAPI_disable_component(0), PAPI_ENOINIT);
     EQUAL(PAPI_lock(PAPI_NUM_LOCK), PAPI_EINVAL);

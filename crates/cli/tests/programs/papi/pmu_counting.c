@@ -85,6 +85,28 @@ static int add_instructions(int set, int copy) {
     return PAPI_add_named_event(set, name);
 }
 
+// A set that has been restarted keeps its counters when it stops, until another needs them.
+static void stopped_sets_make_way(void) {
+    int sets[2] = {bound_set(), bound_set()};
+    for (int at = 0; at < 2; at++)
+        for (int added = 0; add_instructions(sets[at], added) == PAPI_OK;) added++;
+    for (int round = 0; round < 12; round++) {
+        int set = sets[round / 3 % 2];
+        long long values[24];
+        OK(PAPI_start(set));
+        if (round % 3 == 1) EQUAL(PAPI_start(sets[0] + sets[1] - set), PAPI_ECNFLCT);
+        OK(PAPI_reset(set));
+        spin(LOOP);
+        OK(PAPI_stop(set, values));
+        spin(LOOP);
+        ABOUT(values[0], LOOP, SLACK);
+        OK(PAPI_read(set, values));
+        ABOUT(values[0], LOOP, SLACK);
+    }
+    // The second is left as it is, for the multiplexed set to displace.
+    discard(sets[0]);
+}
+
 static void multiplexing(void) {
     int set = bound_set(), added = 0, outcome;
     while ((outcome = add_instructions(set, added)) == PAPI_OK) CHECK(++added < 24);
@@ -112,5 +134,6 @@ int main(void) {
     exact_counts();
     reads_make_no_system_call();
     one_set_too_many();
+    stopped_sets_make_way();
     multiplexing();
 }

@@ -119,7 +119,7 @@ static void one_cpu(void) {
     long long asleep = stopped(own);
     CHECK(stopped(attached) >= asleep + 45000000 && stopped(wide) >= asleep + 45000000);
     cpu.cpu.cpu_num = 1 << 20;
-    EQUAL(PAPI_set_opt(PAPI_CPU_ATTACH, &cpu), PAPI_EINVAL);
+    EQUAL(PAPI_set_opt(PAPI_CPU_ATTACH, &cpu), PAPI_ESYS);
 }
 
 int main(void) {
