@@ -131,6 +131,8 @@ impl Group {
         }
     }
 
+    /// Inlined, since each return that follows a system call is mispredicted.
+    #[inline(always)]
     pub fn refresh(&self) -> Result<(), CountError> {
         let from_page = |member: &Member| {
             let value = member.page.as_ref().and_then(|page| page.read(Reader::current()));
@@ -145,6 +147,7 @@ impl Group {
         })
     }
 
+    #[inline(always)]
     fn ask_kernel(&self) -> Result<(), Errno> {
         if self.reads_together {
             let mut buffer = [0; MOST_MEMBERS + 1];

@@ -100,7 +100,9 @@ impl Meter for KernelMeter {
         if self.multiplexes {
             self.refresh_scaled()?;
         } else {
-            self.groups.iter().try_for_each(Group::refresh)?;
+            for group in self.groups.iter() {
+                group.refresh()?;
+            }
         }
         self.switches.as_ref().map_or(Ok(()), Switches::refresh)
     }

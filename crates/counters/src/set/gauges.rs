@@ -142,11 +142,16 @@ impl Gauges {
         true
     }
 
+    #[inline(always)]
     pub fn refresh(&self) -> Result<(), CountError> {
-        self.meters.iter().try_for_each(|meter| meter.refresh())
+        for meter in &self.meters {
+            meter.refresh()?;
+        }
+        Ok(())
     }
 
     /// As of the last refresh.
+    #[inline]
     pub fn value(&self, event: &Gauge) -> i64 {
         let value = event.expression.evaluate(|index| {
             let operand = &self.operands[event.operands[index]];

@@ -12,7 +12,7 @@ static FINISHED: AtomicI64 = AtomicI64::new(0);
 static BYTES: AtomicI64 = AtomicI64::new(0);
 
 /// Makes one read call of at most `most_bytes`. `length` says how many bytes it returned.
-#[inline]
+#[inline(always)]
 pub(crate) fn account<T>(
     most_bytes: usize,
     read: impl FnOnce() -> T,
@@ -33,7 +33,7 @@ pub(crate) fn account<T>(
 }
 
 /// Makes one read call that returns `bytes` or fails.
-#[inline]
+#[inline(always)]
 pub(crate) fn of<T, E>(bytes: usize, read: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
     account(bytes, read, |outcome| if outcome.is_ok() { bytes } else { 0 })
 }
