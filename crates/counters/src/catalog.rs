@@ -129,7 +129,13 @@ pub(crate) fn thread_entries(machine: &Machine) -> Vec<Entry> {
             Generic::Software { .. } => Kind::Software,
         };
         let aliases = row.names[1..].iter().map(|&alias| alias.to_owned()).collect();
-        Entry { aliases, ..Entry::new(row.names[0], kind, row.description) }
+        // PAPI's programs tell software events by this constant in their description.
+        let constant = row.constant.to_ascii_uppercase();
+        let description = match kind {
+            Kind::Software => format!("{} (PERF_COUNT_{constant})", row.description),
+            _ => row.description.to_owned(),
+        };
+        Entry { aliases, ..Entry::new(row.names[0], kind, description) }
     });
     let caches = cache::all().into_iter().map(|(name, text)| Entry::new(name, Kind::Cache, text));
     let tracepoints = tracepoint::names(machine)

@@ -33,7 +33,7 @@ pub(crate) struct Row {
     /// perf's name, then its aliases.
     pub names: &'static [&'static str],
     /// The kernel's constant, after `PERF_COUNT_`.
-    constant: &'static str,
+    pub constant: &'static str,
     pub generic: Generic,
     pub description: &'static str,
 }
@@ -119,6 +119,10 @@ pub(crate) fn modes(event: &Attr) -> Modes {
         Attr::BREAKPOINT => Modes::UserByDefault,
         _ => Modes::AllByDefault,
     })
+}
+
+pub(crate) fn is_clock(part: &Part) -> bool {
+    part.place == Place::Thread && modes(&part.attr) == Modes::Ignored
 }
 
 impl Generic {

@@ -53,7 +53,7 @@ impl Item {
         let formula = self.formula()?;
         match formula.expression.factor().filter(|_| formula.terms[0].component == Component::CPU) {
             Some(1.0) => Ok(Some(self.threshold)),
-            Some(factor) => Ok(Some((self.threshold as f64 / factor).round().max(1.0) as u64)),
+            Some(factor) => Ok(Some((self.threshold as f64 / factor).ceil() as u64)),
             None => Err(Error::Unsupported {
                 name: self.name.to_string(),
                 problem: "only a single counter of the processor or kernel can interrupt; poll it",

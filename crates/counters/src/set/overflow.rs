@@ -3,6 +3,7 @@
 use super::EventSet;
 use super::counters::{RUNNING, Shared};
 use super::gauges::Gauges;
+use crate::names::generic;
 use crate::{CountError, Error};
 use nonius_kernel::signals;
 use nonius_perf::{Cause, CpuTimer, Interruption, Target};
@@ -13,6 +14,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Arc, Weak};
 
 pub(super) type Handler = Arc<dyn Fn(&Overflow) + Send + Sync>;
+
+/// Keeps a threshold of a few nanoseconds from taking over the program.
+const MOST_CALLS_FOR_A_SIGNAL: usize = 1000;
 
 thread_local! {
     /// The sets that interrupt this thread.
@@ -52,7 +56,10 @@ pub(super) struct Alarm {
 struct Watch {
     event: usize,
     threshold: i64,
-    /// For the timer: the value at which the next call is due.
+    /// The kernel's timer behind a clock is silent in kernel mode, and merges periods when it is
+    /// late. So each of its signals makes up for those that are missing.
+    is_clock: bool,
+    /// For a clock or a polled event: the value at which the next call is due.
     deadline: AtomicI64,
     periods: AtomicI64,
 }
@@ -82,15 +89,16 @@ impl Alarm {
         let timer = interval_ns.map(|ns| CpuTimer::new().map(|timer| (timer, ns))).transpose();
         let watches = watched().map(|(event, item)| {
             let threshold = item.threshold.try_into().unwrap_or(i64::MAX);
-            Watch { event, threshold, deadline: 0.into(), periods: 1.into() }
+            let is_clock = item.formula().is_ok_and(|it| it.parts().any(generic::is_clock));
+            Watch { event, threshold, is_clock, deadline: 0.into(), periods: 1.into() }
         });
         let timer = timer.map_err(CountError::from)?;
         Ok(Some(Self { handler, watches: watches.collect(), timer }))
     }
 
     pub fn arm(&self) -> Result<(), CountError> {
-        let Some((timer, interval_ns)) = &self.timer else { return Ok(()) };
         self.watches.iter().for_each(|watch| watch.deadline.store(watch.threshold, Relaxed));
+        let Some((timer, interval_ns)) = &self.timer else { return Ok(()) };
         Ok(timer.repeat(*interval_ns)?)
     }
 
@@ -156,10 +164,15 @@ impl Shared {
                 let Some((meter, request)) = found else { return false };
                 // Otherwise a handler that outlasts the period would never let the program go on.
                 gauges.meters[meter].pause(true);
-                call(alarm.events(|watch| {
+                let overflowed = alarm.watches.iter().find(|watch| {
                     let operand = &gauges.operands[gauges.events[watch.event].operands[0]];
                     (operand.meter, operand.request) == (meter, request)
-                }));
+                });
+                match overflowed {
+                    Some(watch) if watch.is_clock => self.catch_up(watch, call),
+                    Some(watch) => call(1 << watch.event),
+                    None => {}
+                }
                 if self.state.load(Acquire) == RUNNING {
                     gauges.meters[meter].pause(false);
                 }
@@ -167,6 +180,22 @@ impl Shared {
             }
             _ => false,
         }
+    }
+
+    fn catch_up(&self, watch: &Watch, call: impl Fn(u64)) {
+        if !self.is_live() || self.gauges.refresh().is_err() {
+            return;
+        }
+        // A handler may reset or stop the set.
+        let value = || self.gauges.value(&self.gauges.events[watch.event]);
+        for _ in 0..MOST_CALLS_FOR_A_SIGNAL {
+            if !self.is_live() || value() < watch.deadline.load(Relaxed) {
+                return;
+            }
+            watch.deadline.fetch_add(watch.threshold, Relaxed);
+            call(1 << watch.event);
+        }
+        watch.deadline.fetch_max(value(), Relaxed);
     }
 }
 

@@ -108,6 +108,19 @@ static void tally(int set, void *address, long long vector, void *context) {
     ignore(set, address, vector, context), tallied++;
 }
 
+// Some periods end in the kernel, which sends no signal for them.
+static void a_clock_gives_one_call_for_each_threshold(void) {
+    int set = SET(CLOCK);
+    OK(PAPI_overflow(set, code_of(CLOCK), 1000000, 0, tally));
+    OK(PAPI_start(set));
+    while (current(set) < 100000000) touch(100), spin(100000);
+    long long due = current(set) / 1000000;
+    for (int before = tallied; tallied == before;) spin(1000);
+    long long made = tallied;
+    CHECK(due <= made && made <= stopped(set) / 1000000);
+    tallied = 0;
+}
+
 static void a_thread_that_blocks_signals_survives(void) {
     int set = SET(FAULTS);
     sigset_t all, earlier;
@@ -138,6 +151,7 @@ int main(int count, char **arguments) {
     start_library();
     by_the_kernel();
     by_the_timer();
+    a_clock_gives_one_call_for_each_threshold();
     a_thread_that_blocks_signals_survives();
     no_signal_reaches_the_next_program(arguments[0]);
 }
