@@ -69,6 +69,31 @@ need_rust() {
         die "found no way to get Rust $oldest_rust or later; install rustup and run this again"
 }
 
+# unpack_arm64_packages DIRECTORY PACKAGE...: makes the directory anew. apt gets state of its own
+# there, which spares the host a second architecture.
+unpack_arm64_packages() {
+    local root=$1 package
+    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+        -o "Dir::Cache=$root" -o "Dir::State::Lists=$root/lists" -o Dir::State::status=/dev/null
+        -o APT::Sandbox::User="$(id -un)")
+    rm -rf "$root" && mkdir -p "$root/lists/partial" &&
+        (cd "$root" && "${apt[@]}" update && "${apt[@]}" download "${@:2}") >&2 || return
+    for package in "$root"/*.deb; do
+        dpkg-deb -x "$package" "$root" || return
+    done
+}
+
+# Prints the directory of Debian's PAPI libraries for the emulated machine.
+debian_arm64_papi() {
+    local root=$tool_cache/papi-arm64 library
+    if [[ ! -d $root/lib ]]; then
+        library=$(dpkg-query -W -f '${Depends}' libpapi-dev | grep -o 'libpapi[0-9.]*') &&
+            unpack_arm64_packages "$root" libpfm4 "$library" &&
+            mv "$root/usr/lib/aarch64-linux-gnu" "$root/lib" || return
+    fi
+    echo "$root/lib"
+}
+
 # conda_prefix NAME PACKAGE...: prints a directory of the cache that has these conda-forge packages.
 conda_prefix() {
     local prefix=$tool_cache/$1
@@ -81,6 +106,9 @@ conda_prefix() {
     fi
     echo "$prefix"
 }
+
+# Prints the prefix of conda-forge's PAPI 7.2.
+conda_papi() { conda_prefix papi-7.2.0 --no-deps papi=7.2.0; }
 
 # Puts conda-forge's Rust, with its aarch64 library, first on the path.
 use_conda_rust() {

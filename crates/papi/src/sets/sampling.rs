@@ -35,8 +35,6 @@ pub fn overflow(
     polls: bool,
     handler: Option<Handler>,
 ) -> Result {
-    // Handlers read the cycle timers, whose first use allocates.
-    crate::system::highest_megahertz();
     sample(handle, code, threshold, polls, |config| {
         config.handler = handler.or(config.handler);
         config.handler.map(|_| None).ok_or_else(|| Code::EINVAL.because("the handler is null"))

@@ -68,7 +68,7 @@ impl Slot {
 pub fn create() -> Result<Handle> {
     library::require_init()?;
     threads::register();
-    // `PAPI_read_ts` needs it, and must not go looking while the set counts.
+    // The cycle timers' first use allocates, which `PAPI_read_ts` and overflow handlers must not.
     crate::system::highest_megahertz();
     let new_chunk = || Box::new(std::array::from_fn(|_| Slot::default()));
     let mut slots = (0..).zip(CHUNKS.iter().flat_map(|chunk| chunk.get_or_init(new_chunk)));
