@@ -9,7 +9,7 @@ const WEIGHT_OF_A_CALL: u128 = 1000;
 /// Fewer like files are more likely an input and an output than a collection.
 const LEAST_IN_A_DIRECTORY: usize = 4;
 
-type File<'a> = (&'a FileKey, &'a Io);
+type File<'a> = (&'a FileKey, Io);
 
 /// One file, or many like ones.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,10 +36,10 @@ fn weight(kind: FileKind, io: &Io) -> u128 {
 
 /// Every file on its own, the one that took most work first.
 pub fn ranked_files(profile: &Profile) -> Vec<FileGroup> {
-    ranked(profile.files.iter().map(alone).collect())
+    ranked(profile.files.iter().map(|(key, file)| alone((key, file.io()))).collect())
 }
 
-fn alone((key, &io): File) -> FileGroup {
+fn alone((key, io): File) -> FileGroup {
     FileGroup { path: key.path.clone(), kind: key.kind, files: 1, io }
 }
 
@@ -52,8 +52,8 @@ fn ranked(mut groups: Vec<FileGroup>) -> Vec<FileGroup> {
 /// sockets are always grouped; files of one directory and extension are, if there are many.
 pub fn file_groups(profile: &Profile) -> Vec<FileGroup> {
     let mut by_likeness: BTreeMap<Likeness, Vec<File>> = BTreeMap::new();
-    for file in &profile.files {
-        by_likeness.entry(Likeness::of(file.0)).or_default().push(file);
+    for (key, file) in &profile.files {
+        by_likeness.entry(Likeness::of(key)).or_default().push((key, file.io()));
     }
     let mut groups = Vec::new();
     for (likeness, files) in by_likeness {
@@ -62,7 +62,7 @@ pub fn file_groups(profile: &Profile) -> Vec<FileGroup> {
         if alike.len() < least {
             single.extend(alike);
         } else {
-            let io = alike.iter().map(|file| *file.1).sum();
+            let io = alike.iter().map(|file| file.1).sum();
             let (path, kind) = (likeness.pattern(), likeness.kind);
             groups.push(FileGroup { path, kind, files: alike.len(), io });
         }
@@ -74,7 +74,7 @@ pub fn file_groups(profile: &Profile) -> Vec<FileGroup> {
 /// A named file with a quarter of its group's work, and thrice its share, must not hide in it.
 /// Time is left out here, since one interrupted call would single out any file.
 fn split_off_outliers(files: Vec<File>) -> (Vec<File>, Vec<File>) {
-    let volume = |file: &File| weight(FileKind::Other, file.1);
+    let volume = |file: &File| weight(FileKind::Other, &file.1);
     let total: u128 = files.iter().map(volume).sum();
     let limit = (total / 4).max(3 * total / files.len() as u128);
     files

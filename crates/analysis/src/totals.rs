@@ -41,7 +41,7 @@ impl<'a> Totals<'a> {
             ending: ending.unwrap_or(Ending::Unknown),
             threads: processes.map(|process| process.threads.len()).sum(),
             largest: sized.max_by_key(|process| process.max_rss_bytes),
-            io: any_probed.then(|| profile.files.values().copied().sum()),
+            io: any_probed.then(|| profile.files.values().map(nonius_profile::File::io).sum()),
         }
     }
 

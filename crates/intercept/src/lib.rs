@@ -10,13 +10,16 @@
 
 pub mod effect;
 mod observer;
+mod outcome;
 pub mod shortcut;
 pub mod stdio;
 pub mod symbols;
 mod table;
 pub mod variadic;
 
-pub use observer::{Direction, Moved, Observer};
+pub use nonius_wire::Operation;
+pub use observer::{Address, Done, Moved, Observer, Request, Subject};
+pub use outcome::Outcome;
 
 /// An argument that a wrapper only passes on. Every wrapped call takes integers and pointers.
 pub type Word = usize;

@@ -1,20 +1,20 @@
 //! Seeing the C library's streams reach the kernel.
 //!
 //! Streams call `read` and `write` inside the library, where no preloaded symbol applies, and
-//! `putc_unlocked` is inlined. But every stream goes through a table of functions, whose three
+//! `putc_unlocked` is inlined. But every stream goes through a table of functions, whose five
 //! entries that touch the descriptor are replaced here. That costs one hook per buffer and nothing
 //! per `fprintf`.
 
-use crate::effect::{self, transfer};
+use crate::effect::{self, HERE, moved};
 use crate::symbols::{Object, c_library_minor};
-use crate::{Direction, Observer, Word, next};
+use crate::{Moved, Observer, Operation, Outcome, Request, Word, next};
 use core::ffi::c_int;
 use core::ops::Range;
 use nonius_kernel::syscall;
 
-/// The entries' places in a table, counted from `read`.
-const WRITE: usize = 1;
-const CLOSE: usize = 3;
+/// The entries that touch the descriptor, in the order in which they follow each other in a table.
+const ENTRIES: [&[u8]; 5] =
+    [b"_IO_file_read", b"_IO_file_write", b"_IO_file_seek", b"_IO_file_close", b"_IO_file_stat"];
 /// All tables lie in one section, which is smaller than this.
 const SEARCH_BYTES: usize = 4096;
 /// Where `_fileno` lies in the public `struct _IO_FILE`.
@@ -31,7 +31,15 @@ pub unsafe fn hook<O: Observer>(library: &Object) -> bool {
 
 unsafe fn patch_tables<O: Observer>(library: &Object) -> Option<()> {
     let main_table = library.symbol(b"_IO_file_jumps")?;
-    let (read, write) = (library.symbol(b"_IO_file_read")?, library.symbol(b"_IO_file_write")?);
+    let real = ENTRIES.map(|name| library.symbol(name));
+    let hooks = [
+        on_read::<O> as *const (),
+        on_write::<O> as *const (),
+        on_seek::<O> as *const (),
+        on_close::<O> as *const (),
+        on_stat::<O> as *const (),
+    ];
+    let transfers = [real[0]?, real[1]?];
     // SAFETY: the C library maps its own headers.
     let (data, read_only) = unsafe {
         (
@@ -53,16 +61,15 @@ unsafe fn patch_tables<O: Observer>(library: &Object) -> Option<()> {
         |rights| unsafe { syscall!(SYS_mprotect, protected.start, protected.len(), rights) };
     protect(libc::PROT_READ | libc::PROT_WRITE).ok()?;
 
-    let close = library.symbol(b"_IO_file_close");
     let mut found = None;
-    for address in (start..end.saturating_sub(8 * CLOSE)).step_by(8) {
+    for address in (start..end.saturating_sub(8 * (ENTRIES.len() - 1))).step_by(8) {
         // SAFETY: the words lie in writable data that no other thread uses.
-        let entries = unsafe { &mut *(address as *mut [usize; CLOSE + 1]) };
-        if entries[0] == read && entries[WRITE] == write {
-            entries[0] = on_read::<O> as *const () as usize;
-            entries[WRITE] = on_write::<O> as *const () as usize;
-            if Some(entries[CLOSE]) == close {
-                entries[CLOSE] = on_close::<O> as *const () as usize;
+        let entries = unsafe { &mut *(address as *mut [usize; ENTRIES.len()]) };
+        if entries[0] == transfers[0] && entries[1] == transfers[1] {
+            for ((entry, real), hook) in entries.iter_mut().zip(real).zip(hooks) {
+                if Some(*entry) == real {
+                    *entry = hook as usize;
+                }
             }
             found = Some(());
         }
@@ -104,38 +111,58 @@ pub unsafe fn descriptor(stream: Word) -> c_int {
     unsafe { *((stream + FILENO_OFFSET) as *const c_int) }
 }
 
-unsafe extern "C" fn on_read<O: Observer>(stream: Word, data: Word, size: isize) -> isize {
+/// # Safety
+/// `stream` must point to a `FILE`.
+#[inline(always)]
+unsafe fn request(operation: Operation, stream: Word) -> Request {
+    // SAFETY: the caller's promise.
+    Request { stream, ..Request::new(operation, unsafe { descriptor(stream) } as Word) }
+}
+
+unsafe extern "C" fn on_read<O: Observer>(stream: Word, data: Word, size: Word) -> isize {
     // SAFETY: the library calls this in place of the real function, with its arguments.
     unsafe {
-        let real = next!(_IO_file_read: fn(Word, Word, isize) -> isize);
-        effect::moves::<O, _>(Direction::Read, descriptor(stream) as Word, || {
-            real(stream, data, size)
-        })
+        let real = next!(_IO_file_read: fn(Word, Word, Word) -> isize);
+        let call = || real(stream, data, size);
+        O::transfer(request(Operation::Read, stream), call, |result| moved(result, size, HERE))
     }
 }
 
 unsafe extern "C" fn on_write<O: Observer>(stream: Word, data: Word, size: isize) -> isize {
     // The real function writes until it is done or a call fails, and returns the bytes written.
-    let measure = |written: isize| {
-        (u64::from(written > 0) + u64::from(written < size), written.max(0) as u64)
+    let describe = |written: isize| Moved {
+        calls: u64::from(written > 0),
+        error: if written < size { crate::errno() } else { 0 },
+        ..moved(written, size as Word, HERE)
     };
     // SAFETY: the library calls this in place of the real function, with its arguments.
     unsafe {
         let real = next!(_IO_file_write: fn(Word, Word, isize) -> isize);
-        transfer::<O, _>(
-            descriptor(stream) as Word,
-            Direction::Write,
-            || real(stream, data, size),
-            measure,
-        )
+        O::transfer(request(Operation::Write, stream), || real(stream, data, size), describe)
+    }
+}
+
+unsafe extern "C" fn on_seek<O: Observer>(stream: Word, offset: i64, whence: c_int) -> isize {
+    // SAFETY: the library calls this in place of the real function, with its arguments.
+    unsafe {
+        let real = next!(_IO_file_seek: fn(Word, i64, c_int) -> isize);
+        O::seek(descriptor(stream), offset, whence, || real(stream, offset, whence))
     }
 }
 
 unsafe extern "C" fn on_close<O: Observer>(stream: Word) -> c_int {
     // SAFETY: the library calls this in place of the real function, with its argument.
     unsafe {
-        let (real, fd) = (next!(_IO_file_close: fn(Word) -> c_int), descriptor(stream) as Word);
-        effect::closes::<O, _>(fd, fd, || real(stream))
+        let real = next!(_IO_file_close: fn(Word) -> c_int);
+        effect::closes::<O, _>(descriptor(stream) as Word, || real(stream))
+    }
+}
+
+unsafe extern "C" fn on_stat<O: Observer>(stream: Word, status: Word) -> c_int {
+    // SAFETY: the library calls this in place of the real function, with its arguments.
+    unsafe {
+        let real = next!(_IO_file_stat: fn(Word, Word) -> c_int);
+        effect::uses::<O, _>(Operation::Stat, descriptor(stream) as Word, || real(stream, status))
     }
 }
 
@@ -145,9 +172,9 @@ pub fn prints<O: Observer>(fd: Word, call: impl FnOnce() -> c_int) -> c_int {
     if c_library_minor() < 37 {
         return call();
     }
-    transfer::<O, _>(fd, Direction::Write, call, |printed| match u64::try_from(printed) {
-        Ok(bytes) => (bytes.div_ceil(BUFFER_BYTES), bytes),
-        Err(_) => (1, 0),
+    O::transfer(Request::new(Operation::Write, fd), call, |printed| Moved {
+        calls: printed.count().div_ceil(BUFFER_BYTES),
+        ..moved(printed, printed.count() as Word, HERE)
     })
 }
 

@@ -94,6 +94,10 @@ impl Object {
 
     /// The address of the default version of `name`, if this object defines it.
     pub fn symbol(&self, name: &[u8]) -> Option<usize> {
+        self.find(name, false)
+    }
+
+    fn find(&self, name: &[u8], may_be_hidden: bool) -> Option<usize> {
         let (symbols, strings) =
             (self.table::<libc::Elf64_Sym>(DT_SYMTAB)?, self.table::<u8>(DT_STRTAB)?);
         let versions = self.table::<u16>(DT_VERSYM);
@@ -107,7 +111,8 @@ impl Object {
                 let hidden =
                     versions.is_some_and(|versions| *versions.add(index) & HIDDEN_VERSION != 0);
                 let usable = symbol.st_shndx != 0 && symbol.st_info & 15 != STT_GNU_IFUNC;
-                (same && usable && !hidden).then_some(self.base + symbol.st_value as usize)
+                (same && usable && (may_be_hidden || !hidden))
+                    .then_some(self.base + symbol.st_value as usize)
             };
             let Some(hashes) = self.table::<u32>(DT_GNU_HASH) else {
                 let count = *self.table::<u32>(DT_HASH)?.add(1);
@@ -146,7 +151,10 @@ extern "C" fn missing() -> isize {
 #[doc(hidden)]
 #[cold]
 pub fn resolve(name: &str, cache: &AtomicUsize) -> usize {
-    let found = later_objects().find_map(|object| object.symbol(name.as_bytes()));
+    // A function that is kept only for old programs, such as `__xstat`, has no default version.
+    let found = [false, true].into_iter().find_map(|may_be_hidden| {
+        later_objects().find_map(|object| object.find(name.as_bytes(), may_be_hidden))
+    });
     let address = found.unwrap_or(missing as *const () as usize);
     cache.store(address, Relaxed);
     address

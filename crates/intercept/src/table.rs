@@ -11,66 +11,102 @@
 macro_rules! export_io_calls {
     ($observer:ty) => {
         $crate::define_wrappers! { $observer;
-            [read __read] [SYS_read] (fd, data, size) -> isize: moves_plainly(Read, fd, SYS_read);
-            [__read_chk] [] (fd, data, size, room) -> isize: moves(Read, fd);
-            [pread pread64 __pread64] [SYS_pread64] (fd, data, size, at) -> isize: moves_plainly(Read, fd, SYS_pread64);
-            [__pread_chk __pread64_chk] [] (fd, data, size, at, room) -> isize: moves(Read, fd);
-            [readv] [SYS_readv] (fd, parts, count) -> isize: moves(Read, fd);
-            [preadv preadv64] [SYS_preadv] (fd, parts, count, at) -> isize: moves(Read, fd);
-            [preadv2 preadv64v2] [SYS_preadv2] (fd, parts, count, at, flags) -> isize: moves(Read, fd);
-            [recv] [] (fd, data, size, flags) -> isize: receives(fd, flags);
-            [__recv_chk] [] (fd, data, size, room, flags) -> isize: receives(fd, flags);
-            [recvfrom] [SYS_recvfrom] (fd, data, size, flags, peer, length) -> isize: receives(fd, flags);
-            [__recvfrom_chk] [] (fd, data, size, room, flags, peer, length) -> isize: receives(fd, flags);
-            [recvmsg] [SYS_recvmsg] (fd, message, flags) -> isize: receives(fd, flags);
-            [recvmmsg] [SYS_recvmmsg] (fd, list, count, flags, timeout) -> i32: moves_messages(Read, fd, list, flags);
+            [read __read] [SYS_read] (fd, data, size) -> isize: moves_plainly(SYS_read, Read, fd, size, HERE);
+            [__read_chk] [] (fd, data, size, room) -> isize: moves(Read, fd, size, HERE);
+            [pread pread64 __pread64] [SYS_pread64] (fd, data, size, at) -> isize: moves_plainly(SYS_pread64, Read, fd, size, at);
+            [__pread_chk __pread64_chk] [] (fd, data, size, at, room) -> isize: moves(Read, fd, size, at);
+            [readv] [SYS_readv] (fd, parts, count) -> isize: moves_parts(Read, fd, parts, count, HERE);
+            [preadv preadv64] [SYS_preadv] (fd, parts, count, at) -> isize: moves_parts(Read, fd, parts, count, at);
+            [preadv2 preadv64v2] [SYS_preadv2] (fd, parts, count, at, flags) -> isize: moves_parts(Read, fd, parts, count, at);
             [eventfd_read] [] (fd, value) -> i32: moves_event(Read, fd);
+            [recv] [] (fd, data, size, flags) -> isize: receives(fd, size, flags, 0, 0);
+            [__recv_chk] [] (fd, data, size, room, flags) -> isize: receives(fd, size, flags, 0, 0);
+            [recvfrom] [SYS_recvfrom] (fd, data, size, flags, peer, length) -> isize: receives(fd, size, flags, peer, length);
+            [__recvfrom_chk] [] (fd, data, size, room, flags, peer, length) -> isize: receives(fd, size, flags, peer, length);
+            [recvmsg] [SYS_recvmsg] (fd, message, flags) -> isize: moves_message(Receive, fd, message, flags);
+            [recvmmsg] [SYS_recvmmsg] (fd, list, count, flags, timeout) -> i32: moves_messages(Receive, fd, list, flags);
 
-            [write __write] [SYS_write] (fd, data, size) -> isize: moves_plainly(Write, fd, SYS_write);
-            [pwrite pwrite64 __pwrite64] [SYS_pwrite64] (fd, data, size, at) -> isize: moves_plainly(Write, fd, SYS_pwrite64);
-            [writev] [SYS_writev] (fd, parts, count) -> isize: moves(Write, fd);
-            [pwritev pwritev64] [SYS_pwritev] (fd, parts, count, at) -> isize: moves(Write, fd);
-            [pwritev2 pwritev64v2] [SYS_pwritev2] (fd, parts, count, at, flags) -> isize: moves(Write, fd);
-            [send __send] [] (fd, data, size, flags) -> isize: moves(Write, fd);
-            [sendto] [SYS_sendto] (fd, data, size, flags, peer, length) -> isize: moves(Write, fd);
-            [sendmsg] [SYS_sendmsg] (fd, message, flags) -> isize: moves(Write, fd);
-            [sendmmsg] [SYS_sendmmsg] (fd, list, count, flags) -> i32: moves_messages(Write, fd, list, flags);
+            [write __write] [SYS_write] (fd, data, size) -> isize: moves_plainly(SYS_write, Write, fd, size, HERE);
+            [pwrite pwrite64 __pwrite64] [SYS_pwrite64] (fd, data, size, at) -> isize: moves_plainly(SYS_pwrite64, Write, fd, size, at);
+            [writev] [SYS_writev] (fd, parts, count) -> isize: moves_parts(Write, fd, parts, count, HERE);
+            [pwritev pwritev64] [SYS_pwritev] (fd, parts, count, at) -> isize: moves_parts(Write, fd, parts, count, at);
+            [pwritev2 pwritev64v2] [SYS_pwritev2] (fd, parts, count, at, flags) -> isize: moves_parts(Write, fd, parts, count, at);
             [eventfd_write] [] (fd, value) -> i32: moves_event(Write, fd);
+            [send __send] [] (fd, data, size, flags) -> isize: moves(Send, fd, size, HERE);
+            [sendto] [SYS_sendto] (fd, data, size, flags, peer, length) -> isize: sends(fd, size, peer, length);
+            [sendmsg] [SYS_sendmsg] (fd, message, flags) -> isize: moves_message(Send, fd, message, flags);
+            [sendmmsg] [SYS_sendmmsg] (fd, list, count, flags) -> i32: moves_messages(Send, fd, list, flags);
 
-            [sendfile sendfile64] [SYS_sendfile] (to, from, at, size) -> isize: copies(from, to);
-            [splice] [SYS_splice] (from, from_at, to, to_at, size, flags) -> isize: copies(from, to);
-            [tee] [SYS_tee] (from, to, size, flags) -> isize: copies(from, to);
-            [vmsplice] [SYS_vmsplice] (fd, parts, count, flags) -> isize: moves_either_way(fd);
-            [copy_file_range] [SYS_copy_file_range] (from, from_at, to, to_at, size, flags) -> isize: copies(from, to);
+            [sendfile sendfile64] [SYS_sendfile] (to, from, at, size) -> isize: copies([Read, Write], [(from, at), (to, 0)], size);
+            [copy_file_range] [SYS_copy_file_range] (from, from_at, to, to_at, size, flags) -> isize: copies([Read, Write], [(from, from_at), (to, to_at)], size);
+            [splice] [SYS_splice] (from, from_at, to, to_at, size, flags) -> isize: copies([SpliceFrom, SpliceTo], [(from, from_at), (to, to_at)], size);
+            [tee] [SYS_tee] (from, to, size, flags) -> isize: copies([SpliceFrom, SpliceTo], [(from, 0), (to, 0)], size);
+            [vmsplice] [SYS_vmsplice] (fd, parts, count, flags) -> isize: moves_either_way(fd, parts, count);
 
             [aio_read aio_read64 aio_write aio_write64] [] (request) -> i32: submits();
             [lio_listio lio_listio64] [] (mode, list, count, notice) -> i32: submits();
             [] [SYS_io_submit SYS_io_uring_setup] () -> isize: submits();
+            [mmap mmap64] [SYS_mmap] (place, size, rights, flags, fd, at) -> isize: maps(size, flags, fd);
 
-            [open open64 __open __open64] [] (path, flags, mode) -> i32: opens();
-            [__open_2 __open64_2] [] (path, flags) -> i32: opens();
-            [openat openat64] [SYS_openat SYS_openat2] (directory, path, flags, mode) -> i32: opens();
-            [__openat_2 __openat64_2] [] (directory, path, flags) -> i32: opens();
-            [creat creat64] [] (path, mode) -> i32: opens();
-            [dup] [SYS_dup] (fd) -> i32: opens();
-            [socket] [SYS_socket] (domain, kind, protocol) -> i32: opens();
-            [accept] [SYS_accept] (fd, peer, length) -> i32: accepts();
-            [accept4] [SYS_accept4] (fd, peer, length, flags) -> i32: accepts();
-            [pipe] [] (pair) -> i32: opens_pair(pair);
-            [pipe2] [SYS_pipe2] (pair, flags) -> i32: opens_pair(pair);
-            [socketpair] [SYS_socketpair] (domain, kind, protocol, pair) -> i32: opens_pair(pair);
+            [open open64 __open __open64] [SYS_open] (path, flags, mode) -> i32: opens(CWD, path);
+            [__open_2 __open64_2] [] (path, flags) -> i32: opens(CWD, path);
+            [openat openat64] [SYS_openat SYS_openat2] (directory, path, flags, mode) -> i32: opens(directory, path);
+            [__openat_2 __openat64_2] [] (directory, path, flags) -> i32: opens(directory, path);
+            [creat creat64] [] (path, mode) -> i32: opens(CWD, path);
+            [mkstemp mkstemp64] [] (path) -> i32: opens(CWD, path);
+            [mkostemp mkostemp64 mkstemps mkstemps64] [] (path, option) -> i32: opens(CWD, path);
+            [mkostemps mkostemps64] [] (path, suffix, flags) -> i32: opens(CWD, path);
+            [fopen fopen64] [] (path, mode) -> isize: opens_handle(path, descriptor);
+            [tmpfile tmpfile64] [] () -> isize: opens_handle(c"/tmp".as_ptr() as usize, descriptor);
+            [freopen freopen64] [] (path, mode, stream) -> isize: reopens(path, stream);
+            [opendir] [] (path) -> isize: opens_handle(path, directory_descriptor);
+
+            [dup] [SYS_dup] (fd) -> i32: creates();
+            [socket] [SYS_socket] (domain, kind, protocol) -> i32: creates();
+            [pipe] [] (pair) -> i32: creates_pair(pair);
+            [pipe2] [SYS_pipe2] (pair, flags) -> i32: creates_pair(pair);
+            [socketpair] [SYS_socketpair] (domain, kind, protocol, pair) -> i32: creates_pair(pair);
             [fcntl fcntl64] [SYS_fcntl] (fd, command, argument) -> i32: controls(command);
-            [fopen fopen64] [] (path, mode) -> isize: opens_stream();
-            [opendir] [] (path) -> isize: opens_stream();
-
             [dup2 __dup2] [SYS_dup2] (old, new) -> i32: replaces(new);
             [dup3] [SYS_dup3] (old, new, flags) -> i32: replaces(new);
-            [close __close mq_close] [SYS_close] (fd) -> i32: closes(fd, fd);
-            [close_range] [SYS_close_range] (first, last, flags) -> i32: closes(first, last);
-            [closefrom] [] (first) -> (): closes((first as i32).max(0) as usize, usize::MAX);
-            [login_tty] [] (fd) -> i32: closes(0, usize::MAX);
-            [closedir] [] (directory) -> i32: closes_handle(directory, libc::dirfd);
-            [freopen freopen64] [] (path, mode, stream) -> isize: closes_handle(stream, libc::fileno);
+            [connect __connect] [SYS_connect] (fd, peer, length) -> i32: connects(fd, peer, length);
+            [accept] [SYS_accept] (fd, peer, length) -> i32: accepts(fd);
+            [accept4] [SYS_accept4] (fd, peer, length, flags) -> i32: accepts(fd);
+
+            [close __close mq_close] [SYS_close] (fd) -> i32: closes(fd);
+            [closedir] [] (directory) -> i32: closes_directory(directory);
+            [close_range] [SYS_close_range] (first, last, flags) -> i32: forgets(first, last);
+            [closefrom] [] (first) -> (): forgets((first as i32).max(0) as usize, usize::MAX);
+            [login_tty] [] (fd) -> i32: forgets(0, usize::MAX);
+
+            [lseek lseek64 __lseek] [SYS_lseek] (fd, offset, whence) -> isize: seeks(fd, offset, whence);
+            [fsync fdatasync] [SYS_fsync SYS_fdatasync] (fd) -> i32: uses(Sync, fd);
+            [sync_file_range] [] (fd, at, size, flags) -> i32: uses(Sync, fd);
+            [fstat fstat64] [SYS_fstat] (fd, status) -> i32: uses(Stat, fd);
+            [__fxstat __fxstat64] [] (version, fd, status) -> i32: uses(Stat, fd);
+            [stat stat64 lstat lstat64] [SYS_stat SYS_lstat] (path, status) -> i32: examines(CWD, path, status, STAT_MODE);
+            [__xstat __xstat64 __lxstat __lxstat64] [] (version, path, status) -> i32: examines(CWD, path, status, STAT_MODE);
+            [fstatat fstatat64] [SYS_newfstatat] (directory, path, status, flags) -> i32: examines(directory, path, status, STAT_MODE);
+            [__fxstatat __fxstatat64] [] (version, directory, path, status, flags) -> i32: examines(directory, path, status, STAT_MODE);
+            [statx] [SYS_statx] (directory, path, flags, wanted, status) -> i32: examines(directory, path, status, STATX_MODE);
+            [access] [] (path, mode) -> i32: names(Stat, CWD, path);
+            [faccessat] [SYS_faccessat SYS_faccessat2] (directory, path, mode, flags) -> i32: names(Stat, directory, path);
+            [rename] [SYS_rename] (path, new) -> i32: names(Rename, CWD, path);
+            [renameat] [] (directory, path, new_directory, new) -> i32: names(Rename, directory, path);
+            [renameat2] [SYS_renameat2] (directory, path, new_directory, new, flags) -> i32: names(Rename, directory, path);
+            [unlink remove] [SYS_unlink] (path) -> i32: names(Unlink, CWD, path);
+            [unlinkat] [SYS_unlinkat] (directory, path, flags) -> i32: removes(directory, path, flags);
+            [rmdir] [] (path) -> i32: removes(CWD, path, libc::AT_REMOVEDIR as usize);
+
+            [select __select] [SYS_select] (end, reads, writes, errors, timeout) -> i32: selects(end, [reads, writes, errors]);
+            [pselect] [SYS_pselect6] (end, reads, writes, errors, timeout, mask) -> i32: selects(end, [reads, writes, errors]);
+            [poll __poll] [SYS_poll] (list, count, timeout) -> i32: polls(list, count);
+            [__poll_chk] [] (list, count, timeout, room) -> i32: polls(list, count);
+            [ppoll] [SYS_ppoll] (list, count, timeout, mask) -> i32: polls(list, count);
+            [__ppoll_chk] [] (list, count, timeout, mask, room) -> i32: polls(list, count);
+            [epoll_wait] [SYS_epoll_wait] (epoll, events, most, timeout) -> i32: awaits_events(epoll, events);
+            [epoll_pwait epoll_pwait2] [SYS_epoll_pwait SYS_epoll_pwait2] (epoll, events, most, timeout, mask) -> i32: awaits_events(epoll, events);
+            [epoll_ctl] [SYS_epoll_ctl] (epoll, command, fd, event) -> i32: watches(epoll, command, fd, event);
         }
         $crate::export_dprintf!($observer);
         $crate::export_pthread_cancel!();
@@ -80,16 +116,19 @@ macro_rules! export_io_calls {
 /// The system call numbers that the `libc` crate lacks on some architecture.
 #[doc(hidden)]
 #[macro_export]
+#[rustfmt::skip]
 macro_rules! syscall_number {
-    (SYS_dup2) => {
-        if cfg!(target_arch = "x86_64") { Some(33) } else { None }
-    };
-    (SYS_sendfile) => {
-        Some(if cfg!(target_arch = "x86_64") { 40 } else { 71 })
-    };
-    ($name:ident) => {
-        Some(libc::$name)
-    };
+    (SYS_sendfile) => { Some(if cfg!(target_arch = "x86_64") { 40 } else { 71 }) };
+    (SYS_open) => { cfg!(target_arch = "x86_64").then_some(2) };
+    (SYS_stat) => { cfg!(target_arch = "x86_64").then_some(4) };
+    (SYS_lstat) => { cfg!(target_arch = "x86_64").then_some(6) };
+    (SYS_poll) => { cfg!(target_arch = "x86_64").then_some(7) };
+    (SYS_select) => { cfg!(target_arch = "x86_64").then_some(23) };
+    (SYS_dup2) => { cfg!(target_arch = "x86_64").then_some(33) };
+    (SYS_rename) => { cfg!(target_arch = "x86_64").then_some(82) };
+    (SYS_unlink) => { cfg!(target_arch = "x86_64").then_some(87) };
+    (SYS_epoll_wait) => { cfg!(target_arch = "x86_64").then_some(232) };
+    ($name:ident) => { Some(libc::$name) };
 }
 
 #[doc(hidden)]
@@ -116,12 +155,12 @@ macro_rules! define_wrappers {
             call()
         }
     };
-    (@export $observer:ty, $name:ident, ($($argument:ident),*), $result:ty, moves_plainly($direction:ident, $fd:ident, $number:ident)) => {
+    (@export $observer:ty, $name:ident, ($($argument:ident),*), $result:ty, moves_plainly($number:ident, $($input:expr),*)) => {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($argument: $crate::Word),*) -> isize {
             // SAFETY: the function, and the system call that is all it makes, get the program's
             // own arguments.
-            $crate::effect::moves::<$observer, _>($crate::Direction::$direction, $fd, || unsafe {
+            $crate::define_wrappers!(@apply $observer, moves($($input),*), || unsafe {
                 if $crate::shortcut::is_open() {
                     $crate::shortcut::call(libc::$number, [$($argument),*])
                 } else {
@@ -144,15 +183,12 @@ macro_rules! define_wrappers {
     (@bind ($($argument:ident),*) = $all:ident) => {
         let [$($argument,)* ..] = $all;
     };
-    (@apply $observer:ty, moves_plainly($direction:ident, $fd:ident, $number:ident), $call:expr) => {
-        $crate::define_wrappers!(@apply $observer, moves($direction, $fd), $call)
-    };
-    (@apply $observer:ty, closes_handle($($input:expr),*), $call:expr) => {
-        $crate::effect::closes_handle::<$observer, _, _>($($input,)* $call)
+    (@apply $observer:ty, moves_plainly($number:ident, $($input:expr),*), $call:expr) => {
+        $crate::define_wrappers!(@apply $observer, moves($($input),*), $call)
     };
     (@apply $observer:ty, $effect:ident($($input:expr),*), $call:expr) => {{
         #[allow(unused_imports)]
-        use $crate::Direction::{Read, Write};
-        $crate::effect::$effect::<$observer, _>($($input,)* $call)
+        use $crate::{Operation::*, effect::*, stdio::descriptor};
+        $effect::<$observer, _>($($input,)* $call)
     }};
 }

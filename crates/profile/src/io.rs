@@ -1,58 +1,40 @@
-//! Files and what moved through them.
+//! Totals of I/O: ours, the kernel's, and the two compared.
 
-use crate::Text;
 use serde::{Deserialize, Serialize};
 
-/// How many closed anonymous pipes and sockets keep a row of their own in one collector's part.
-pub const MOST_CLOSED_CHANNELS: usize = 10_000;
+macro_rules! totals {
+    ($($(#[$doc:meta])* $field:ident,)*) => {
+        /// Calls that reached the kernel, the bytes that they moved and the time spent in them.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(default)]
+        #[allow(missing_docs)]
+        pub struct Io {
+            $($(#[$doc])* pub $field: u64,)*
+        }
 
-/// What identifies a file, pipe or socket within a job.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct FileKey {
-    /// An absolute path, or the kernel's name for what has none, such as `pipe:[4711]`.
-    pub path: Text,
-    /// What lies behind the path.
-    pub kind: FileKind,
+        impl std::ops::AddAssign for Io {
+            fn add_assign(&mut self, other: Self) {
+                $(self.$field = self.$field.saturating_add(other.$field);)*
+            }
+        }
+    };
 }
 
-/// What lies behind a descriptor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FileKind {
-    /// A regular file.
-    File,
-    /// A pipe, named or not.
-    Pipe,
-    /// A socket.
-    Socket,
-    /// A character or block device, terminals included.
-    Device,
-    /// Anything else, such as an eventfd, and the row `(other)` for calls that got no name.
-    Other,
-}
-
-/// Calls that reached the kernel, the bytes that they moved and the time spent in them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-#[allow(missing_docs)]
-pub struct Io {
-    pub read_calls: u64,
-    pub read_bytes: u64,
-    pub read_ns: u64,
-    pub write_calls: u64,
-    pub write_bytes: u64,
-    pub write_ns: u64,
-}
-
-impl std::ops::AddAssign for Io {
-    fn add_assign(&mut self, other: Self) {
-        self.read_calls = self.read_calls.saturating_add(other.read_calls);
-        self.read_bytes = self.read_bytes.saturating_add(other.read_bytes);
-        self.read_ns = self.read_ns.saturating_add(other.read_ns);
-        self.write_calls = self.write_calls.saturating_add(other.write_calls);
-        self.write_bytes = self.write_bytes.saturating_add(other.write_bytes);
-        self.write_ns = self.write_ns.saturating_add(other.write_ns);
-    }
+totals! {
+    read_calls,
+    read_bytes,
+    read_ns,
+    write_calls,
+    write_bytes,
+    write_ns,
+    /// Calls that neither move data nor wait, such as `open`, `stat` and `fsync`.
+    metadata_calls,
+    metadata_ns,
+    /// Calls for which [`Operation::is_wait`](crate::Operation::is_wait) holds.
+    wait_calls,
+    wait_ns,
+    /// How many of all those calls failed.
+    failed_calls,
 }
 
 impl std::iter::Sum for Io {
@@ -73,4 +55,17 @@ pub struct KernelIo {
     pub read_bytes: u64,
     pub write_calls: u64,
     pub write_bytes: u64,
+}
+
+/// A process's bytes as the kernel counted them, beside those that have a file and a site. Both
+/// cover the same calls: all but `send`, `recv`, `splice` and their kin, which the kernel does not
+/// count. Children, the probe's own reads and the loading of the program are left out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[allow(missing_docs)]
+pub struct Balance {
+    pub kernel_read_bytes: u64,
+    pub kernel_write_bytes: u64,
+    pub attributed_read_bytes: u64,
+    pub attributed_write_bytes: u64,
 }

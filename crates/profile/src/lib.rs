@@ -6,15 +6,23 @@
 #![forbid(unsafe_code)]
 
 mod event;
+mod file;
+mod histogram;
 mod io;
 mod merge;
 mod process;
 mod profile;
+mod site;
 pub mod store;
 mod text;
 
 pub use event::{Count, Event, HostValue, Level, Scope, Stretch};
-pub use io::{FileKey, FileKind, Io, KernelIo, MOST_CLOSED_CHANNELS};
+pub use file::{
+    Calls, File, FileKey, FileKind, MOST_CLOSED_CHANNELS, Operation, Socket, Transfers,
+};
+pub use histogram::Histogram;
+pub use io::{Balance, Io, KernelIo};
 pub use process::{Ending, Process, Thread, Unprobed, Usage};
 pub use profile::{Gap, Profile, Run};
+pub use site::{Site, SiteId};
 pub use text::Text;

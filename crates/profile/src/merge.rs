@@ -14,8 +14,12 @@ impl Profile {
             self.merge_events(&other);
             self.run.merge(other.run);
             self.processes.extend(other.processes);
-            for (key, io) in other.files {
-                *self.files.entry(key).or_default() += io;
+            for (key, file) in other.files {
+                self.files.entry(key).and_modify(|ours| ours.merge(&file)).or_insert(file);
+            }
+            for (id, site) in other.sites {
+                let ours = self.sites.entry(id).or_default();
+                *ours = std::mem::take(ours).max(site);
             }
         }
         self.processes.sort_by_key(|process| process.start_unix_ns);

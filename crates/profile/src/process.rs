@@ -1,6 +1,6 @@
 //! Processes and threads.
 
-use crate::{Count, Io, KernelIo, Text};
+use crate::{Balance, Count, Io, KernelIo, Text};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -40,6 +40,12 @@ pub struct Process {
     pub kernel_io: Option<KernelIo>,
     /// `kernel_io` is from a look before the end, and so a lower bound.
     pub kernel_io_sampled: bool,
+    /// Its bytes beside the kernel's totals. `None` if those were not read, as after a kill.
+    pub balance: Option<Balance>,
+    /// The bytes of files that it mapped. How many of them it touched is not known.
+    pub mapped_bytes: u64,
+    /// It used POSIX AIO, Linux AIO or io_uring, whose transfers are not measured.
+    pub uses_asynchronous_io: bool,
     /// Its threads in order of creation, the main thread first.
     pub threads: Vec<Thread>,
 }

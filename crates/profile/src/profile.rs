@@ -1,6 +1,6 @@
 //! The whole of a job's measurements.
 
-use crate::{Event, FileKey, Io, Process, Text};
+use crate::{Event, File, FileKey, Process, Site, SiteId, Text};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -11,8 +11,10 @@ pub struct Profile {
     pub run: Run,
     /// Every process, in order of start.
     pub processes: Vec<Process>,
-    /// Every file, pipe and socket that was read or written.
-    pub files: BTreeMap<FileKey, Io>,
+    /// Every file, pipe and socket that a call was made on.
+    pub files: BTreeMap<FileKey, File>,
+    /// The places from which calls were made.
+    pub sites: BTreeMap<SiteId, Site>,
 }
 
 /// The facts about a run as a whole.

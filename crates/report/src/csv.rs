@@ -60,11 +60,11 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> io::Result<()> {
         values: quantities.iter().map(|quantity| quantity.of_thread(thread)).collect(),
         ..place(process)
     });
-    let files = profile.files.iter().map(|(key, io)| Row {
+    let files = profile.files.iter().map(|(key, file)| Row {
         record: "file".into(),
         name: cell(&name(&key.path)),
         kind: file_kind(key.kind).into(),
-        values: METRICS.iter().map(|metric| metric.of_file(io)).collect(),
+        values: METRICS.iter().map(|metric| metric.of_file(&file.io())).collect(),
         ..Row::default()
     });
     let notes = notes(profile, &events).into_iter().map(|note| {

@@ -244,7 +244,9 @@ pub fn file_kind(kind: FileKind) -> &'static str {
         FileKind::Pipe => "pipe",
         FileKind::Socket => "socket",
         FileKind::Device => "device",
+        FileKind::Directory => "directory",
         FileKind::Other => "other",
+        FileKind::Unknown => "unknown",
     }
 }
 

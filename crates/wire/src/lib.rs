@@ -13,6 +13,7 @@
 mod arena;
 mod block;
 mod handoff;
+mod operation;
 pub mod record;
 mod usage;
 mod verdict;
@@ -21,6 +22,7 @@ mod words;
 pub use arena::{ATTR_WORDS, CounterLabel, Header, MAX_COUNTERS, Place, SEGMENTS, segment_blocks};
 pub use block::{BLOCK_BYTES, Block, BlockState, Entry, MAX_TAIL_BYTES, Owner, Tally};
 pub use handoff::{HANDOFF_VARIABLE, Handoff};
+pub use operation::Operation;
 pub use usage::{KernelIo, Maybe, Name, Usage};
 pub use verdict::Verdict;
 pub use words::Words;

@@ -168,6 +168,7 @@ fn growth(tally: &Tally, seen: &mut Counts, now: &Calibration) -> Option<Io> {
         write_calls: new.write_calls.saturating_sub(old.write_calls),
         write_bytes: new.write_bytes.saturating_sub(old.write_bytes),
         write_ns: now.duration_ns(new.write_ticks.saturating_sub(old.write_ticks)),
+        ..Io::default()
     })
 }
 

@@ -179,9 +179,10 @@ impl Collector<'_> {
         } else {
             self.counting.amend(&mut changes.processes);
             let run = self.run(wall_ns, false);
-            let files: Vec<_> = changes.files.iter().map(|(key, io)| (key, io)).collect();
-            let processes: Vec<_> = changes.processes.iter().collect();
-            writer.append(&run, &processes, &files, &changes.removed_files)
+            let files: Vec<_> = changes.files.iter().map(|(key, io)| (key, (*io).into())).collect();
+            let files = files.iter().map(|(key, file)| (*key, file)).collect();
+            let (processes, removed_files) = (changes.processes, changes.removed_files);
+            writer.append(&run, &store::Changes { processes, files, sites: vec![], removed_files })
         };
         self.writer = Some(writer);
         false

@@ -31,7 +31,8 @@ impl Ledger {
         let mut processes: Vec<_> =
             (0..self.rows.len()).map(|row| self.process(row, counts)).collect();
         processes.sort_by_key(|process| process.start_unix_ns);
-        Profile { run, processes, files: self.files.totals() }
+        let files = self.files.totals().into_iter().map(|(key, io)| (key, io.into())).collect();
+        Profile { run, processes, files, sites: BTreeMap::new() }
     }
 
     pub fn take_changes(&mut self, counts: &impl CountSource) -> Changes {
@@ -114,6 +115,9 @@ impl Ledger {
                 write_calls: io.write_calls,
                 write_bytes: io.write_bytes,
             }),
+            balance: None,
+            mapped_bytes: 0,
+            uses_asynchronous_io: row.uses_asynchronous_io,
             threads,
         }
     }

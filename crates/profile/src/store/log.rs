@@ -1,7 +1,7 @@
 //! What the frames of a part say: changes to a profile, as JSON.
 
 use super::{Error, frame};
-use crate::{FileKey, Io, Process, Profile, Run};
+use crate::{self as model, FileKey, Io, Process, Profile, Run, Site, SiteId};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -14,10 +14,13 @@ const FRAME_BYTES: usize = 1 << 20;
 /// One record. A payload is a sequence of them, one to a line.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Record<R, P, K, I> {
+enum Record<R, P, K, F, S> {
     Run(R),
     Process(P),
-    File(K, I),
+    Calls(K, F),
+    Site(SiteId, S),
+    /// What the first format has in place of `Calls`.
+    File(K, Io),
     RemoveProcess(u64),
     RemoveFile(K),
     /// The records so far add up to all that the collector knew. A log that ends otherwise is
@@ -25,8 +28,8 @@ enum Record<R, P, K, I> {
     UpToDate,
 }
 
-type Borrowed<'a> = Record<&'a Run, &'a Process, &'a FileKey, &'a Io>;
-type Owned = Record<Run, Box<Process>, FileKey, Io>;
+type Borrowed<'a> = Record<&'a Run, &'a Process, &'a FileKey, &'a model::File, &'a Site>;
+type Owned = Record<Run, Box<Process>, FileKey, model::File, Site>;
 
 /// One save, as frames.
 pub struct Batch<'a> {
@@ -45,10 +48,12 @@ impl<'a> Batch<'a> {
     pub fn upsert<'p>(
         &mut self,
         processes: impl IntoIterator<Item = &'p Process>,
-        files: impl IntoIterator<Item = (&'p FileKey, &'p Io)>,
+        files: impl IntoIterator<Item = (&'p FileKey, &'p model::File)>,
+        sites: impl IntoIterator<Item = (&'p SiteId, &'p Site)>,
     ) -> io::Result<()> {
+        sites.into_iter().try_for_each(|(&id, site)| self.push(Record::Site(id, site)))?;
         processes.into_iter().try_for_each(|process| self.push(Record::Process(process)))?;
-        files.into_iter().try_for_each(|(key, io)| self.push(Record::File(key, io)))
+        files.into_iter().try_for_each(|(key, file)| self.push(Record::Calls(key, file)))
     }
 
     /// Adds the least that turns `old` into `new`.
@@ -56,7 +61,8 @@ impl<'a> Batch<'a> {
         let mut unmatched: BTreeMap<_, _> = old.processes.iter().map(|p| (p.id, p)).collect();
         self.upsert(
             new.processes.iter().filter(|process| unmatched.remove(&process.id) != Some(process)),
-            new.files.iter().filter(|(key, io)| old.files.get(key) != Some(io)),
+            new.files.iter().filter(|(key, file)| old.files.get(key) != Some(file)),
+            new.sites.iter().filter(|(id, site)| old.sites.get(id) != Some(site)),
         )?;
         unmatched.into_keys().try_for_each(|id| self.push(Record::RemoveProcess(id)))?;
         self.remove_files(old.files.keys().filter(|key| !new.files.contains_key(key)))
@@ -115,7 +121,8 @@ pub fn replay(path: &Path) -> Result<Profile, Error> {
 struct Replay {
     run: Run,
     processes: BTreeMap<u64, Box<Process>>,
-    files: BTreeMap<FileKey, Io>,
+    files: BTreeMap<FileKey, model::File>,
+    sites: BTreeMap<SiteId, Site>,
     up_to_date: bool,
 }
 
@@ -125,7 +132,9 @@ impl Replay {
         match record {
             Record::Run(run) => self.run = run,
             Record::Process(process) => _ = self.processes.insert(process.id, process),
-            Record::File(key, io) => _ = self.files.insert(key, io),
+            Record::Calls(key, file) => _ = self.files.insert(key, file),
+            Record::Site(id, site) => _ = self.sites.insert(id, site),
+            Record::File(key, io) => _ = self.files.insert(key, io.into()),
             Record::RemoveProcess(id) => _ = self.processes.remove(&id),
             Record::RemoveFile(key) => _ = self.files.remove(&key),
             Record::UpToDate => {}
@@ -136,6 +145,6 @@ impl Replay {
         self.run.complete &= self.up_to_date;
         let mut processes: Vec<_> = self.processes.into_values().map(|process| *process).collect();
         processes.sort_by_key(|process| process.start_unix_ns);
-        Profile { run: self.run, processes, files: self.files }
+        Profile { run: self.run, processes, files: self.files, sites: self.sites }
     }
 }

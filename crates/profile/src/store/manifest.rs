@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub const FILE_NAME: &str = "nonius-run.json";
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
 const MAX_BYTES: u64 = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

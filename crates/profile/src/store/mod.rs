@@ -14,4 +14,4 @@ mod writer;
 pub use directory::RunDir;
 pub use error::Error;
 pub use location::{default_parent, newest};
-pub use writer::PartWriter;
+pub use writer::{Changes, PartWriter};

@@ -2,7 +2,7 @@
 
 use super::log::{self, Batch};
 use super::{Error, RunDir};
-use crate::{FileKey, Io, Process, Profile, Run};
+use crate::{FileKey, Process, Profile, Run, Site, SiteId};
 use std::fs::{self, File};
 use std::io;
 use std::path::PathBuf;
@@ -13,6 +13,16 @@ const LEAST_BYTES_TO_COMPACT: u64 = 1 << 20;
 /// A run this long can afford an `fsync` before its log is replaced. NFS reports a full disk no
 /// earlier than that.
 const LONG_RUN_NS: u64 = 10_000_000_000;
+
+/// What differs from the last save. Each entry replaces the earlier one of the same id or key.
+#[derive(Default)]
+#[allow(missing_docs)]
+pub struct Changes<'a> {
+    pub processes: Vec<Process>,
+    pub files: Vec<(&'a FileKey, &'a crate::File)>,
+    pub sites: Vec<(&'a SiteId, &'a Site)>,
+    pub removed_files: Vec<FileKey>,
+}
 
 /// The only writer of one part. It keeps no descriptor open between saves.
 #[derive(Debug)]
@@ -31,20 +41,14 @@ impl PartWriter {
         Self { directory, path, length: 0, length_at_rewrite: 0, behind: false }
     }
 
-    /// Saves what changed. Each process replaces the one of the same `id`, each file's running
-    /// totals replace its earlier ones, and `run` replaces the last.
-    pub fn append(
-        &mut self,
-        run: &Run,
-        processes: &[&Process],
-        files: &[(&FileKey, &Io)],
-        removed_files: &[FileKey],
-    ) -> Result<(), Error> {
+    /// Saves what changed. `run` replaces the last.
+    pub fn append(&mut self, run: &Run, changes: &Changes) -> Result<(), Error> {
         let outcome = self.directory.restore().and_then(|()| {
             let log = self.open_log()?;
             let fill = |batch: &mut Batch| {
-                batch.remove_files(removed_files.iter())?;
-                batch.upsert(processes.iter().copied(), files.iter().copied())
+                batch.remove_files(changes.removed_files.iter())?;
+                let (files, sites) = (changes.files.iter().copied(), changes.sites.iter().copied());
+                batch.upsert(&changes.processes, files, sites)
             };
             self.extend(&log, run, !self.behind, fill)
         });
@@ -79,7 +83,7 @@ impl PartWriter {
         let temporary = self.path.with_extension("nonius-copy");
         let outcome = File::create_new(&temporary).and_then(|copy| {
             let mut batch = Batch::begin(&copy, &profile.run)?;
-            batch.upsert(&profile.processes, &profile.files)?;
+            batch.upsert(&profile.processes, &profile.files, &profile.sites)?;
             let length = batch.finish(true)?;
             if profile.run.wall_ns >= LONG_RUN_NS {
                 copy.sync_data()?;

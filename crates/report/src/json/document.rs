@@ -314,8 +314,9 @@ struct File<'a> {
 }
 
 impl<'a> File<'a> {
-    fn of((key, io): (&'a FileKey, &Io)) -> Self {
-        let Io { read_bytes, write_bytes, read_calls, write_calls, read_ns, write_ns } = *io;
+    fn of((key, file): (&'a FileKey, &profile::File)) -> Self {
+        let Io { read_bytes, write_bytes, read_calls, write_calls, read_ns, write_ns, .. } =
+            file.io();
         Self {
             path: string(&key.path),
             path_hex: hex_if_invalid(&key.path),

@@ -1,0 +1,42 @@
+//! The results of wrapped calls.
+
+use core::ffi::c_int;
+
+/// A call's result.
+pub trait Outcome: Copy {
+    /// As a number, which is -1 on failure.
+    fn signed(self) -> i64;
+
+    /// The `errno` of a call that has just failed, or 0.
+    #[inline(always)]
+    fn error(self) -> c_int {
+        if self.signed() == -1 { crate::errno() } else { 0 }
+    }
+
+    /// How many bytes, messages or descriptors it stands for.
+    #[inline(always)]
+    fn count(self) -> u64 {
+        self.signed().max(0) as u64
+    }
+}
+
+impl Outcome for c_int {
+    #[inline(always)]
+    fn signed(self) -> i64 {
+        self.into()
+    }
+}
+
+impl Outcome for isize {
+    #[inline(always)]
+    fn signed(self) -> i64 {
+        self as i64
+    }
+}
+
+/// For calls whose result means nothing.
+impl Outcome for () {
+    fn signed(self) -> i64 {
+        0
+    }
+}
