@@ -5,21 +5,36 @@
 
 #![forbid(unsafe_code)]
 
+mod activity;
+mod balance;
 mod events;
+mod failures;
 mod files;
 mod hosts;
+mod load;
 mod metrics;
 mod notes;
+mod pattern;
 mod program_name;
 mod programs;
+mod rollups;
+mod sites;
 mod statistics;
 mod totals;
+mod tree;
 
+pub use activity::{Activity, Tally, waits_in_vain};
+pub use balance::Unattributed;
 pub use events::{JobEvent, Status, coverage, instructions_per_cycle, job_events};
+pub use failures::{Failure, failures};
 pub use files::{FileGroup, file_groups, ranked_files};
+pub use load::{Load, cut};
 pub use metrics::{METRICS, Metric, Quantity, Unit};
 pub use notes::{Note, Processes, notes};
+pub use pattern::{Bucket, Pattern};
 pub use program_name::program_name;
 pub use programs::{Program, ThreadGroup, ThreadKind, programs};
+pub use rollups::{Peer, Rollup, busy_directories, directories, mounts, peers};
+pub use sites::{SiteUse, Sites};
 pub use statistics::Statistics;
 pub use totals::{Totals, sum, threads};

@@ -33,11 +33,13 @@ pub(crate) enum Source {
     /// The kernel keeps it for threads only, so a process's is the sum of theirs.
     ThreadUsage(fn(&Usage) -> Option<u64>),
     Io(fn(&Io) -> u64),
+    /// The first format of the run directory lacks it.
+    IoDetail(fn(&Io) -> u64),
 }
 
 /// Every metric, in the order in which reports show them.
 #[rustfmt::skip]
-pub static METRICS: [Metric; 16] = {
+pub static METRICS: [Metric; 21] = {
     use {Source::*, Unit::*};
     const fn row(key: &'static str, label: &'static str, unit: Unit, source: Source) -> Metric {
         Metric { key, label, unit, source }
@@ -59,6 +61,11 @@ pub static METRICS: [Metric; 16] = {
         row("write_calls", "Write calls", Count, Io(|io| io.write_calls)),
         row("write_bytes", "Bytes written", Bytes, Io(|io| io.write_bytes)),
         row("write_ns", "Time writing", Nanoseconds, Io(|io| io.write_ns)),
+        row("metadata_calls", "Metadata calls", Count, IoDetail(|io| io.metadata_calls)),
+        row("metadata_ns", "Time in metadata", Nanoseconds, IoDetail(|io| io.metadata_ns)),
+        row("wait_calls", "Waits for I/O", Count, IoDetail(|io| io.wait_calls)),
+        row("wait_ns", "Time in those waits", Nanoseconds, IoDetail(|io| io.wait_ns)),
+        row("failed_calls", "Failed calls", Count, IoDetail(|io| io.failed_calls)),
     ]
 };
 
@@ -97,14 +104,19 @@ impl Metric {
             Source::ThreadUsage(_) => {
                 process.usage.sampled || process.threads.iter().any(|thread| thread.usage.sampled)
             }
-            Source::Io(_) => false,
+            Source::Io(_) | Source::IoDetail(_) => false,
         };
         is_early && self.of_process(process).is_some()
     }
 
-    /// Its value for a file, if it is about I/O.
-    pub fn of_file(&self, io: &Io) -> Option<u64> {
-        if let Source::Io(get) = self.source { Some(get(io)) } else { None }
+    /// Its value in these totals, if it is about I/O. With `totals_only`, they have only reads and
+    /// writes.
+    pub fn of_io(&self, io: &Io, totals_only: bool) -> Option<u64> {
+        match self.source {
+            Source::Io(get) => Some(get(io)),
+            Source::IoDetail(get) if !totals_only => Some(get(io)),
+            _ => None,
+        }
     }
 }
 
@@ -133,7 +145,7 @@ impl Quantity for Metric {
             Source::Wall => Some(thread.wall_ns),
             Source::PeakMemory => None,
             Source::Usage(get) | Source::ThreadUsage(get) => get(&thread.usage),
-            Source::Io(get) => thread.io.as_ref().map(get),
+            Source::Io(_) | Source::IoDetail(_) => self.of_io(&thread.io?, thread.totals_only),
         }
     }
 
@@ -143,8 +155,10 @@ impl Quantity for Metric {
             Source::PeakMemory => process.max_rss_bytes,
             Source::Usage(get) | Source::ThreadUsage(get) => get(&process.usage),
             // What it did before an `exec` that lost the probe is not its total.
-            Source::Io(_) if process.unprobed.is_some() => None,
-            Source::Io(_) => sum(process.threads.iter().map(|thread| self.of_thread(thread))),
+            Source::Io(_) | Source::IoDetail(_) if process.unprobed.is_some() => None,
+            Source::Io(_) | Source::IoDetail(_) => {
+                sum(process.threads.iter().map(|thread| self.of_thread(thread)))
+            }
         }
     }
 }

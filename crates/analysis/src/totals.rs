@@ -58,7 +58,7 @@ impl<'a> Totals<'a> {
             Source::PeakMemory | Source::Usage(_) | Source::ThreadUsage(_) => {
                 metric.is_lower_bound_over(processes)
             }
-            Source::Io(_) => {
+            Source::Io(_) | Source::IoDetail(_) => {
                 let unseen = [Gap::StdioUnseen, Gap::AsynchronousIo];
                 unseen.iter().any(|gap| run.gaps.contains_key(gap))
                     || processes.iter().any(|process| process.unprobed.is_some())
@@ -79,7 +79,9 @@ impl<'a> Totals<'a> {
             Source::Wall => Some(self.profile.run.wall_ns),
             Source::PeakMemory => metric.of_process(self.largest?),
             Source::Usage(field) | Source::ThreadUsage(field) => self.usage(field),
-            Source::Io(field) => self.io.as_ref().map(field),
+            Source::Io(_) | Source::IoDetail(_) => {
+                metric.of_io(&self.io?, self.profile.run.totals_only)
+            }
         }
     }
 }

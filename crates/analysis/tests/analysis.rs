@@ -120,7 +120,7 @@ fn data_files_outrank_idle_waits_and_a_culprit_is_not_hidden_in_its_group() {
     let mut job = job([]);
     let mut add = |path: &str, kind, read_bytes, read_ns| {
         let io = Io { read_calls: 1, read_bytes, read_ns, ..Io::default() };
-        job.files.insert(FileKey { path: path.into(), kind }, io);
+        job.files.insert(FileKey { path: path.into(), kind }, io.into());
     };
     add("/dev/pts/0", FileKind::Device, 1, 60_000_000_000);
     add("/data/huge.bin", FileKind::File, 9_000_000, 0);

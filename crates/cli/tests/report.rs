@@ -12,12 +12,13 @@ fn save(directory: &Path, program: &str, files: u64) {
     let root = Process { root: true, ending: Ending::Exited(3), ..Process::default() };
     let file = |number| {
         let key = FileKey { path: format!("/data/{number}").as_str().into(), kind: FileKind::File };
-        (key, Io { read_calls: 1, read_bytes: 4096, ..Io::default() })
+        (key, Io { read_calls: 1, read_bytes: 4096, ..Io::default() }.into())
     };
     let profile = Profile {
         run: Run { command, wall_ns: 1_500_000_000, complete: true, ..Run::default() },
         processes: vec![root],
         files: (0..files).map(file).collect(),
+        ..Profile::default()
     };
     RunDir::create(directory).unwrap().writer("host").rewrite(&profile).unwrap();
 }

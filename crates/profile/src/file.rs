@@ -129,6 +129,11 @@ fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Operation {
+    /// It reads or writes.
+    pub fn is_transfer(self) -> bool {
+        matches!(self, Self::Read | Self::Write)
+    }
+
     /// It waits for another program, so its time is not the file's cost.
     pub fn is_wait(self) -> bool {
         matches!(self, Self::Connect | Self::Accept | Self::Select | Self::Poll | Self::Epoll)

@@ -10,6 +10,7 @@ mod file;
 mod histogram;
 mod io;
 mod merge;
+mod mount;
 mod process;
 mod profile;
 mod site;
@@ -22,6 +23,7 @@ pub use file::{
 };
 pub use histogram::Histogram;
 pub use io::{Balance, Io, KernelIo};
+pub use mount::Mount;
 pub use process::{Ending, Process, Thread, Unprobed, Usage};
 pub use profile::{Gap, Profile, Run};
 pub use site::{Site, SiteId};

@@ -47,6 +47,8 @@ impl Run {
     fn merge(&mut self, other: Self) {
         (self.start_unix_ns, self.wall_ns) = self.span_with(&other);
         self.complete &= other.complete;
+        self.totals_only |= other.totals_only;
+        self.mounts.extend(other.mounts);
         if self.command.is_empty() {
             self.command = other.command;
         }

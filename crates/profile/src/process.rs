@@ -108,6 +108,9 @@ pub struct Thread {
     pub usage: Usage,
     /// Its calls on all files. `None` if it was never probed.
     pub io: Option<Io>,
+    /// Its `io` has only reads and writes, as in the first format.
+    #[serde(skip)]
+    pub totals_only: bool,
     /// Its counts by event name. An event that is absent was not counted in this thread.
     pub counters: BTreeMap<String, Count>,
 }

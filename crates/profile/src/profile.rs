@@ -1,8 +1,8 @@
 //! The whole of a job's measurements.
 
-use crate::{Event, File, FileKey, Process, Site, SiteId, Text};
+use crate::{Event, File, FileKey, Mount, Process, Site, SiteId, Text};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Everything measured in a job, or in one collector's part of it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +33,11 @@ pub struct Run {
     pub events: Vec<Event>,
     /// What the measurement missed, with how often.
     pub gaps: BTreeMap<Gap, u64>,
+    /// The mount points that hold the job's paths.
+    pub mounts: BTreeSet<Mount>,
+    /// It was saved in the first format, which has only the totals of reads and writes.
+    #[serde(skip)]
+    pub totals_only: bool,
 }
 
 /// A cap, drop or blind spot. Each comes with a number, whose meaning is given here.

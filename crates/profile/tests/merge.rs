@@ -2,8 +2,10 @@
 
 use fastrand::Rng;
 use nonius_profile::{
-    Count, Event, FileKey, FileKind, Gap, HostValue, Io, Process, Profile, Run, Stretch,
+    Calls, Count, Event, File, FileKey, FileKind, Gap, Histogram, HostValue, Io, Mount, Operation,
+    Process, Profile, Run, Site, SiteId, Socket, Stretch, Text, Transfers,
 };
+use std::collections::BTreeSet;
 
 fn merged(mut left: Profile, right: &Profile) -> Profile {
     left.merge(right.clone());
@@ -24,6 +26,36 @@ fn some_of<K, V>(rng: &mut Rng, keys: [K; 3], mut make: impl FnMut(&mut Rng, K) 
     rng.shuffle(&mut all);
     all.truncate(rng.usize(..=3));
     all
+}
+
+fn name(rng: &mut Rng) -> Option<Text> {
+    rng.choice([None, Some("x"), Some("y")]).unwrap().map(Text::from)
+}
+
+fn random_file(rng: &mut Rng) -> File {
+    let histogram = |rng: &mut Rng| {
+        let mut histogram = Histogram::default();
+        for (digits, count) in some_of(rng, [0, 13, 64], |rng, digits| (digits, number(rng))) {
+            histogram.add(digits, count);
+        }
+        histogram
+    };
+    let [reads, writes] = [(); 2].map(|()| {
+        let (short, random) = (number(rng), number(rng));
+        let transfers =
+            Transfers { short, random, sizes: histogram(rng), latencies: histogram(rng) };
+        rng.bool().then(|| Box::new(transfers))
+    });
+    let socket = Socket { protocol: "tcp".into(), peer: name(rng), port: Some(rng.u16(..2)) };
+    let mut file = File::default();
+    (file.reads, file.writes, file.socket) = (reads, writes, rng.bool().then(|| Box::new(socket)));
+    for _ in 0..rng.u8(..6) {
+        let operation = rng.choice([Operation::Read, Operation::Open]).unwrap();
+        let (errno, site) = (rng.u16(..2), SiteId(rng.u64(..2)));
+        let [count, bytes, ns] = [(); 3].map(|()| number(rng));
+        file.add(Calls { operation, errno, site, count, bytes, ns });
+    }
+    file
 }
 
 fn random_profile(rng: &mut Rng) -> Profile {
@@ -51,6 +83,12 @@ fn random_profile(rng: &mut Rng) -> Profile {
         complete: rng.bool(),
         events,
         gaps: some_of(rng, gaps, |rng, gap| (gap, number(rng))).into_iter().collect(),
+        mounts: BTreeSet::from_iter(some_of(rng, ["/", "/a", "/b"], |rng, path| Mount {
+            path: path.into(),
+            filesystem: name(rng).unwrap_or_default(),
+            ..Mount::default()
+        })),
+        totals_only: rng.bool(),
     };
     let processes = some_of(rng, [1, 2, 3], |rng, id| Process {
         id,
@@ -59,10 +97,17 @@ fn random_profile(rng: &mut Rng) -> Profile {
         ..Process::default()
     });
     let files = some_of(rng, ["/a", "/b", "/c"], |rng, path| {
-        let io = Io { read_bytes: number(rng), write_ns: number(rng), ..Io::default() };
-        (FileKey { path: path.into(), kind: FileKind::File }, io)
+        (FileKey { path: path.into(), kind: FileKind::File }, random_file(rng))
     });
-    Profile { run, processes, files: files.into_iter().collect() }
+    let sites = some_of(rng, [1, 2, 3], |rng, id| {
+        (SiteId(id), Site { file: name(rng), function: name(rng), ..Site::default() })
+    });
+    Profile {
+        run,
+        processes,
+        files: files.into_iter().collect(),
+        sites: sites.into_iter().collect(),
+    }
 }
 
 #[test]
@@ -86,10 +131,11 @@ fn part(start_unix_ns: u64, wall_ns: u64, total: Option<u64>) -> Profile {
             complete: true,
             events: vec![event],
             gaps,
-            command: vec![],
+            ..Run::default()
         },
         processes: vec![Process { start_unix_ns, ..Process::default() }],
-        files: [(key, Io { read_bytes: 5, ..Io::default() })].into(),
+        files: [(key, Io { read_bytes: 5, ..Io::default() }.into())].into(),
+        ..Profile::default()
     }
 }
 
@@ -98,9 +144,39 @@ fn spans_both_parts_and_adds_their_figures() {
     let job = merged(part(120, 50, Some(3)), &part(100, 30, Some(4)));
     assert_eq!((job.run.start_unix_ns, job.run.wall_ns, job.run.complete), (100, 70, true));
     assert_eq!(job.processes.iter().map(|p| p.start_unix_ns).collect::<Vec<_>>(), [100, 120]);
-    assert_eq!(job.files.values().map(|io| io.read_bytes).collect::<Vec<_>>(), [10]);
+    assert_eq!(job.files.values().map(|file| file.io().read_bytes).collect::<Vec<_>>(), [10]);
     assert_eq!(job.run.events[0].total, Some(count(7)));
     assert_eq!(job.run.gaps[&Gap::Damaged], 4);
+}
+
+#[test]
+fn a_files_calls_add_up_by_operation_errno_and_site() {
+    let calls = |errno, site, count| {
+        let (operation, site) = (Operation::Read, SiteId(site));
+        Calls { operation, errno, site, count, bytes: 10 * count, ns: 100 * count }
+    };
+    let [mut ours, theirs] = [[(0, 2, 1), (4, 1, 1)], [(0, 1, 5), (0, 2, 2)]].map(|all| {
+        let mut file = File::default();
+        all.into_iter().for_each(|(errno, site, count)| file.add(calls(errno, site, count)));
+        let reads = file.reads.insert(Box::new(Transfers { short: 2, ..Transfers::default() }));
+        reads.sizes.add(4, 3);
+        file
+    });
+    ours.merge(&theirs);
+    assert_eq!(ours.calls(), [calls(0, 1, 5), calls(0, 2, 3), calls(4, 1, 1)]);
+    assert_eq!((ours.io().read_calls, ours.io().failed_calls, &ours.writes), (9, 1, &None));
+    let reads = ours.reads.unwrap();
+    assert_eq!((reads.short, reads.sizes.buckets().collect()), (4, vec![(8..=15, 6)]));
+}
+
+#[test]
+fn a_site_keeps_its_line_whichever_part_found_it() {
+    let bare = Site { module: Some("/bin/app".into()), offset: 9, ..Site::default() };
+    let resolved = Site { file: Some("a.c".into()), line: Some(7), ..bare.clone() };
+    let [bare, resolved] = [bare, resolved]
+        .map(|site| Profile { sites: [(SiteId(1), site)].into(), ..part(1, 1, None) });
+    assert_eq!(merged(bare.clone(), &resolved).sites, resolved.sites);
+    assert_eq!(merged(resolved.clone(), &bare).sites, resolved.sites);
 }
 
 #[test]

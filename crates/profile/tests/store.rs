@@ -1,23 +1,28 @@
 //! The run directory, on a real file system.
 
-use nonius_profile::store::{self, Error, PartWriter, RunDir};
-use nonius_profile::{FileKey, FileKind, Io, Process, Profile, Run, Text};
+use nonius_profile::store::{self, Changes, Error, PartWriter, RunDir};
+use nonius_profile::{
+    Balance, Calls, File, FileKey, FileKind, Io, Mount, Operation, Process, Profile, Run, Site,
+    SiteId, Socket, Text,
+};
 use std::fs;
 use std::path::{Path, PathBuf};
 use tempfile::{TempDir, tempdir};
 
-/// A job at its `step`th save: it has one more process, and all its files have grown.
+/// A job at its `step`th save: it has one more process and site, and all its files have grown.
 fn job(step: u64, files: u64) -> Profile {
     let argv = vec![Text::from(&b"caf\xe9\n"[..])];
     let process = |id| Process { id, start_unix_ns: id, argv: argv.clone(), ..Process::default() };
     let file = |index| {
         let key = FileKey { path: format!("/data/{index}").as_str().into(), kind: FileKind::File };
-        (key, Io { read_bytes: step * index, ..Io::default() })
+        (key, Io { read_bytes: step * index, ..Io::default() }.into())
     };
+    let site = |id| (SiteId(id), Site { offset: id, ..Site::default() });
     Profile {
         run: Run { start_unix_ns: 1, wall_ns: step, complete: true, ..Run::default() },
         processes: (1..=step).map(process).collect(),
         files: (0..files).map(file).collect(),
+        sites: (1..=step).map(site).collect(),
     }
 }
 
@@ -26,10 +31,15 @@ fn partial(mut profile: Profile) -> Profile {
     profile
 }
 
-/// Saves only the newest process, as a collector would.
+/// Saves only the newest process and site, as a collector would.
 fn append(writer: &mut PartWriter, profile: &Profile) -> Result<(), Error> {
-    let files: Vec<_> = profile.files.iter().collect();
-    writer.append(&profile.run, &[profile.processes.last().unwrap()], &files, &[])
+    let changes = Changes {
+        processes: Vec::from_iter(profile.processes.last().cloned()),
+        files: profile.files.iter().collect(),
+        sites: Vec::from_iter(profile.sites.last_key_value()),
+        ..Changes::default()
+    };
+    writer.append(&profile.run, &changes)
 }
 
 fn new_run() -> (TempDir, RunDir, PartWriter) {
@@ -67,7 +77,57 @@ fn assert_has_saves(run: &RunDir, saves: usize, complete: bool) {
     let found = load(run);
     let expected = if saves == 0 { Profile::default() } else { job(saves as u64, 2) };
     assert_eq!((found.processes, found.files), (expected.processes, expected.files));
+    assert_eq!(found.sites, expected.sites);
     assert_eq!((found.run.wall_ns, found.run.complete), (saves as u64, complete));
+}
+
+#[test]
+fn every_detail_of_io_comes_back() {
+    let (_scratch, run, mut writer) = new_run();
+    let (mut profile, odd) = (job(1, 0), Text::from(&b"/a\xff\n"[..]));
+    let mut file = File::default();
+    for (operation, errno, bytes) in [(Operation::Read, 0, u64::MAX), (Operation::Epoll, 4, 0)] {
+        file.add(Calls { operation, errno, site: SiteId(u64::MAX), count: 2, bytes, ns: 3 });
+    }
+    let reads = file.reads.get_or_insert_default();
+    (reads.short, reads.random) = (1, 2);
+    reads.sizes.add(0, 2);
+    reads.latencies.add(37, 2);
+    let peer = Some(odd.clone());
+    file.socket = Some(Box::new(Socket { protocol: "unix".into(), peer, port: Some(1) }));
+    profile.files.insert(FileKey { path: odd.clone(), kind: FileKind::Socket }, file);
+    let [file, function, module] = [(); 3].map(|()| Some(odd.clone()));
+    let site = Site { file, line: Some(3), function, module, offset: 4, in_runtime: true };
+    profile.sites.insert(SiteId(u64::MAX), site);
+    profile.run.mounts.insert(Mount { path: odd.clone(), filesystem: "nfs".into(), source: odd });
+    let process = &mut profile.processes[0];
+    process.balance = Some(Balance { kernel_read_bytes: 5, ..Balance::default() });
+    (process.mapped_bytes, process.uses_asynchronous_io) = (6, true);
+    writer.rewrite(&profile).unwrap();
+    assert_eq!(load(&run), profile);
+}
+
+#[test]
+fn the_first_format_opens_and_has_totals_only() {
+    let (_scratch, run, _) = new_run();
+    let records = br#"{"run":{"command":["cat"],"start_unix_ns":1,"wall_ns":2,"complete":true}}
+        {"process":{"id":1,"threads":[{"tid":7,"io":{"read_calls":3,"read_bytes":40}}]}}
+        {"file":[{"path":"/in","kind":"file"},{"read_calls":3,"read_bytes":40,"read_ns":500}]}
+        "up_to_date"
+    "#;
+    let stored = lz4_flex::block::compress(records);
+    let lengths = [stored.len(), records.len()].map(|length| (length as u32).to_le_bytes());
+    let body = [lengths.as_flattened(), &stored].concat();
+    let frame = [&crc32fast::hash(&body).to_le_bytes()[..], &body].concat();
+    fs::write(run.path().join("old.nonius-part"), frame).unwrap();
+    fs::write(run.path().join("nonius-run.json"), r#"{"format":1,"start_unix_ns":1}"#).unwrap();
+
+    let found = load(&run);
+    assert!(found.run.complete && found.run.totals_only);
+    assert!(found.processes[0].threads[0].totals_only);
+    let file = &found.files[&FileKey { path: "/in".into(), kind: FileKind::File }];
+    let io = Io { read_calls: 3, read_bytes: 40, read_ns: 500, ..Io::default() };
+    assert_eq!((file.io(), &file.reads), (io, &None));
 }
 
 #[test]
@@ -76,7 +136,9 @@ fn an_append_can_remove_a_file() {
     let mut profile = job(1, 3);
     append(&mut writer, &profile).unwrap();
     let (removed, _) = profile.files.pop_last().unwrap();
-    writer.append(&profile.run, &[], &[], &[removed]).unwrap();
+    writer
+        .append(&profile.run, &Changes { removed_files: vec![removed], ..Changes::default() })
+        .unwrap();
     assert_eq!(load(&run), profile);
 }
 
@@ -176,7 +238,8 @@ fn when_no_copy_can_be_made_only_the_difference_is_appended() {
     profile.processes.remove(0);
     profile.processes[0].wall_ns = 9;
     profile.files.pop_first();
-    profile.files.last_entry().unwrap().get_mut().write_bytes = 9;
+    profile.files.last_entry().unwrap().insert(Io { write_bytes: 9, ..Io::default() }.into());
+    profile.sites.last_entry().unwrap().get_mut().line = Some(9);
     writer.rewrite(&profile).unwrap();
     assert_eq!(load(&run), profile);
     assert!((before + 1..before + 1000).contains(&size(&log)));
@@ -189,7 +252,7 @@ fn parts_are_merged() {
     run.writer("other").rewrite(&job(2, 2)).unwrap();
     let found = load(&run);
     assert_eq!((found.processes.len(), found.run.complete), (3, true));
-    assert_eq!(found.files.values().map(|io| io.read_bytes).collect::<Vec<_>>(), [0, 3]);
+    assert_eq!(found.files.values().map(|file| file.io().read_bytes).collect::<Vec<_>>(), [0, 3]);
 }
 
 #[test]
@@ -251,6 +314,6 @@ fn what_is_not_a_readable_run_is_named() {
     assert!(matches!(RunDir::open(scratch.path()), Err(Error::Foreign { .. })));
     fs::write(&manifest, "<html>").unwrap();
     assert!(matches!(RunDir::open(scratch.path()), Err(Error::Malformed { .. })));
-    fs::write(&manifest, r#"{"format": 2, "more": []}"#).unwrap();
-    assert!(matches!(RunDir::open(scratch.path()), Err(Error::Newer { format: 2, .. })));
+    fs::write(&manifest, r#"{"format": 3, "more": []}"#).unwrap();
+    assert!(matches!(RunDir::open(scratch.path()), Err(Error::Newer { format: 3, .. })));
 }

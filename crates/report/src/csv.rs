@@ -64,7 +64,10 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> io::Result<()> {
         record: "file".into(),
         name: cell(&name(&key.path)),
         kind: file_kind(key.kind).into(),
-        values: METRICS.iter().map(|metric| metric.of_file(&file.io())).collect(),
+        values: METRICS
+            .iter()
+            .map(|metric| metric.of_io(&file.io(), profile.run.totals_only))
+            .collect(),
         ..Row::default()
     });
     let notes = notes(profile, &events).into_iter().map(|note| {

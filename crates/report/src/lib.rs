@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod csv;
+mod errno;
 mod escape;
 mod json;
 mod text;

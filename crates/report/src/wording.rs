@@ -3,7 +3,9 @@
 use crate::escape::{name, printable};
 use crate::units::{counted, duration, exact, size};
 use nonius_analysis::{METRICS, Metric, Note, Processes, Status};
-use nonius_profile::{Ending, FileKind, Gap, KernelIo, MOST_CLOSED_CHANNELS, Profile, Unprobed};
+use nonius_profile::{
+    Ending, FileKind, Gap, KernelIo, MOST_CLOSED_CHANNELS, Operation, Profile, Site, Unprobed,
+};
 
 /// A note in words.
 pub struct Wording {
@@ -248,6 +250,31 @@ pub fn file_kind(kind: FileKind) -> &'static str {
         FileKind::Other => "other",
         FileKind::Unknown => "unknown",
     }
+}
+
+pub fn operation_name(operation: Operation) -> &'static str {
+    match operation {
+        Operation::Read => "read",
+        Operation::Write => "write",
+        Operation::Open => "open",
+        Operation::Close => "close",
+        Operation::Stat => "stat",
+        Operation::Seek => "seek",
+        Operation::Sync => "fsync",
+        Operation::Rename => "rename",
+        Operation::Unlink => "unlink",
+        Operation::Map => "map",
+        Operation::Connect => "connect",
+        Operation::Accept => "accept",
+        Operation::Select => "select",
+        Operation::Poll => "poll",
+        Operation::Epoll => "epoll",
+    }
+}
+
+/// The address of a site, unless it was not recorded.
+pub fn offset(site: &Site) -> Option<u64> {
+    (site.module.is_some() || site.offset != 0).then_some(site.offset)
 }
 
 pub fn unprobed_reason(reason: Unprobed) -> &'static str {

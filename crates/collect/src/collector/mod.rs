@@ -230,6 +230,7 @@ impl Collector<'_> {
             complete,
             events: self.counting.events(&self.ledger, self.clock.start_unix_ns, wall_ns),
             gaps,
+            ..Run::default()
         }
     }
 }

@@ -221,6 +221,7 @@ impl Ledger {
             io: io.filter(|io| row.is_probed() || *io != Io::default()),
             counters: counts.counts(&thread.serials, &usage),
             usage,
+            totals_only: false,
         }
     }
 }

@@ -86,6 +86,11 @@ impl RunDir {
         if profile.run.start_unix_ns == 0 {
             profile.run.start_unix_ns = self.manifest.start_unix_ns;
         }
+        if self.manifest.has_totals_only() {
+            profile.run.totals_only = true;
+            let threads = profile.processes.iter_mut().flat_map(|process| &mut process.threads);
+            threads.for_each(|thread| thread.totals_only = true);
+        }
         failure.map_or(Ok(profile), Err)
     }
 

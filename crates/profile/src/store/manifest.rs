@@ -58,6 +58,10 @@ impl Manifest {
         serde_json::from_slice(&bytes).map_err(|cause| Error::Malformed { path, cause })
     }
 
+    pub fn has_totals_only(self) -> bool {
+        self.format < 2
+    }
+
     pub fn check_format(self, directory: &Path) -> Result<Self, Error> {
         if self.format > FORMAT {
             return Err(Error::Newer { path: directory.to_owned(), format: self.format });

@@ -1,11 +1,10 @@
 //! The keys of the JSON report. The comments on them are the schema's descriptions.
 
+use super::io::JobIo;
 use super::values::{PerMetric, Rows, hex_if_any_invalid, hex_if_invalid, string};
-use crate::wording::{
-    Wording, ending_fields, file_kind, lower_bounds, status_fields, unprobed_reason,
-};
-use nonius_analysis::{self as analysis, JobEvent, Quantity};
-use nonius_profile::{self as profile, FileKey, Io, Profile};
+use crate::wording::{Wording, ending_fields, lower_bounds, status_fields, unprobed_reason};
+use nonius_analysis::{self as analysis, JobEvent, Quantity, Sites, Unattributed};
+use nonius_profile::{self as profile, Profile};
 #[cfg(test)]
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -36,7 +35,8 @@ pub struct Report<'a> {
     totals: Totals<'a>,
     events: Vec<Event<'a>>,
     processes: Rows<'a, Process<'a>>,
-    files: Rows<'a, File<'a>>,
+    #[serde(flatten)]
+    io: JobIo<'a>,
     statistics: Spreads<'a>,
     regions: Empty,
     hotspots: Empty,
@@ -49,7 +49,7 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn of(profile: &'a Profile, events: &'a [JobEvent]) -> Self {
+    pub fn of(profile: &'a Profile, events: &'a [JobEvent], sites: &'a Sites<'a>) -> Self {
         let (run, totals) = (&profile.run, analysis::Totals::of(profile));
         let notes = analysis::notes(profile, events);
         let notes = notes.iter().map(|note| Wording::of(note, profile));
@@ -72,9 +72,9 @@ impl<'a> Report<'a> {
             },
             events: events.iter().map(Event::of).collect(),
             processes: Rows::new(
-                profile.processes.iter().map(|process| Process::of(process, events)),
+                profile.processes.iter().map(|process| Process::of(process, run, events)),
             ),
-            files: Rows::new(profile.files.iter().map(File::of)),
+            io: JobIo::of(profile, sites),
             statistics: Spreads {
                 processes: Spread::of(events, |quantity| quantity.over_processes(profile)),
                 threads: Spread::of(events, |quantity| quantity.over_threads(profile)),
@@ -223,11 +223,47 @@ struct Process<'a> {
     /// the loader's reads and the children that it waited for, and leave out `send` and `recv`.
     #[cfg_attr(test, schemars(with = "Option<BTreeMap<String, u64>>"))]
     kernel_io: Option<profile::KernelIo>,
+    /// Null if the kernel's totals were not read at its end, as after a kill.
+    balance: Option<Balance>,
+    /// The bytes of files that it mapped. How many of them it touched is not known.
+    mapped_bytes: Option<u64>,
+    /// It used POSIX AIO, Linux AIO or io_uring, whose transfers are not measured.
+    asynchronous_io: Option<bool>,
     threads: Rows<'a, Thread<'a>>,
 }
 
+/// A process's bytes as the kernel counted them, beside those that are in `files`. Both leave out
+/// `send`, `recv`, `splice` and their kin, its children, and the loading of the program.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+struct Balance {
+    kernel_read_bytes: u64,
+    kernel_write_bytes: u64,
+    attributed_read_bytes: u64,
+    attributed_write_bytes: u64,
+    /// The kernel's less the attributed.
+    unattributed_read_bytes: i64,
+    /// The kernel's less the attributed.
+    unattributed_write_bytes: i64,
+}
+
+impl From<profile::Balance> for Balance {
+    fn from(balance: profile::Balance) -> Self {
+        let unattributed = Unattributed::of(&balance);
+        Self {
+            kernel_read_bytes: balance.kernel_read_bytes,
+            kernel_write_bytes: balance.kernel_write_bytes,
+            attributed_read_bytes: balance.attributed_read_bytes,
+            attributed_write_bytes: balance.attributed_write_bytes,
+            unattributed_read_bytes: unattributed.read_bytes,
+            unattributed_write_bytes: unattributed.write_bytes,
+        }
+    }
+}
+
 impl<'a> Process<'a> {
-    fn of(process: &'a profile::Process, events: &'a [JobEvent]) -> Self {
+    fn of(process: &'a profile::Process, run: &profile::Run, events: &'a [JobEvent]) -> Self {
+        let is_watched = process.unprobed.is_none() && !run.totals_only;
         let mut at_least = lower_bounds(|metric| metric.is_lower_bound_in_process(process));
         at_least.extend(process.kernel_io_sampled.then_some("kernel_io"));
         Self {
@@ -247,6 +283,10 @@ impl<'a> Process<'a> {
             at_least,
             counters: per_event(events, |counted| counted.event.of_process(process)),
             kernel_io: process.kernel_io,
+            balance: process.balance.map(Balance::from),
+            mapped_bytes: (is_watched || process.mapped_bytes > 0).then_some(process.mapped_bytes),
+            asynchronous_io: (is_watched || process.uses_asynchronous_io)
+                .then_some(process.uses_asynchronous_io),
             threads: Rows::new(process.threads.iter().map(|thread| Thread::of(thread, events))),
         }
     }
@@ -289,45 +329,6 @@ impl<'a> Thread<'a> {
             coverage: counts
                 .filter_map(|(name, c)| Some((&**name, analysis::coverage(c)?)))
                 .collect(),
-        }
-    }
-}
-
-/// A file, pipe or socket, with the calls that reached the kernel, summed over the job.
-#[derive(Serialize)]
-#[cfg_attr(test, derive(JsonSchema))]
-struct File<'a> {
-    /// An absolute path, or the kernel's name for what has none.
-    path: Cow<'a, str>,
-    /// The bytes of the path in hexadecimal. Present only if it is not UTF-8.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    path_hex: Option<String>,
-    /// `file`, `pipe`, `socket`, `device` or `other`.
-    kind: &'static str,
-    read_bytes: u64,
-    write_bytes: u64,
-    read_calls: u64,
-    write_calls: u64,
-    read_ns: u64,
-    write_ns: u64,
-    sites: Empty,
-}
-
-impl<'a> File<'a> {
-    fn of((key, file): (&'a FileKey, &profile::File)) -> Self {
-        let Io { read_bytes, write_bytes, read_calls, write_calls, read_ns, write_ns, .. } =
-            file.io();
-        Self {
-            path: string(&key.path),
-            path_hex: hex_if_invalid(&key.path),
-            kind: file_kind(key.kind),
-            read_bytes,
-            write_bytes,
-            read_calls,
-            write_calls,
-            read_ns,
-            write_ns,
-            sites: Empty::new(),
         }
     }
 }

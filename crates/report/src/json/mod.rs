@@ -2,19 +2,21 @@
 
 mod document;
 mod formatter;
+mod io;
 #[cfg(test)]
 mod schema;
 mod values;
 
 use nonius_profile::Profile;
 use serde::Serialize;
-use std::io::{self, Write};
+use std::io::Write;
 
 /// Writes the profile as one JSON object, one row at a time.
-pub fn write_json(profile: &Profile, mut out: impl Write) -> io::Result<()> {
+pub fn write_json(profile: &Profile, mut out: impl Write) -> std::io::Result<()> {
     let events = nonius_analysis::job_events(profile);
+    let sites = nonius_analysis::Sites::of(profile);
     let mut serializer =
         serde_json::Serializer::with_formatter(&mut out, formatter::Lines::default());
-    document::Report::of(profile, &events).serialize(&mut serializer)?;
+    document::Report::of(profile, &events, &sites).serialize(&mut serializer)?;
     writeln!(out)
 }

@@ -1,6 +1,6 @@
 //! The building blocks of the document that need their own serialisation.
 
-use crate::escape::name;
+use crate::escape::printable;
 use nonius_analysis::{METRICS, Metric};
 use nonius_profile::Text;
 use serde::{Serialize, Serializer};
@@ -11,7 +11,11 @@ pub struct Rows<'a, T>(Box<dyn Fn() -> Box<dyn Iterator<Item = T> + 'a> + 'a>);
 
 impl<'a, T> Rows<'a, T> {
     pub fn new(rows: impl Iterator<Item = T> + Clone + 'a) -> Self {
-        Self(Box::new(move || Box::new(rows.clone())))
+        Self::made_by(move || rows.clone())
+    }
+
+    pub fn made_by<I: Iterator<Item = T> + 'a>(make: impl Fn() -> I + 'a) -> Self {
+        Self(Box::new(move || Box::new(make())))
     }
 }
 
@@ -37,13 +41,13 @@ impl<T: Serialize> Serialize for PerMetric<T> {
 }
 
 /// The text itself, or a printable form of it if JSON cannot hold it.
-pub fn string(text: &Text) -> Cow<'_, str> {
-    str::from_utf8(text.as_bytes()).map_or_else(|_| name(text).into(), Cow::from)
+pub fn string(text: &(impl AsRef<[u8]> + ?Sized)) -> Cow<'_, str> {
+    str::from_utf8(text.as_ref()).map_or_else(|_| printable(text.as_ref()).into(), Cow::from)
 }
 
 /// The exact bytes of a text that is not UTF-8.
-pub fn hex_if_invalid(text: &Text) -> Option<String> {
-    str::from_utf8(text.as_bytes()).is_err().then(|| hex(text))
+pub fn hex_if_invalid(text: &(impl AsRef<[u8]> + ?Sized)) -> Option<String> {
+    str::from_utf8(text.as_ref()).is_err().then(|| hex(text))
 }
 
 /// The exact bytes of all the texts, if any is not UTF-8.
@@ -51,6 +55,6 @@ pub fn hex_if_any_invalid(texts: &[Text]) -> Option<Vec<String>> {
     texts.iter().find_map(hex_if_invalid).map(|_| texts.iter().map(hex).collect())
 }
 
-fn hex(text: &Text) -> String {
-    text.as_bytes().iter().map(|byte| format!("{byte:02x}")).collect()
+fn hex(text: &(impl AsRef<[u8]> + ?Sized)) -> String {
+    text.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }

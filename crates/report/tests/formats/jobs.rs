@@ -53,8 +53,9 @@ fn add_process(job: &mut Profile, command: &str, mib: u64, threads: &[(&str, u64
 pub fn add_file(job: &mut Profile, path: &[u8], kind: FileKind, read_bytes: u64, write_bytes: u64) {
     let [read_calls, write_calls] = [read_bytes, write_bytes].map(|bytes| bytes.div_ceil(4096));
     let (read_ns, write_ns) = (read_calls * 2000, write_calls * 5000);
-    let io = Io { read_calls, read_bytes, read_ns, write_calls, write_bytes, write_ns };
-    job.files.insert(FileKey { path: path.into(), kind }, io);
+    let io =
+        Io { read_calls, read_bytes, read_ns, write_calls, write_bytes, write_ns, ..Io::default() };
+    job.files.insert(FileKey { path: path.into(), kind }, io.into());
 }
 
 fn job(command: &str, wall_ms: u64, unavailable: Option<&str>) -> Profile {

@@ -34,10 +34,12 @@ pub fn job(seed: u64) -> Profile {
     ];
     let kinds =
         [FileKind::File, FileKind::Pipe, FileKind::Socket, FileKind::Device, FileKind::Other];
-    let files = list(rng, |rng| (FileKey { path: text(rng), kind: pick(rng, kinds) }, io(rng)));
+    let files =
+        list(rng, |rng| (FileKey { path: text(rng), kind: pick(rng, kinds) }, io(rng).into()));
     Profile {
         processes: list(rng, |rng| process(rng, &events)),
         files: files.into_iter().collect(),
+        sites: Default::default(),
         run: Run {
             command: list(rng, text),
             start_unix_ns: number(rng),
@@ -45,6 +47,7 @@ pub fn job(seed: u64) -> Profile {
             complete: rng.bool(),
             gaps: list(rng, |rng| (pick(rng, gaps), number(rng))).into_iter().collect(),
             events,
+            ..Run::default()
         },
     }
 }
@@ -64,6 +67,7 @@ fn process(rng: &mut Rng, events: &[Event]) -> Process {
         wall_ns: number(rng),
         usage: usage(rng),
         io: maybe(rng, io),
+        totals_only: rng.bool(),
         counters: events
             .iter()
             .filter_map(|e| Some((e.name.clone(), maybe(rng, count)?)))
@@ -101,7 +105,7 @@ fn usage(rng: &mut Rng) -> Usage {
 fn io(rng: &mut Rng) -> Io {
     let [read_calls, read_bytes, read_ns, write_calls, write_bytes, write_ns] =
         [(); 6].map(|()| number(rng));
-    Io { read_calls, read_bytes, read_ns, write_calls, write_bytes, write_ns }
+    Io { read_calls, read_bytes, read_ns, write_calls, write_bytes, write_ns, ..Io::default() }
 }
 
 fn count(rng: &mut Rng) -> Count {
