@@ -1,7 +1,7 @@
 //! Calls, summed by what they did and how they ended.
 
 use crate::Load;
-use nonius_profile::{Calls, File, FileKey, FileKind, Operation, Profile};
+use nonius_profile::{Calls, File, FileKey, FileKind, Operation, Profile, SiteId};
 use std::collections::BTreeMap;
 
 /// The calls of a file, of a site or of many, by operation and `errno`.
@@ -31,6 +31,17 @@ impl Activity {
     pub fn of<'a>(files: impl IntoIterator<Item = (&'a FileKey, &'a File)>) -> Self {
         let mut activity = Self::default();
         files.into_iter().for_each(|(key, file)| activity.add_file(key, file));
+        activity
+    }
+
+    /// Of calls that failed alike.
+    pub fn of_failures(
+        operation: Operation,
+        errno: u16,
+        Tally { calls, bytes, ns, .. }: Tally,
+    ) -> Self {
+        let (mut activity, site) = (Self::default(), SiteId::UNKNOWN);
+        activity.add(FileKind::Unknown, &Calls { operation, errno, site, count: calls, bytes, ns });
         activity
     }
 

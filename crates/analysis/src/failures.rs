@@ -1,6 +1,6 @@
 //! Calls that named a path and failed.
 
-use crate::Tally;
+use crate::{Load, Tally};
 use nonius_profile::{Calls, FileKey, FileKind, Operation, Profile};
 
 /// The calls of one operation on one path that failed for one reason.
@@ -20,6 +20,11 @@ impl Failure<'_> {
     /// The sum of its calls.
     pub fn tally(&self) -> Tally {
         self.calls.iter().map(Tally::from).sum()
+    }
+
+    /// The work that they took.
+    pub fn load(&self) -> Load {
+        self.calls.iter().map(|calls| Load::of_calls(self.key.kind, calls)).sum()
     }
 }
 

@@ -1,124 +1,166 @@
 //! Files, ranked by the work that they took, and grouped where they are alike.
 
-use nonius_profile::{FileKey, FileKind, Io, Profile, Text};
+use crate::Load;
+use crate::likeness::Likeness;
+use crate::load::{NOTABLE, leaders, ranked};
+use crate::tree::{fold_upwards, parent};
+use nonius_profile::{File, FileKey, FileKind, Profile};
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// A byte takes about a nanosecond to copy, and a call about a microsecond.
-const WEIGHT_OF_A_CALL: u128 = 1000;
 /// Fewer like files are more likely an input and an output than a collection.
 const LEAST_IN_A_DIRECTORY: usize = 4;
-
-type File<'a> = (&'a FileKey, Io);
+const LEAST_GROUPS_IN_A_TREE: usize = 8;
+/// The job's leader in time, bytes or calls keeps its row if it has this many times the mean.
+const TIMES_THE_MEAN: u128 = 100;
 
 /// One file, or many like ones.
 #[derive(Clone, Debug, PartialEq)]
-pub struct FileGroup {
-    /// The path, or a pattern such as `/data/*.bin` or `pipe:[*]`.
-    pub path: Text,
-    /// What lies behind the paths.
-    pub kind: FileKind,
-    /// How many there are.
-    pub files: usize,
+pub struct FileGroup<'a> {
+    /// The path, or a pattern such as `/data/*.bin`, `/data/**` or `pipe:[*]`.
+    pub path: Cow<'a, [u8]>,
+    /// The files.
+    pub members: Vec<(&'a FileKey, &'a File)>,
     /// The I/O on them all.
-    pub io: Io,
+    pub load: Load,
+    /// No other group may take it in.
+    is_culprit: bool,
 }
 
-/// Roughly the nanoseconds of work. Time counts only on regular files: on a terminal, pipe or
-/// socket it is mostly a wait for the other end.
-fn weight(kind: FileKind, io: &Io) -> u128 {
-    let both = |read: u64, write: u64| u128::from(read) + u128::from(write);
-    let time = if kind == FileKind::File { both(io.read_ns, io.write_ns) } else { 0 };
-    both(io.read_bytes, io.write_bytes)
-        + both(io.read_calls, io.write_calls) * WEIGHT_OF_A_CALL
-        + time
+impl<'a> FileGroup<'a> {
+    fn alone((key, file): (&'a FileKey, &'a File)) -> Self {
+        let (path, load) = (key.path.as_bytes().into(), Load::of_file(key.kind, file));
+        Self { path, members: vec![(key, file)], load, is_culprit: false }
+    }
+
+    fn joined(path: impl Into<Cow<'a, [u8]>>, parts: Vec<Self>) -> Self {
+        let load = parts.iter().map(|part| part.load).sum();
+        let members = parts.into_iter().flat_map(|part| part.members).collect();
+        Self { path: path.into(), members, load, is_culprit: false }
+    }
+
+    /// What lies behind the paths, if it is the same for all.
+    pub fn kind(&self) -> Option<FileKind> {
+        let first = self.members.first()?.0.kind;
+        self.members.iter().all(|(key, _)| key.kind == first).then_some(first)
+    }
 }
 
-/// Every file on its own, the one that took most work first.
-pub fn ranked_files(profile: &Profile) -> Vec<FileGroup> {
-    ranked(profile.files.iter().map(|(key, file)| alone((key, file.io()))).collect())
+/// Every file that moved data on its own, and the others grouped as in [`file_groups`].
+pub fn ranked_files(profile: &Profile) -> Vec<FileGroup<'_>> {
+    arrange(profile, |files, _| files)
 }
 
-fn alone((key, io): File) -> FileGroup {
-    FileGroup { path: key.path.clone(), kind: key.kind, files: 1, io }
+/// Every file in exactly one group, the group that took most work first.
+///
+/// Anonymous pipes and sockets are always grouped. So are the files of one directory and extension,
+/// the ports of one peer, and the small groups of a busy tree, if there are many. What moved no data
+/// comes last, as one group, unless it took notable work.
+pub fn file_groups(profile: &Profile) -> Vec<FileGroup<'_>> {
+    arrange(profile, |files, whole| by_tree(by_likeness(files), whole, Load::stands_out_in))
 }
 
-fn ranked(mut groups: Vec<FileGroup>) -> Vec<FileGroup> {
-    groups.sort_by_cached_key(|group| Reverse(weight(group.kind, &group.io)));
+/// The files and paths that have calls which neither move data nor wait, each with the load of those
+/// calls alone, the heaviest first.
+pub fn ranked_by_metadata(profile: &Profile) -> Vec<((&FileKey, &File), Load)> {
+    let files = profile.files.iter().filter_map(|(key, file)| {
+        let calls = file.calls().iter().filter(|calls| calls.io().metadata_calls > 0);
+        let load: Load = calls.map(|calls| Load::of_calls(key.kind, calls)).sum();
+        (load.calls() > 0).then_some(((key, file), load))
+    });
+    ranked(files.collect(), |entry| entry.1)
+}
+
+fn arrange<'a>(
+    profile: &'a Profile,
+    group_data: impl Fn(Vec<FileGroup<'a>>, &Load) -> Vec<FileGroup<'a>>,
+) -> Vec<FileGroup<'a>> {
+    let mut files: Vec<_> = profile.files.iter().map(FileGroup::alone).collect();
+    let whole = files.iter().map(|file| file.load).sum();
+    mark_culprits(&mut files, &whole);
+    let quiet = files.extract_if(.., |file| !file.load.moves_data()).collect();
+    let mut quiet = by_tree(by_likeness(quiet), &whole, Load::is_notable_in);
+
+    let mut groups = group_data(files, &whole);
+    groups.extend(quiet.extract_if(.., |FileGroup { load, is_culprit, .. }| {
+        *is_culprit || load.is_notable_in(&whole, 20) || u128::from(load.io.wait_ns) >= NOTABLE
+    }));
+    match quiet.len() {
+        ..2 => groups.extend(quiet),
+        _ => groups.push(FileGroup::joined(&b"no data moved"[..], quiet)),
+    }
+    let matters = |load: &Load| load.moves_data() || load.weight() >= NOTABLE;
+    groups.sort_by_cached_key(|group| Reverse((matters(&group.load), group.load.weight())));
     groups
 }
 
-/// Every file in exactly one group, the group that took most work first. Anonymous pipes and
-/// sockets are always grouped; files of one directory and extension are, if there are many.
-pub fn file_groups(profile: &Profile) -> Vec<FileGroup> {
-    let mut by_likeness: BTreeMap<Likeness, Vec<File>> = BTreeMap::new();
-    for (key, file) in &profile.files {
-        by_likeness.entry(Likeness::of(key)).or_default().push((key, file.io()));
+fn mark_culprits(files: &mut [FileGroup], whole: &Load) {
+    let count = files.len() as u128;
+    let leaders = leaders(files.iter().map(|file| file.load));
+    for ((value, index), all) in leaders.into_iter().zip(whole.measures()) {
+        if value >= NOTABLE && value * count >= all * TIMES_THE_MEAN {
+            files[index].is_culprit = true;
+        }
+    }
+}
+
+fn by_likeness(files: Vec<FileGroup>) -> Vec<FileGroup> {
+    let mut sets: BTreeMap<Likeness, Vec<FileGroup>> = BTreeMap::new();
+    for file in files {
+        sets.entry(Likeness::of(file.members[0], file.load.moves_data())).or_default().push(file);
     }
     let mut groups = Vec::new();
-    for (likeness, files) in by_likeness {
-        let least = if likeness.is_anonymous() { 2 } else { LEAST_IN_A_DIRECTORY };
-        let (mut single, alike) = split_off_outliers(files);
-        if alike.len() < least {
-            single.extend(alike);
-        } else {
-            let io = alike.iter().map(|file| file.1).sum();
-            let (path, kind) = (likeness.pattern(), likeness.kind);
-            groups.push(FileGroup { path, kind, files: alike.len(), io });
-        }
-        groups.extend(single.into_iter().map(alone));
-    }
-    ranked(groups)
-}
-
-/// A named file with a quarter of its group's work, and thrice its share, must not hide in it.
-/// Time is left out here, since one interrupted call would single out any file.
-fn split_off_outliers(files: Vec<File>) -> (Vec<File>, Vec<File>) {
-    let volume = |file: &File| weight(FileKind::Other, &file.1);
-    let total: u128 = files.iter().map(volume).sum();
-    let limit = (total / 4).max(3 * total / files.len() as u128);
-    files
-        .into_iter()
-        .partition(|file| volume(file) > limit && file.0.path.as_bytes().starts_with(b"/"))
-}
-
-/// What like files share: the text before and after the part that differs.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Likeness<'a> {
-    prefix: &'a [u8],
-    suffix: &'a [u8],
-    kind: FileKind,
-}
-
-impl<'a> Likeness<'a> {
-    fn of(key: &'a FileKey) -> Self {
-        let path = key.path.as_bytes();
-        let after = |wanted: u8| path.iter().rposition(|&byte| byte == wanted).map(|at| at + 1);
-        let (prefix, suffix): (_, &[u8]) = match (key.kind, after(b'/'), after(b'[')) {
-            (FileKind::Pipe | FileKind::Socket, None, Some(number)) => (&path[..number], b"]"),
-            // Each device is a thing of its own, however many share `/dev`.
-            (FileKind::Device, ..) | (_, None, _) => (path, b""),
-            (_, Some(name), _) => (&path[..name], extension(&path[name..])),
+    for (likeness, mut alike) in sets {
+        let (all, count) = (alike.iter().map(|file| file.load).sum(), alike.len());
+        let has_own_row = |file: &mut FileGroup| {
+            file.is_culprit || (!likeness.is_anonymous() && is_outlier(&file.load, &all, count))
         };
-        Self { prefix, suffix, kind: key.kind }
+        groups.extend(alike.extract_if(.., has_own_row));
+        if alike.len() < if likeness.is_anonymous() { 2 } else { LEAST_IN_A_DIRECTORY } {
+            groups.extend(alike);
+        } else {
+            groups.push(FileGroup::joined(likeness.pattern(), alike));
+        }
     }
-
-    fn is_anonymous(&self) -> bool {
-        self.suffix == b"]"
-    }
-
-    fn pattern(&self) -> Text {
-        [self.prefix, self.suffix].join(&b'*').as_slice().into()
-    }
+    groups
 }
 
-/// The extension with its dot. Serial numbers and random endings are not extensions.
-fn extension(name: &[u8]) -> &[u8] {
-    let ending = name.iter().rposition(|&byte| byte == b'.').map_or(&[][..], |dot| &name[dot..]);
-    let is_plain = |byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
-    match ending {
-        [_, first, rest @ ..] if first.is_ascii_lowercase() && rest.iter().all(is_plain) => ending,
-        [_, rest @ ..] if rest.iter().all(u8::is_ascii_uppercase) => ending,
-        _ => b"",
-    }
+/// A file with a quarter of its group's work, and thrice its share, must not hide in it. Time
+/// counts only if it is notable, since one interrupted call would single out any file.
+fn is_outlier(file: &Load, group: &Load, files: usize) -> bool {
+    let exceeds = |part: u128, all: u128| part > (all / 4).max(3 * all / files as u128);
+    let mut measures = file.measures().into_iter().zip(group.measures());
+    exceeds(file.volume(), group.volume())
+        || measures.any(|(part, all)| part >= NOTABLE && exceeds(part, all))
+}
+
+/// Joins many small groups under the deepest directory in which they add up to a quarter of the job.
+fn by_tree<'a>(
+    mut groups: Vec<FileGroup<'a>>,
+    whole: &Load,
+    stands_out: fn(&Load, &Load, u8) -> bool,
+) -> Vec<FileGroup<'a>> {
+    let directory = |group: &FileGroup<'a>| parent(group.members[0].0.path.as_bytes());
+    let is_small = |group: &mut FileGroup| !group.is_culprit && !stands_out(&group.load, whole, 10);
+    let small = groups.extract_if(.., |group| directory(group).is_some() && is_small(group));
+    let small: Vec<_> = small.filter_map(|group| Some((directory(&group)?, group))).collect();
+    let add = |tree: &mut (Load, Vec<_>), (load, mut more): (Load, Vec<_>)| {
+        if more.len() > tree.1.len() {
+            std::mem::swap(&mut more, &mut tree.1);
+        }
+        tree.0 += load;
+        tree.1.append(&mut more);
+    };
+    let leaves = small.into_iter().map(|(directory, group)| (directory, (group.load, vec![group])));
+    let (_, left) = fold_upwards(leaves, add, |directory, (load, parts)| {
+        if directory == b"/" || parts.len() < LEAST_GROUPS_IN_A_TREE || !stands_out(&load, whole, 4)
+        {
+            return (load, parts);
+        }
+        groups.push(FileGroup::joined([directory, b"**"].concat(), parts));
+        Default::default()
+    });
+    groups.extend(left);
+    groups
 }

@@ -1,6 +1,6 @@
 //! How much work I/O took, and which of many rows are worth showing.
 
-use nonius_profile::{Calls, File, FileKind, Io};
+use nonius_profile::{Calls, File, FileKind, Io, Operation};
 use std::cmp::Reverse;
 
 /// A byte takes about a nanosecond to copy, and a call about a microsecond.
@@ -15,6 +15,8 @@ const LONG_TABLE: usize = 8;
 pub struct Load {
     /// The totals.
     pub io: Io,
+    /// The bytes that were mapped. How many of them were touched is not known.
+    pub mapped_bytes: u64,
     /// The time in file systems. On a terminal, pipe or socket, time is mostly a wait for the other
     /// end.
     storage_ns: u64,
@@ -29,6 +31,7 @@ impl Load {
         let is_stored = matches!(kind, FileKind::File | FileKind::Directory | FileKind::Unknown);
         Self {
             io: calls.io(),
+            mapped_bytes: if calls.operation == Operation::Map { calls.bytes } else { 0 },
             storage_ns: if is_stored && !waits { calls.ns } else { 0 },
             idle_ns: if waits && kind == FileKind::Other { calls.ns } else { 0 },
         }
@@ -54,9 +57,14 @@ impl Load {
         self.io.read_ns.saturating_add(self.io.write_ns).saturating_add(self.io.metadata_ns)
     }
 
-    /// Whether anything was read or written, or at least asked for.
-    pub fn has_transfers(&self) -> bool {
-        self.io.read_calls | self.io.write_calls | self.bytes() != 0
+    /// The time in all calls, except the waits that no file, pipe or socket ended.
+    pub fn held_up_ns(&self) -> u64 {
+        self.busy_ns().saturating_add(self.io.wait_ns.saturating_sub(self.idle_ns))
+    }
+
+    /// Whether anything was read, written or mapped, or at least asked for.
+    pub fn moves_data(&self) -> bool {
+        self.io.read_calls | self.io.write_calls | self.bytes() | self.mapped_bytes != 0
     }
 
     /// Roughly the nanoseconds of work.
@@ -72,9 +80,8 @@ impl Load {
     /// What makes a culprit, each on the scale of the weight: time in file systems, time of any
     /// kind, bytes and calls.
     pub(crate) fn measures(&self) -> [u128; 4] {
-        let held_up = self.busy_ns().saturating_add(self.io.wait_ns.saturating_sub(self.idle_ns));
         let calls = u128::from(self.calls()) * WEIGHT_OF_A_CALL;
-        [self.storage_ns.into(), held_up.into(), self.bytes().into(), calls]
+        [self.storage_ns.into(), self.held_up_ns().into(), self.bytes().into(), calls]
     }
 
     /// Whether it has one `parts`th of the weight of `whole`, or as much of a measure and a notable
@@ -92,6 +99,7 @@ impl Load {
 impl std::ops::AddAssign for Load {
     fn add_assign(&mut self, other: Self) {
         self.io += other.io;
+        self.mapped_bytes = self.mapped_bytes.saturating_add(other.mapped_bytes);
         self.storage_ns = self.storage_ns.saturating_add(other.storage_ns);
         self.idle_ns = self.idle_ns.saturating_add(other.idle_ns);
     }
@@ -111,6 +119,16 @@ pub(crate) fn ranked<T>(mut items: Vec<T>, load: impl Fn(&T) -> Load) -> Vec<T> 
     items
 }
 
+/// The greatest value of each measure, with the index of the first load that has it.
+pub(crate) fn leaders(loads: impl Iterator<Item = Load>) -> [(u128, usize); 4] {
+    let mut leaders = [(0, 0); 4];
+    for (index, load) in loads.enumerate() {
+        let beaten = leaders.iter_mut().zip(load.measures()).filter(|(it, value)| *value > it.0);
+        beaten.for_each(|(leader, value)| *leader = (value, index));
+    }
+    leaders
+}
+
 /// Divides ranked items into those that get one of `rows` rows, still in order, and the rest, which
 /// is to take the last row and is never just one item. The leaders in time, bytes and calls displace
 /// items of higher rank.
@@ -118,15 +136,10 @@ pub fn cut<T>(items: &[T], rows: usize, load: impl Fn(&T) -> Load) -> (Vec<&T>, 
     if items.len() <= rows {
         return (items.iter().collect(), Vec::new());
     }
-    let mut leaders = [(Reverse(0), 0); 4];
-    for (index, item) in items.iter().enumerate() {
-        for (leader, value) in leaders.iter_mut().zip(load(item).measures()) {
-            *leader = (Reverse(value), index).min(*leader);
-        }
-    }
-    leaders.sort();
+    let mut leaders = leaders(items.iter().map(load));
+    leaders.sort_by_key(|leader| Reverse(leader.0));
     let least = if rows < LONG_TABLE { NOTABLE } else { 1 };
-    let leaders = leaders.into_iter().filter(|leader| leader.0.0 >= least).map(|leader| leader.1);
+    let leaders = leaders.into_iter().filter(|leader| leader.0 >= least).map(|leader| leader.1);
     let mut chosen = Vec::new();
     for index in [0].into_iter().chain(leaders).chain(1..rows) {
         if chosen.len() + 1 < rows && !chosen.contains(&index) {

@@ -1,8 +1,13 @@
 //! What a run did not measure.
 
-use crate::{JobEvent, Status, program_name, threads};
+use crate::{JobEvent, Status, Unattributed, program_name, sum, threads};
 use nonius_profile::{Ending, Gap, KernelIo, Process, Profile, Text, Unprobed};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+/// The C library's own reads of locale, user and time-zone files leave less than this.
+const LEAST_UNATTRIBUTED_BYTES: u64 = 64 << 10;
+/// Less than this, or than a twentieth of the job's bytes, changes no conclusion.
+const LEAST_BYTES_THAT_MATTER: u64 = 1 << 20;
 
 /// One thing that a reader must know before trusting the figures.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +25,11 @@ pub enum Note<'a> {
     },
     /// A cap, drop or blind spot.
     Gap { gap: Gap, number: u64 },
+    /// The kernel's totals for these processes differ by this much from their bytes in files.
+    /// `matters` if that is much beside the job's I/O.
+    Unattributed { processes: Processes, bytes: Unattributed, matters: bool },
+    /// These processes mapped this many bytes of files. `matters` likewise.
+    Mapped { processes: Processes, bytes: u64, matters: bool },
     /// These processes outlived the command.
     LeftRunning(Processes),
     /// The usage of these processes is from the last look before their end.
@@ -59,6 +69,7 @@ pub fn notes<'a>(profile: &Profile, events: &[JobEvent<'a>]) -> Vec<Note<'a>> {
     notes.extend(unprobed(profile));
     let gaps = profile.run.gaps.iter().filter(|(_, number)| **number > 0);
     notes.extend(gaps.map(|(&gap, &number)| Note::Gap { gap, number }));
+    notes.extend(unseen_bytes(profile));
     if complete {
         notes.extend(select(|process| process.ending == Ending::Running).map(Note::LeftRunning));
     }
@@ -75,6 +86,23 @@ pub fn notes<'a>(profile: &Profile, events: &[JobEvent<'a>]) -> Vec<Note<'a>> {
     let sampled = threads(profile).filter(|(p, t)| t.usage.sampled && !p.usage.sampled).count();
     notes.extend((sampled > 0).then_some(Note::SampledThreads(sampled)));
     notes
+}
+
+fn unseen_bytes<'a>(profile: &Profile) -> impl Iterator<Item = Note<'a>> {
+    let moved = threads(profile).filter_map(|(_, thread)| thread.io);
+    let moved = sum(moved.map(|io| Some(io.read_bytes.saturating_add(io.write_bytes))));
+    let matters = |bytes| bytes >= LEAST_BYTES_THAT_MATTER.max(moved.unwrap_or(0) / 20);
+
+    let remainder = |process: &Process| Some(Unattributed::of(&process.balance?).bytes());
+    let out = profile.processes.iter().filter(|p| remainder(p) >= Some(LEAST_UNATTRIBUTED_BYTES));
+    let unattributed = Processes::of(out.clone()).map(|processes| {
+        let bytes = Unattributed::of(&out.filter_map(|process| process.balance).sum());
+        Note::Unattributed { processes, bytes, matters: matters(bytes.bytes()) }
+    });
+    let mappers = profile.processes.iter().filter(|process| process.mapped_bytes > 0);
+    let bytes = sum(mappers.clone().map(|process| Some(process.mapped_bytes))).unwrap_or(0);
+    let mapped = |processes| Note::Mapped { processes, bytes, matters: matters(bytes) };
+    unattributed.into_iter().chain(Processes::of(mappers).map(mapped))
 }
 
 /// The names of the events that have a `key`, by key.

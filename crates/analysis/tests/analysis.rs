@@ -1,12 +1,11 @@
 //! Exact results on small made-up jobs.
 
 use nonius_analysis::{
-    METRICS, Note, Quantity, Statistics, Status, ThreadKind, Totals, file_groups,
-    instructions_per_cycle, job_events, notes, program_name, programs,
+    METRICS, Note, Quantity, Statistics, Status, ThreadKind, Totals, instructions_per_cycle,
+    job_events, notes, program_name, programs,
 };
 use nonius_profile::{
-    Count, Ending, Event, FileKey, FileKind, Io, KernelIo, Process, Profile, Text, Thread,
-    Unprobed, Usage,
+    Count, Ending, Event, Io, KernelIo, Process, Profile, Text, Thread, Unprobed, Usage,
 };
 
 fn process(command: &str, threads: &[(&str, u64)]) -> Process {
@@ -113,37 +112,6 @@ fn like_processes_and_threads_are_grouped_and_ranked() {
     ];
     assert_eq!(found, expected);
     assert_eq!(programs[1].thread_groups(), []);
-}
-
-#[test]
-fn data_files_outrank_idle_waits_and_a_culprit_is_not_hidden_in_its_group() {
-    let mut job = job([]);
-    let mut add = |path: &str, kind, read_bytes, read_ns| {
-        let io = Io { read_calls: 1, read_bytes, read_ns, ..Io::default() };
-        job.files.insert(FileKey { path: path.into(), kind }, io.into());
-    };
-    add("/dev/pts/0", FileKind::Device, 1, 60_000_000_000);
-    add("/data/huge.bin", FileKind::File, 9_000_000, 0);
-    add("/data/slow.txt", FileKind::File, 1, 5_000_000);
-    for number in 0..10 {
-        add(&format!("/data/{number}.bin"), FileKind::File, 100_000, 0);
-        add(&format!("/out/job.{number}"), FileKind::File, 10_000, 0);
-        add(&format!("pipe:[{number}]"), FileKind::Pipe, 1, 60_000_000_000);
-    }
-    let groups = file_groups(&job);
-    let found: Vec<_> = groups
-        .iter()
-        .map(|g| format!("{} {} {}", string(&g.path), g.files, g.io.read_bytes))
-        .collect();
-    let expected = [
-        "/data/huge.bin 1 9000000",
-        "/data/slow.txt 1 1",
-        "/data/*.bin 10 1000000",
-        "/out/* 10 100000",
-        "pipe:[*] 10 10",
-        "/dev/pts/0 1 1",
-    ];
-    assert_eq!(found, expected);
 }
 
 /// A job of one process that counts `cycles`, with each thread's value and running time out of 100.

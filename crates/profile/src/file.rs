@@ -129,6 +129,12 @@ fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Operation {
+    /// Those that neither read nor write, in order.
+    pub const OTHERS: [Self; 13] = {
+        use Operation::*;
+        [Open, Close, Stat, Seek, Sync, Rename, Unlink, Map, Connect, Accept, Select, Poll, Epoll]
+    };
+
     /// It reads or writes.
     pub fn is_transfer(self) -> bool {
         matches!(self, Self::Read | Self::Write)

@@ -69,3 +69,16 @@ pub struct Balance {
     pub attributed_read_bytes: u64,
     pub attributed_write_bytes: u64,
 }
+
+impl std::iter::Sum for Balance {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |a, b| Self {
+            kernel_read_bytes: a.kernel_read_bytes.saturating_add(b.kernel_read_bytes),
+            kernel_write_bytes: a.kernel_write_bytes.saturating_add(b.kernel_write_bytes),
+            attributed_read_bytes: a.attributed_read_bytes.saturating_add(b.attributed_read_bytes),
+            attributed_write_bytes: a
+                .attributed_write_bytes
+                .saturating_add(b.attributed_write_bytes),
+        })
+    }
+}

@@ -27,6 +27,10 @@ pub fn size(bytes: u64) -> String {
     scaled(bytes, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"])
 }
 
+pub fn signed_size(bytes: i64) -> String {
+    format!("{}{}", if bytes < 0 { "-" } else { "" }, size(bytes.unsigned_abs()))
+}
+
 /// Exact while that is easy to read.
 pub fn count(number: u64) -> String {
     if number < 1_000_000 {

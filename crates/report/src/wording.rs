@@ -1,10 +1,11 @@
 //! The words for notes, endings and states, which all formats share.
 
 use crate::escape::{name, printable};
-use crate::units::{counted, duration, exact, size};
+use crate::units::{counted, duration, exact, signed_size, size};
 use nonius_analysis::{METRICS, Metric, Note, Processes, Status};
 use nonius_profile::{
-    Ending, FileKind, Gap, KernelIo, MOST_CLOSED_CHANNELS, Operation, Profile, Site, Unprobed,
+    Ending, FileKind, Gap, KernelIo, MOST_CLOSED_CHANNELS, Operation, Process, Profile, Run, Site,
+    Text, Unprobed,
 };
 
 /// A note in words.
@@ -44,6 +45,26 @@ impl Wording {
                 )
             }
             Note::Gap { gap, number } => gap_wording(*gap, *number),
+            Note::Unattributed { processes, bytes, .. } => {
+                let sides = [(bytes.read_bytes, "read"), (bytes.write_bytes, "written")];
+                let sides = sides.iter().filter(|side| side.0 != 0);
+                let sides: Vec<_> =
+                    sides.map(|(n, verb)| format!("{} {verb}", signed_size(*n))).collect();
+                let amount =
+                    if sides.is_empty() { "bytes".to_owned() } else { sides.join(" and ") };
+                (
+                    "unattributed",
+                    format!("unattributed: {amount} by {}", who(processes)),
+                    "That is the kernel's count less the bytes in files. Raw system calls and the C \
+                     library's own reads, as of locale files or for dlopen, are not seen; \
+                     `strace -f -y` shows them.",
+                )
+            }
+            Note::Mapped { processes, bytes, .. } => (
+                "mapped",
+                format!("mapped files not measured: {} in {}", size(*bytes), who(processes)),
+                "What moves through a mapping is in no total; major faults hint at the reads.",
+            ),
             Note::LeftRunning(processes) => (
                 "left-running",
                 format!("left running when the command ended: {}", who(processes)),
@@ -225,6 +246,16 @@ pub fn ending_fields(ending: Ending) -> (&'static str, Option<i32>, Option<i32>)
     }
 }
 
+/// A process's mapped bytes and whether it used asynchronous I/O, as JSON and CSV give them.
+pub fn unseen_io(process: &Process, run: &Run) -> (Option<u64>, Option<bool>) {
+    let is_watched = process.unprobed.is_none() && !run.totals_only;
+    let (mapped, asynchronous) = (process.mapped_bytes, process.uses_asynchronous_io);
+    (
+        (is_watched || mapped > 0).then_some(mapped),
+        (is_watched || asynchronous).then_some(asynchronous),
+    )
+}
+
 /// A status as JSON and CSV give it: its name, the coverage and the reason.
 pub fn status_fields(status: Status) -> (&'static str, Option<f64>, Option<String>) {
     match status {
@@ -275,6 +306,22 @@ pub fn operation_name(operation: Operation) -> &'static str {
 /// The address of a site, unless it was not recorded.
 pub fn offset(site: &Site) -> Option<u64> {
     (site.module.is_some() || site.offset != 0).then_some(site.offset)
+}
+
+/// A site as precisely as it is known, such as `main.c:42`, and what may be said after that.
+pub fn place(site: &Site) -> (String, String) {
+    let last = |path: &Text| {
+        printable(path.as_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default())
+    };
+    let (function, module) = (site.function.as_ref().map(name), site.module.as_ref().map(last));
+    let (place, within) = match (site.file.as_ref().zip(site.line), function, module) {
+        (Some((file, line)), function, _) => (format!("{}:{line}", last(file)), function),
+        (None, Some(function), module) => (function, module),
+        (None, None, Some(module)) => (format!("{module}+{:#x}", site.offset), None),
+        _ => (offset(site).map_or("(not recorded)".to_owned(), |at| format!("{at:#x}")), None),
+    };
+    let within = if site.in_runtime { Some("the runtime".to_owned()) } else { within };
+    (place, within.map(|within| format!("in {within}")).unwrap_or_default())
 }
 
 pub fn unprobed_reason(reason: Unprobed) -> &'static str {

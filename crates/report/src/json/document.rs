@@ -2,7 +2,9 @@
 
 use super::io::JobIo;
 use super::values::{PerMetric, Rows, hex_if_any_invalid, hex_if_invalid, string};
-use crate::wording::{Wording, ending_fields, lower_bounds, status_fields, unprobed_reason};
+use crate::wording::{
+    Wording, ending_fields, lower_bounds, status_fields, unprobed_reason, unseen_io,
+};
 use nonius_analysis::{self as analysis, JobEvent, Quantity, Sites, Unattributed};
 use nonius_profile::{self as profile, Profile};
 #[cfg(test)]
@@ -263,7 +265,7 @@ impl From<profile::Balance> for Balance {
 
 impl<'a> Process<'a> {
     fn of(process: &'a profile::Process, run: &profile::Run, events: &'a [JobEvent]) -> Self {
-        let is_watched = process.unprobed.is_none() && !run.totals_only;
+        let (mapped_bytes, asynchronous_io) = unseen_io(process, run);
         let mut at_least = lower_bounds(|metric| metric.is_lower_bound_in_process(process));
         at_least.extend(process.kernel_io_sampled.then_some("kernel_io"));
         Self {
@@ -284,9 +286,8 @@ impl<'a> Process<'a> {
             counters: per_event(events, |counted| counted.event.of_process(process)),
             kernel_io: process.kernel_io,
             balance: process.balance.map(Balance::from),
-            mapped_bytes: (is_watched || process.mapped_bytes > 0).then_some(process.mapped_bytes),
-            asynchronous_io: (is_watched || process.uses_asynchronous_io)
-                .then_some(process.uses_asynchronous_io),
+            mapped_bytes,
+            asynchronous_io,
             threads: Rows::new(process.threads.iter().map(|thread| Thread::of(thread, events))),
         }
     }

@@ -2,25 +2,26 @@
 
 use super::facts::{labelled, room};
 use super::fit::{clip, wrap};
-use super::rankings::{Programs, file_table, fold};
+use super::io::{self, Files};
+use super::rankings::{Programs, fold};
 use super::style::{Ink, Style};
-use super::summary::{paragraphs, summary};
+use super::summary::{paragraphs, summary_with};
 use super::table::{Row, bounded, cell, column, table};
 use crate::escape::{command, name, printable};
 use crate::units::{count, counted, duration, exact, in_unit, of_event, of_level, percent, size};
 use crate::wording::{Wording, signal};
 use nonius_analysis::{
-    JobEvent, METRICS, Metric, Quantity, Statistics, Status, Totals, file_groups, job_events,
-    notes, program_name, ranked_files, sum, threads,
+    JobEvent, METRICS, Metric, Quantity, Statistics, Status, Totals, job_events, notes,
+    program_name, sum, threads,
 };
 use nonius_profile::{Ending, Process, Profile, Thread, Usage};
 use std::cmp::Reverse;
-use std::io::{self, Write};
+use std::io::Write;
 
 const MOST_ROWS: usize = 20;
 
 /// Writes the summary, followed by statistics, longer tables and the notes in full.
-pub fn write_text(profile: &Profile, style: &Style, mut out: impl Write) -> io::Result<()> {
+pub fn write_text(profile: &Profile, style: &Style, mut out: impl Write) -> std::io::Result<()> {
     let events = job_events(profile);
     let mut blocks = vec![counters(&events, style)];
     let programs = Programs::of(profile);
@@ -34,7 +35,8 @@ pub fn write_text(profile: &Profile, style: &Style, mut out: impl Write) -> io::
     if more_threads {
         blocks.push(busiest_threads(profile, &events, style));
     }
-    blocks.extend(files(profile, style));
+    let files = Files::of(profile);
+    blocks.extend(io::blocks(profile, &files, style));
     let title = format!("Over {}", counted(profile.processes.len(), "process"));
     let is_bound = |m: &Metric| profile.processes.iter().any(|p| m.is_lower_bound_in_process(p));
     blocks.push(statistics(&title, &events, |q| q.over_processes(profile), is_bound, style));
@@ -57,7 +59,7 @@ pub fn write_text(profile: &Profile, style: &Style, mut out: impl Write) -> io::
 
     let rule = if style.color { "─" } else { "-" }.repeat(style.columns().min(80));
     let rule = style.paint(Ink::Dim, &rule);
-    write!(out, "{}\n{rule}\n\n{}", summary(profile, style), paragraphs(blocks))
+    write!(out, "{}\n{rule}\n\n{}", summary_with(profile, &files, style), paragraphs(blocks))
 }
 
 fn counters(events: &[JobEvent], style: &Style) -> Vec<String> {
@@ -157,17 +159,6 @@ fn busiest_threads(profile: &Profile, events: &[JobEvent], style: &Style) -> Vec
     columns.extend(events.iter().map(|e| column(clip(&printable(e.name.as_bytes()), 16), 3)));
     let rows = busiest(threads(profile).collect(), |(_, thread)| &thread.usage, row);
     table("Thread", &columns, &rows, style)
-}
-
-fn files(profile: &Profile, style: &Style) -> [Vec<String>; 2] {
-    let mut groups = file_groups(profile);
-    if profile.files.len() <= MOST_ROWS || groups.len() == profile.files.len() {
-        groups.clear();
-    }
-    [
-        file_table("Like files", &groups, MOST_ROWS, style),
-        file_table("File", &ranked_files(profile), MOST_ROWS, style),
-    ]
 }
 
 fn statistics(

@@ -3,6 +3,7 @@
 mod detail;
 mod facts;
 mod fit;
+mod io;
 mod rankings;
 mod saved;
 mod style;

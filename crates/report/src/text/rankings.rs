@@ -1,14 +1,11 @@
-//! The tables of programs and files, cut to a number of rows.
+//! The table of programs, cut to a number of rows.
 
 use super::style::Style;
 use super::table::{Row, bar_column, bounded, cell, column, table};
 use crate::escape::name;
 use crate::units::{count, counted, duration, percent, size};
-use crate::wording::file_kind;
-use nonius_analysis::{
-    FileGroup, Metric, Program, ThreadGroup, ThreadKind, file_groups, programs, ranked_files, sum,
-};
-use nonius_profile::{FileKind, Io, Profile};
+use nonius_analysis::{Metric, Program, ThreadGroup, ThreadKind, programs, sum};
+use nonius_profile::Profile;
 
 const BAR_WIDTH: f64 = 10.0;
 /// The threads of a program with less of the job's CPU time are not worth a row.
@@ -130,40 +127,4 @@ fn share(part: Option<u64>, whole: Option<u64>) -> Option<f64> {
 fn bar(share: f64) -> String {
     let halves = (share.min(1.0) * BAR_WIDTH * 2.0).round() as usize;
     "━".repeat(halves / 2) + &"╸".repeat(halves % 2)
-}
-
-/// Which files took the I/O. Like files are grouped only if they would not all fit.
-pub fn files(profile: &Profile, most_rows: usize, style: &Style) -> Vec<String> {
-    let groups =
-        if profile.files.len() <= most_rows { ranked_files(profile) } else { file_groups(profile) };
-    file_table("File", &groups, most_rows, style)
-}
-
-pub fn file_table(
-    title: &str,
-    groups: &[FileGroup],
-    most_rows: usize,
-    style: &Style,
-) -> Vec<String> {
-    let (shown, rest) = fold(groups, most_rows);
-    let mut rows: Vec<_> = shown.iter().map(file_row).collect();
-    if !rest.is_empty() {
-        let files = rest.iter().map(|group| group.files as u64).sum();
-        let io = rest.iter().map(|group| group.io).sum();
-        rows.push(Row::new(format!("{} more", count(files)), io_cells(&io)));
-    }
-    let columns = [column("Read", 0), column("Written", 0), column("Calls", 2), column("Time", 1)];
-    table(title, &columns, &rows, style)
-}
-
-fn file_row(group: &FileGroup) -> Row {
-    let noun = if group.kind == FileKind::Other { "descriptor" } else { file_kind(group.kind) };
-    let aside = if group.files > 1 { counted(group.files, noun) } else { String::new() };
-    Row { aside, ..Row::new(name(&group.path), io_cells(&group.io)) }
-}
-
-fn io_cells(io: &Io) -> Vec<String> {
-    let calls = io.read_calls.saturating_add(io.write_calls);
-    let time = io.read_ns.saturating_add(io.write_ns);
-    vec![size(io.read_bytes), size(io.write_bytes), count(calls), duration(time)]
 }

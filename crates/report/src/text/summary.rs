@@ -2,7 +2,8 @@
 
 use super::facts::{self, labelled};
 use super::fit::{clip, wrap};
-use super::rankings::{self, Programs};
+use super::io::Files;
+use super::rankings::Programs;
 use super::style::{Ink, Style};
 use crate::units::counted;
 use crate::wording::Wording;
@@ -18,16 +19,20 @@ const MOST_COUNTER_LINES: usize = 4;
 
 /// A job on one screen: at most 22 lines at 80 columns, each ending in a newline.
 pub fn summary(profile: &Profile, style: &Style) -> String {
+    summary_with(profile, &Files::of(profile), style)
+}
+
+pub fn summary_with(profile: &Profile, files: &Files, style: &Style) -> String {
     let fits = |text: &String| text.lines().count() <= MOST_LINES;
-    let full = lay_out(profile, MOST_COUNTER_LINES, style);
+    let full = lay_out(profile, files, MOST_COUNTER_LINES, style);
     if fits(&full) {
         return full;
     }
     // The first note is never cut, so the counters give way.
-    Some(lay_out(profile, MOST_COUNTER_LINES - 1, style)).filter(fits).unwrap_or(full)
+    Some(lay_out(profile, files, MOST_COUNTER_LINES - 1, style)).filter(fits).unwrap_or(full)
 }
 
-fn lay_out(profile: &Profile, counter_lines: usize, style: &Style) -> String {
+fn lay_out(profile: &Profile, files: &Files, counter_lines: usize, style: &Style) -> String {
     let (totals, events) = (Totals::of(profile), job_events(profile));
     let notes = notes(profile, &events);
     let head = [
@@ -37,7 +42,7 @@ fn lay_out(profile: &Profile, counter_lines: usize, style: &Style) -> String {
     ]
     .concat();
     let programs = Programs::of(profile);
-    let wanted = [programs.rows_wanted(), profile.files.len()];
+    let wanted = [programs.rows_wanted(), files.rows_wanted()];
     // What was not measured comes before the tails of the tables.
     let least_for_tables = tables(wanted) * (LINES_AROUND_A_TABLE + LEAST_ROWS);
     let for_notes = MOST_LINES.saturating_sub(head.len() + least_for_tables + 1);
@@ -50,7 +55,7 @@ fn lay_out(profile: &Profile, counter_lines: usize, style: &Style) -> String {
         true if free >= programs.len() + 3 => {
             labelled("Files", Ink::Bold, vec!["no reads or writes seen".to_owned()], style)
         }
-        _ => rankings::files(profile, file_rows, style),
+        _ => files.lines(file_rows, style),
     };
     paragraphs([head, programs, files, foot])
 }
@@ -75,8 +80,12 @@ fn share_rows(lines: usize, wanted: [usize; 2]) -> [usize; 2] {
 
 fn note_lines(profile: &Profile, notes: &[Note], most_lines: usize, style: &Style) -> Vec<String> {
     let room = facts::room(style);
-    // The line of counters has said the first, and the second changes none of the totals.
-    let is_shown = |note: &&Note| !matches!(note, Note::Uncounted { .. } | Note::SampledThreads(_));
+    let is_shown = |note: &&Note| match note {
+        // The line of counters has said the first, and the second changes none of the totals.
+        Note::Uncounted { .. } | Note::SampledThreads(_) => false,
+        Note::Unattributed { matters, .. } | Note::Mapped { matters, .. } => *matters,
+        _ => true,
+    };
     let notes: Vec<_> = notes.iter().filter(is_shown).collect();
     let mut lines = Vec::new();
     for (index, note) in notes.iter().enumerate() {

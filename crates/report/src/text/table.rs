@@ -1,9 +1,11 @@
 //! Aligned tables that give up their least useful columns before their names become unreadable.
 
-use super::fit::{shorten, width};
+use super::fit::{clip, shorten, width, wrap};
 use super::style::{Ink, Style};
 
 const GAP: usize = 2;
+/// Less of a detail would say nothing.
+const LEAST_DETAIL: usize = 10;
 const NOT_MEASURED: &str = "-";
 
 /// A column after the first. Of those that do not fit, the highest `rank` goes first.
@@ -39,6 +41,8 @@ pub struct Row {
     pub name: String,
     /// Said after the name, and never shortened.
     pub aside: String,
+    /// Said after the name, as far as there is room.
+    pub detail: String,
     pub cells: Vec<String>,
 }
 
@@ -55,13 +59,21 @@ impl Row {
         // An aside is not worth the whole of a name.
         let aside = if width(&aside) + width(&self.name).min(14) > room { "" } else { &aside };
         let name = shorten(&self.name, room - width(aside));
-        let padding = " ".repeat(room.saturating_sub(width(&name) + width(aside)));
-        format!("{indent}{name}{}{padding}", style.paint(Ink::Dim, aside))
+        let left = room.saturating_sub(width(&name) + width(aside));
+        let detail = match width(&self.detail) {
+            wanted @ 1.. if left > wanted.min(LEAST_DETAIL) => {
+                clip(&format!(" {}", self.detail), left)
+            }
+            _ => String::new(),
+        };
+        let padding = " ".repeat(left.saturating_sub(width(&detail)));
+        format!("{indent}{name}{}{padding}", style.paint(Ink::Dim, &format!("{aside}{detail}")))
     }
 
     fn name_width(&self) -> usize {
         let aside = if self.aside.is_empty() { 0 } else { width(&self.aside) + " ()".len() };
-        2 * usize::from(self.indented) + width(&self.name) + aside
+        let detail = if self.detail.is_empty() { 0 } else { width(&self.detail) + 1 };
+        2 * usize::from(self.indented) + width(&self.name) + aside + detail
     }
 }
 
@@ -87,6 +99,14 @@ pub fn table(title: &str, columns: &[Column], rows: &[Row], style: &Style) -> Ve
         line.trim_end().to_owned()
     };
     [style.paint(Ink::Bold, &line(&header))].into_iter().chain(rows.iter().map(line)).collect()
+}
+
+/// Puts an explanation under a table, unless the table is empty.
+pub fn with_legend(mut lines: Vec<String>, legend: &str, style: &Style) -> Vec<String> {
+    if !lines.is_empty() {
+        lines.extend(wrap(legend, style.columns()).iter().map(|line| style.paint(Ink::Dim, line)));
+    }
+    lines
 }
 
 /// The index and width of each column that has something to say and fits into `room`.

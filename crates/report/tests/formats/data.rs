@@ -1,5 +1,6 @@
 //! JSON and CSV.
 
+use crate::service::service;
 use crate::{jobs, random};
 use insta::assert_snapshot;
 use nonius_profile::{FileKind, Profile};
@@ -26,6 +27,8 @@ fn rows(csv: &str) -> Vec<csv::StringRecord> {
 #[test]
 fn snapshots() {
     assert_snapshot!("solver_json", json(&jobs::solver()));
+    assert_snapshot!("service_json", json(&service()));
+    assert_snapshot!("service_csv", csv(&service()));
     assert_snapshot!("solver_csv", csv(&jobs::solver()));
     assert_snapshot!("static_and_partial_csv", csv(&jobs::static_and_partial()));
 }
@@ -47,6 +50,33 @@ fn what_was_not_measured_is_null() {
     ] {
         assert_eq!(report.pointer(pointer), Some(&expected), "{pointer}");
     }
+}
+
+#[test]
+fn a_run_with_totals_only_has_null_for_the_details() {
+    let mut job = jobs::solver();
+    job.run.totals_only = true;
+    job.processes[0].threads.iter_mut().for_each(|thread| thread.totals_only = true);
+    let report: Value = serde_json::from_str(&json(&job)).unwrap();
+    assert_eq!(report["files"][0]["read_calls"], 204_800);
+    for (parent, keys) in [
+        ("", "sites sockets operations waits errors failed_opens failed_calls directories mounts"),
+        ("/files/0", "operations errors reads sites"),
+        ("/totals", "metadata_calls wait_ns failed_calls"),
+        ("/processes/0", "metadata_ns balance mapped_bytes asynchronous_io"),
+        ("/processes/0/threads/0", "wait_calls"),
+    ] {
+        for pointer in keys.split(' ').map(|key| format!("{parent}/{key}")) {
+            assert_eq!(report.pointer(&pointer), Some(&Value::Null), "{pointer}");
+        }
+    }
+    let table = csv(&job);
+    let header = table.lines().next().unwrap().split(',');
+    let file = rows(&table).into_iter().find(|row| &row[0] == "file").unwrap();
+    let filled: Vec<_> =
+        header.zip(&file).filter(|(_, cell)| !cell.is_empty()).map(|c| c.0).collect();
+    let totals = "record name kind read_calls read_bytes read_ns write_calls write_bytes write_ns";
+    assert_eq!(filled.join(" "), totals);
 }
 
 #[test]
@@ -75,9 +105,10 @@ fn any_job_gives_harmless_json_and_rectangular_csv() {
         assert_eq!(report["processes"].as_array().unwrap().len(), job.processes.len());
 
         let rows = rows(&csv);
-        assert_eq!(rows.iter().filter(|row| &row[0] == "file").count(), job.files.len());
+        let known = job.files.keys().filter(|key| key.kind != FileKind::Unknown).count();
+        assert_eq!(rows.iter().filter(|row| &row[0] == "file").count(), known);
         let is_formula =
-            |cell: &&str| cell.starts_with(['=', '+', '-', '@']) && cell.parse::<i32>().is_err();
+            |cell: &&str| cell.starts_with(['=', '+', '-', '@']) && cell.parse::<i64>().is_err();
         assert_eq!(rows.iter().flatten().find(is_formula), None, "seed {seed}");
     }
 }

@@ -5,8 +5,8 @@ use nonius_profile::{
     Unprobed, Usage,
 };
 
-const MS: u64 = 1_000_000;
-const MIB: u64 = 1 << 20;
+pub const MS: u64 = 1_000_000;
+pub const MIB: u64 = 1 << 20;
 const NO_PMU: &str = "this machine has no PMU (hardware counters), as is usual in a virtual \
     machine; enable the hypervisor's virtual PMU or run on bare metal";
 
@@ -24,7 +24,7 @@ fn usage(cpu_ms: u64) -> Usage {
     }
 }
 
-fn add_process(job: &mut Profile, command: &str, mib: u64, threads: &[(&str, u64)]) {
+pub fn add_process(job: &mut Profile, command: &str, mib: u64, threads: &[(&str, u64)]) {
     let pid = 1000 + 10 * job.processes.len() as u32;
     let thread = |(tid, &(name, cpu_ms)): (u32, &(&str, u64))| Thread {
         tid,
@@ -58,7 +58,7 @@ pub fn add_file(job: &mut Profile, path: &[u8], kind: FileKind, read_bytes: u64,
     job.files.insert(FileKey { path: path.into(), kind }, io.into());
 }
 
-fn job(command: &str, wall_ms: u64, unavailable: Option<&str>) -> Profile {
+pub fn job(command: &str, wall_ms: u64, unavailable: Option<&str>) -> Profile {
     let event = |name: &str| Event {
         name: name.into(),
         domain: "user".into(),

@@ -3,4 +3,5 @@
 mod data;
 mod jobs;
 mod random;
+mod service;
 mod text;

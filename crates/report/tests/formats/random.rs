@@ -2,8 +2,9 @@
 
 use fastrand::Rng;
 use nonius_profile::{
-    Count, Ending, Event, FileKey, FileKind, Gap, HostValue, Io, KernelIo, Level, Process, Profile,
-    Run, Scope, Stretch, Text, Thread, Unprobed, Usage,
+    Balance, Calls, Count, Ending, Event, File, FileKey, FileKind, Gap, HostValue, Io, KernelIo,
+    Level, Mount, Operation, Process, Profile, Run, Scope, Site, SiteId, Socket, Stretch, Text,
+    Thread, Transfers, Unprobed, Usage,
 };
 
 pub fn job(seed: u64) -> Profile {
@@ -32,14 +33,19 @@ pub fn job(seed: u64) -> Profile {
         Gap::AsynchronousIo,
         Gap::ChannelsFolded,
     ];
-    let kinds =
-        [FileKind::File, FileKind::Pipe, FileKind::Socket, FileKind::Device, FileKind::Other];
-    let files =
-        list(rng, |rng| (FileKey { path: text(rng), kind: pick(rng, kinds) }, io(rng).into()));
+    let kinds = {
+        use FileKind::*;
+        [File, Pipe, Socket, Device, Directory, Other, Unknown]
+    };
+    let files = list(rng, |rng| (FileKey { path: text(rng), kind: pick(rng, kinds) }, file(rng)));
+    let mount = |rng: &mut Rng| {
+        let paths = ["/".into(), text(rng)];
+        Mount { path: pick(rng, paths), filesystem: text(rng), source: text(rng) }
+    };
     Profile {
         processes: list(rng, |rng| process(rng, &events)),
         files: files.into_iter().collect(),
-        sites: Default::default(),
+        sites: (1..).map(SiteId).zip(list(rng, site)).collect(),
         run: Run {
             command: list(rng, text),
             start_unix_ns: number(rng),
@@ -47,9 +53,38 @@ pub fn job(seed: u64) -> Profile {
             complete: rng.bool(),
             gaps: list(rng, |rng| (pick(rng, gaps), number(rng))).into_iter().collect(),
             events,
-            ..Run::default()
+            mounts: list(rng, mount).into_iter().collect(),
+            totals_only: rng.u8(..8) == 0,
         },
     }
+}
+
+fn file(rng: &mut Rng) -> File {
+    let mut file = File::from(maybe(rng, io).unwrap_or_default());
+    for _ in 0..rng.u8(..6) {
+        let operations = [Operation::Read, pick(rng, Operation::OTHERS)];
+        let (operation, errno) = (pick(rng, operations), pick(rng, [0, 0, 2, 4, u16::MAX]));
+        let [count, bytes, ns] = [(); 3].map(|()| number(rng));
+        file.add(Calls { operation, errno, site: SiteId(rng.u64(..4)), count, bytes, ns });
+    }
+    file.reads = maybe(rng, |rng| {
+        let mut reads =
+            Transfers { short: number(rng), random: number(rng), ..Transfers::default() };
+        for _ in 0..rng.u8(..4) {
+            reads.sizes.add(rng.u8(..70), number(rng));
+            reads.latencies.add(rng.u8(..70), number(rng));
+        }
+        Box::new(reads)
+    });
+    let socket = Socket { protocol: words(rng), peer: maybe(rng, text), port: Some(80) };
+    file.socket = rng.bool().then(|| Box::new(socket));
+    file
+}
+
+fn site(rng: &mut Rng) -> Site {
+    let [file, function, module] = [(); 3].map(|()| maybe(rng, text));
+    let line = maybe(rng, |rng| number(rng) as u32);
+    Site { file, line, function, module, offset: number(rng), in_runtime: rng.bool() }
 }
 
 fn stretch(rng: &mut Rng) -> Stretch {
@@ -90,6 +125,13 @@ fn process(rng: &mut Rng, events: &[Event]) -> Process {
         max_rss_bytes: maybe(rng, number),
         max_rss_sampled: rng.bool(),
         kernel_io: maybe(rng, |rng| KernelIo { read_bytes: number(rng), ..KernelIo::default() }),
+        balance: maybe(rng, |rng| Balance {
+            kernel_read_bytes: number(rng),
+            kernel_write_bytes: number(rng),
+            attributed_read_bytes: number(rng),
+            attributed_write_bytes: number(rng),
+        }),
+        mapped_bytes: number(rng),
         threads: list(rng, thread),
         ..Process::default()
     }

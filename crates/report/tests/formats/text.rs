@@ -1,5 +1,6 @@
 //! The summary and the text report.
 
+use crate::service::service;
 use crate::{jobs, random};
 use insta::assert_snapshot;
 use nonius_profile::{Ending, Profile};
@@ -27,6 +28,7 @@ fn summaries() {
 #[test]
 fn reports() {
     assert_snapshot!("build", report(&jobs::build(), &plain(80)));
+    assert_snapshot!("service", report(&service(), &plain(80)));
     assert_snapshot!("solver", report(&jobs::solver(), &plain(80)));
     assert_snapshot!("static_and_partial", report(&jobs::static_and_partial(), &plain(80)));
 }

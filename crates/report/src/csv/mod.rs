@@ -1,15 +1,17 @@
 //! One rectangular table, whose first column says what each row is.
 
+mod io;
+
 use crate::escape::{command, name, printable};
-use crate::wording::{
-    Wording, ending_fields, file_kind, lower_bounds, status_fields, unprobed_reason,
+use crate::wording::{Wording, ending_fields, lower_bounds, status_fields, unprobed_reason};
+use nonius_analysis::{
+    JobEvent, METRICS, Metric, Quantity, Sites, Totals, job_events, notes, threads,
 };
-use nonius_analysis::{JobEvent, METRICS, Metric, Quantity, Totals, job_events, notes, threads};
 use nonius_profile::{Ending, Process, Profile};
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::Write;
 
-/// Declares the columns that describe a row; those of metrics and counters follow them.
+/// Declares the columns that describe a row; those of metrics, counters and I/O follow them.
 macro_rules! described_by {
     ($($column:ident),*) => {
         const DESCRIPTION: &[&str] = &[$(stringify!($column)),*];
@@ -18,6 +20,7 @@ macro_rules! described_by {
         struct Row {
             $($column: String,)*
             values: Vec<Option<u64>>,
+            details: io::Details,
         }
 
         impl Row {
@@ -30,17 +33,18 @@ macro_rules! described_by {
 
 described_by!(
     record, name, kind, host, rank, pid, ppid, tid, status, exit_code, signal, coverage, reason,
-    at_least
+    at_least, function, file, line, module, offset
 );
 
-/// Writes rows for the job, each process, thread, event and file, and each note.
-pub fn write_csv(profile: &Profile, mut out: impl Write) -> io::Result<()> {
+/// Writes rows for the job, each process, thread, event, file, site and error, and each note.
+pub fn write_csv(profile: &Profile, mut out: impl Write) -> std::io::Result<()> {
     let events = job_events(profile);
     let metrics = METRICS.iter().map(|metric| metric as &dyn Quantity);
     let quantities: Vec<_> = metrics.chain(events.iter().map(|e| e.event as _)).collect();
     let mut header: Vec<_> = DESCRIPTION.iter().map(|&column| column.to_owned()).collect();
     header.extend(METRICS.iter().map(|metric| metric.key.to_owned()));
     header.extend(events.iter().map(column));
+    header.extend(io::columns());
     writeln!(out, "{}", header.join(","))?;
 
     let processes = profile.processes.iter().map(|process| Row {
@@ -50,6 +54,7 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> io::Result<()> {
         at_least: keys(|metric| metric.is_lower_bound_in_process(process)),
         reason: process.unprobed.map(unprobed_reason).map(text).unwrap_or_default(),
         values: quantities.iter().map(|quantity| quantity.of_process(process)).collect(),
+        details: io::Details::of_process(process, &profile.run),
         ..with_ending(process.ending, place(process))
     });
     let threads = threads(profile).map(|(process, thread)| Row {
@@ -60,28 +65,21 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> io::Result<()> {
         values: quantities.iter().map(|quantity| quantity.of_thread(thread)).collect(),
         ..place(process)
     });
-    let files = profile.files.iter().map(|(key, file)| Row {
-        record: "file".into(),
-        name: cell(&name(&key.path)),
-        kind: file_kind(key.kind).into(),
-        values: METRICS
-            .iter()
-            .map(|metric| metric.of_io(&file.io(), profile.run.totals_only))
-            .collect(),
-        ..Row::default()
-    });
     let notes = notes(profile, &events).into_iter().map(|note| {
         let wording = Wording::of(&note, profile);
         let (name, reason) = (wording.id.into(), cell(&wording.in_full()));
         Row { record: "note".into(), name, reason, ..Row::default() }
     });
     let rows = [job(profile, &events)].into_iter().chain(processes).chain(threads);
-    for row in rows.chain(events.iter().enumerate().map(counter)).chain(files).chain(notes) {
-        out.write_all(row.description().as_bytes())?;
-        for index in 0..quantities.len() {
-            write!(out, ",{}", number(row.values.get(index).copied().flatten()))?;
+    let (counters, sites) = (events.iter().enumerate().map(counter), Sites::of(profile));
+    for row in rows.chain(counters).chain(io::rows(profile, &sites)).chain(notes) {
+        let mut line = row.description();
+        let values = (0..quantities.len()).map(|index| *row.values.get(index)?);
+        for value in values.map(|value| value.map(i128::from)).chain(row.details.cells()) {
+            line.push(',');
+            line += &number(value);
         }
-        writeln!(out)?;
+        writeln!(out, "{line}")?;
     }
     Ok(())
 }
