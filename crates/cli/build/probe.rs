@@ -37,7 +37,9 @@ pub fn build() {
     let shim = Shim::write(&CRATES, SETTINGS, "#![no_std]\nnonius_probe::library!();\n");
     shim.put("layout.ld", LINKER_SCRIPT.as_bytes());
     let build = |layout| {
-        shim.build(&[&RUSTC_FLAGS[..], &[layout, "-Clink-arg=-Wl,-z,now,-T,layout.ld"]].concat())
+        let flags = [&RUSTC_FLAGS[..], &[layout, "-Clink-arg=-Wl,-z,now,-T,layout.ld"]].concat();
+        // A wrapper finds its return address by its frame pointer.
+        shim.build(&flags, &["-Cforce-frame-pointers=yes"])
     };
     let results = (ONE_TEXT_SEGMENT.into_iter().find_map(build))
         .expect("the probe library did not build; cargo's messages are above");

@@ -49,8 +49,9 @@ impl Shim {
         }
     }
 
-    /// Returns the directory with the results. `flags` are for the shim crate alone.
-    pub fn build(&self, flags: &[&str]) -> Option<PathBuf> {
+    /// Returns the directory with the results. `flags` are for the shim crate alone, and `common`
+    /// for every crate.
+    pub fn build(&self, flags: &[&str], common: &[&str]) -> Option<PathBuf> {
         let target = variable("TARGET");
         let mut cargo = Command::new(variable("CARGO"));
         cargo
@@ -61,7 +62,7 @@ impl Shim {
             // Clippy, coverage and sanitizer settings of the outer build must not reach a library.
             .env_remove("RUSTC_WORKSPACE_WRAPPER")
             .env_remove("CARGO_INCREMENTAL")
-            .env("CARGO_ENCODED_RUSTFLAGS", flags_for_every_crate(&target))
+            .env("CARGO_ENCODED_RUSTFLAGS", [flags_for_every_crate(&target), common].concat().join("\x1f"))
             // The outer build holds the lock on its own build directory.
             .env("CARGO_BUILD_BUILD_DIR", self.directory.join("target"));
         for (name, _) in env::vars_os() {
@@ -77,11 +78,11 @@ impl Shim {
     }
 }
 
-fn flags_for_every_crate(target: &str) -> &'static str {
+fn flags_for_every_crate(target: &str) -> &'static [&'static str] {
     // Arm's out-of-line atomics would be a sixth of a `PAPI_read`, and ours are never contended.
     match target.starts_with("aarch64") {
-        true => "-Cforce-unwind-tables=yes\x1f-Ctarget-feature=-outline-atomics",
-        false => "-Cforce-unwind-tables=yes",
+        true => &["-Cforce-unwind-tables=yes", "-Ctarget-feature=-outline-atomics"],
+        false => &["-Cforce-unwind-tables=yes"],
     }
 }
 

@@ -12,6 +12,7 @@ use core::sync::atomic::Ordering::Relaxed;
 const DT_HASH: i64 = 4;
 const DT_STRTAB: i64 = 5;
 const DT_SYMTAB: i64 = 6;
+const DT_STRSZ: i64 = 10;
 const DT_GNU_HASH: i64 = 0x6fff_fef5;
 const DT_VERSYM: i64 = 0x6fff_fff0;
 /// Marks a symbol version that is not the default.
@@ -48,14 +49,24 @@ fn objects_from(first: Option<&'static Object>) -> impl Iterator<Item = &'static
     core::iter::successors(first, |object| object.next)
 }
 
+/// Every object, the program first. Past those loaded at start-up, this needs the loader's lock.
+pub fn all_objects() -> impl Iterator<Item = &'static Object> {
+    // SAFETY: the loader fills its list before any code of ours runs.
+    objects_from(unsafe { _r_debug.first })
+}
+
 /// The object that holds this code.
 pub fn own_object() -> Option<&'static Object> {
-    // SAFETY: the loader fills its list before any code of ours runs.
-    objects_from(unsafe { _r_debug.first }).find(|object| object.dynamic == &raw const _DYNAMIC)
+    all_objects().find(|object| object.dynamic == &raw const _DYNAMIC)
 }
 
 pub(crate) fn later_objects() -> impl Iterator<Item = &'static Object> {
     objects_from(own_object().and_then(|own| own.next))
+}
+
+/// The address of `name` in an object that was loaded after ours.
+pub fn later_symbol(name: &[u8]) -> Option<usize> {
+    later_objects().find_map(|object| object.symbol(name))
 }
 
 /// The C library.
@@ -79,15 +90,30 @@ impl Object {
     }
 
     /// What is added to the addresses in its file.
-    pub(crate) fn base(&self) -> usize {
+    pub fn base(&self) -> usize {
         self.base
     }
 
-    fn table<T>(&self, tag: i64) -> Option<*const T> {
+    /// Whether it is the main program.
+    pub fn is_program(&self) -> bool {
+        all_objects().next().is_some_and(|first| core::ptr::eq(first, self))
+    }
+
+    /// The names that it imports and exports, each ended by a zero.
+    pub fn names(&self) -> &[u8] {
+        // SAFETY: the loader has mapped the table, which has this size.
+        let table = |(start, bytes)| unsafe { core::slice::from_raw_parts(start, bytes) };
+        self.table::<u8>(DT_STRTAB).zip(self.value(DT_STRSZ)).map_or(&[], table)
+    }
+
+    fn value(&self, tag: i64) -> Option<usize> {
         // SAFETY: the dynamic section is mapped, and ends with a tag of zero.
         let entries = (0..).map(|index| unsafe { &*self.dynamic.add(index) });
-        let address =
-            entries.take_while(|entry| entry.tag != 0).find(|entry| entry.tag == tag)?.value;
+        Some(entries.take_while(|entry| entry.tag != 0).find(|entry| entry.tag == tag)?.value)
+    }
+
+    fn table<T>(&self, tag: i64) -> Option<*const T> {
+        let address = self.value(tag)?;
         // The loader relocates these entries unless the section is read-only.
         Some(if address < self.base { address + self.base } else { address } as *const T)
     }

@@ -3,6 +3,15 @@
 use crate::{Errno, syscall};
 use core::ffi::{CStr, c_int};
 use core::mem::zeroed;
+use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::Relaxed;
+
+static READ_LISTENER: AtomicPtr<()> = AtomicPtr::new(core::ptr::null_mut());
+
+/// From now on `listener` is told the size of each read that a [`Descriptor`] makes.
+pub fn report_reads_to(listener: fn(usize)) {
+    READ_LISTENER.store(listener as *mut (), Relaxed);
+}
 
 /// An open descriptor of our own, closed when dropped and at `exec`.
 pub struct Descriptor(c_int);
@@ -39,7 +48,13 @@ impl Descriptor {
     /// Reads once at `offset`, and returns how many bytes came.
     pub fn fill(&self, offset: u64, buffer: &mut [u8]) -> Result<usize, Errno> {
         // SAFETY: the kernel writes within the buffer.
-        unsafe { syscall!(SYS_pread64, self.0, buffer.as_mut_ptr(), buffer.len(), offset) }
+        let bytes =
+            unsafe { syscall!(SYS_pread64, self.0, buffer.as_mut_ptr(), buffer.len(), offset) }?;
+        // SAFETY: the pointer is null or came from such a function.
+        let listener: Option<fn(usize)> =
+            unsafe { core::mem::transmute(READ_LISTENER.load(Relaxed)) };
+        listener.inspect(|listener| listener(bytes));
+        Ok(bytes)
     }
 
     /// Calls `visit` with the name of each entry of this directory.
@@ -106,6 +121,29 @@ pub fn file_status(fd: c_int) -> Result<FileStatus, Errno> {
             unlinked: old.st_nlink == 0,
         })
     }
+}
+
+/// Whether `fd` is open.
+pub fn is_open(fd: c_int) -> bool {
+    // SAFETY: this command takes no argument.
+    unsafe { syscall!(SYS_fcntl, fd, libc::F_GETFD) != Err(Errno(libc::EBADF)) }
+}
+
+/// Whether `fd`, which is a pipe, has no path.
+pub fn is_anonymous_pipe(fd: c_int) -> bool {
+    const PIPEFS_MAGIC: i64 = 0x5049_5045;
+    // SAFETY: the structure is plain integers, and the kernel writes only within it.
+    unsafe {
+        let mut system: libc::statfs = zeroed();
+        syscall!(SYS_fstatfs, fd, &raw mut system).is_ok() && system.f_type == PIPEFS_MAGIC
+    }
+}
+
+/// The absolute path of the working directory.
+pub fn working_directory(buffer: &mut [u8]) -> Option<&[u8]> {
+    // SAFETY: the kernel writes within the buffer.
+    let with_zero = unsafe { syscall!(SYS_getcwd, buffer.as_mut_ptr(), buffer.len()) }.ok()?;
+    buffer.get(..with_zero.checked_sub(1)?).filter(|path| path.starts_with(b"/"))
 }
 
 /// Whether `fd` is open for reading alone.

@@ -11,6 +11,7 @@ mod elf;
 pub mod executable;
 mod file;
 pub mod injection;
+pub mod peer;
 pub mod procfs;
 pub mod rusage;
 pub mod seccomp;
@@ -19,7 +20,11 @@ pub mod signals;
 pub mod socket;
 mod syscall;
 mod text;
+pub mod unwind;
 
-pub use file::{Descriptor, FileStatus, file_status, is_read_only, may_access, read_link};
+pub use file::{
+    Descriptor, FileStatus, file_status, is_anonymous_pipe, is_open, is_read_only, may_access,
+    read_link, report_reads_to, working_directory,
+};
 pub use syscall::{Errno, USED_SYSCALLS, getpid, getppid, gettid, raw_syscall, sleep_ns};
 pub use text::TextBuffer;

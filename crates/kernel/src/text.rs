@@ -30,11 +30,20 @@ impl<'a> TextBuffer<'a> {
     }
 
     /// Appends `number` in decimal.
-    pub fn number(mut self, number: u64) -> Self {
-        let mut power = 10u64.pow(number.checked_ilog10().unwrap_or(0));
+    pub fn number(self, number: u64) -> Self {
+        self.digits::<10>(number)
+    }
+
+    /// Appends `number` in lower-case hexadecimal.
+    pub fn hexadecimal(self, number: u64) -> Self {
+        self.digits::<16>(number)
+    }
+
+    fn digits<const BASE: u64>(mut self, number: u64) -> Self {
+        let mut power = BASE.pow(number.checked_ilog(BASE).unwrap_or(0));
         while let Some(leading) = number.checked_div(power) {
-            self.push(b'0' + (leading % 10) as u8);
-            power /= 10;
+            self.push(b"0123456789abcdef"[(leading % BASE) as usize]);
+            power /= BASE;
         }
         self
     }
@@ -75,6 +84,7 @@ mod tests {
         let mut buffer = [0xff; 32];
         let text = TextBuffer::new(&mut buffer).number(0).text(b"/").number(u64::MAX).finish();
         assert_eq!(text, Some(c"0/18446744073709551615"));
+        assert_eq!(TextBuffer::new(&mut buffer).hexadecimal(0x7f0a).finish(), Some(c"7f0a"));
     }
 
     #[test]

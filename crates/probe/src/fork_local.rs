@@ -24,6 +24,8 @@ pub struct ForkLocal {
     pub threaded: AtomicBool,
     /// The collector has been told that it uses asynchronous I/O.
     pub is_asynchronous: AtomicBool,
+    /// See [`crate::books`].
+    pub books_are_closed: AtomicBool,
     /// See [`crate::gate`].
     pub creators: AtomicU64,
     pub borrowers: AtomicU32,
@@ -33,7 +35,7 @@ pub struct ForkLocal {
     pub shell_lock: AtomicU32,
     /// Threads that have ended, whose state awaits reuse.
     pub ended: AtomicPtr<Thread>,
-    /// One more than the highest descriptor that any thread has named.
+    /// One more than the highest slot that any thread has named.
     pub named_end: AtomicU32,
     /// See [`crate::files`].
     pub generations: [AtomicU32; GENERATIONS],

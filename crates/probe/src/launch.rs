@@ -2,9 +2,10 @@
 
 use crate::environment::{self, List, Strings};
 use crate::memory::Mapping;
+use crate::process::Origin;
 use crate::session::Session;
 use crate::thread::{State, Thread};
-use crate::{arena, gate, usage};
+use crate::{arena, books, gate, usage};
 use core::cell::{Cell, UnsafeCell};
 use core::ffi::{CStr, c_char, c_int};
 use core::sync::atomic::Ordering::Relaxed;
@@ -167,6 +168,10 @@ unsafe fn prepare(
         Some(child) => state.log.write(&Spawn { child, verdict, launcher_rss_bytes }),
         None => {
             usage::record_other_threads(state);
+            // Most new children do nothing but this, and are spared the cost.
+            if state.has_transfers || state.membership.origin == Origin::Exec {
+                gate::borrow(|| books::record_own_thread(state));
+            }
             let peak_rss_bytes = usage::peak_before_exec(state, own);
             let io = if verdict == Verdict::Probed { None } else { usage::io_so_far(state) };
             state.log.write(&Exec { verdict, peak_rss_bytes, launcher_rss_bytes, io });

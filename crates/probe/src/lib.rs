@@ -11,19 +11,21 @@
 #![no_std]
 
 mod arena;
+mod books;
 mod clock;
 mod counters;
 mod environment;
 mod exports;
-mod fd_table;
 mod files;
 mod fork_local;
 mod gate;
 mod launch;
 mod log;
 mod memory;
+mod pool;
 mod process;
 mod session;
+mod sites;
 mod thread;
 mod tls;
 mod usage;

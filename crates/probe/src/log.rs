@@ -1,9 +1,13 @@
 //! A thread's records, written into one block after another.
 
 use crate::{arena, clock};
+use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
-use nonius_wire::record::{Arguments, File, Kind};
-use nonius_wire::{Block, MAX_TAIL_BYTES, Owner, Tally};
+use nonius_wire::record::{Arguments, Calls, Kind, MAX_FRAMES};
+use nonius_wire::{Block, MAX_TAIL_BYTES, Owner, tally};
+
+/// Room for a new tally and its stack. The part for the tally stays zero.
+pub type TallyWords = [u64; tally::FULL_WORDS + 2 * MAX_FRAMES];
 
 #[derive(Default)]
 pub struct Log {
@@ -25,8 +29,8 @@ impl Log {
         self.write_with(record, &[]);
     }
 
-    fn write_with(&mut self, record: &impl Kind, tail: &[u8]) {
-        if self.append(record, tail).is_none()
+    pub fn write_with(&mut self, record: &impl Kind, tail: &[u8]) {
+        if self.append(record, &[], tail).is_none()
             && let Some(header) = arena::header()
         {
             header.dropped_records.fetch_add(1, Relaxed);
@@ -50,15 +54,21 @@ impl Log {
         }
     }
 
-    /// Starts a tally for a file. Its block stays open until the caller releases it.
+    /// Starts a tally for `calls`. Its block stays open until the caller releases it.
     pub fn start_tally(
         &mut self,
-        mode: u32,
+        mut calls: Calls,
+        frames: impl Iterator<Item = [u64; 2]>,
         name: &[u8],
-    ) -> Option<(&'static Block, &'static Tally)> {
-        let (block, at) = self.append(&File { mode, ..File::default() }, name)?;
+        room: &mut TallyWords,
+    ) -> Option<(&'static Block, &'static [AtomicU64])> {
+        let places = room[tally::FULL_WORDS..].as_chunks_mut().0.iter_mut();
+        let depth = places.zip(frames).map(|(place, frame)| *place = frame).count();
+        calls.frames = depth as u32;
+        let words = room.get(tally::FULL_WORDS - calls.tally_words()..tally::FULL_WORDS + 2 * depth)?;
+        let (block, at) = self.append(&calls, words, name)?;
         block.hold();
-        Some((block, block.tally(at)?))
+        Some((block, block.tally(at, &calls)?))
     }
 
     /// Lets the collector have the last block.
@@ -68,23 +78,23 @@ impl Log {
         }
     }
 
-    fn append(&mut self, record: &impl Kind, tail: &[u8]) -> Option<(&'static Block, usize)> {
+    fn append(&mut self, record: &impl Kind, words: &[u64], tail: &[u8]) -> Option<(&'static Block, usize)> {
         // The collector orders records by time, so no two of a thread's may have the same.
         self.last_time = clock::now().max(self.last_time + 1);
-        let mut outcome = self.append_here(record, tail);
+        let mut outcome = self.append_here(record, words, tail);
         if outcome.is_none() {
             let fresh = arena::take_block()?;
             self.close();
             fresh.open(self.owner);
             (self.block, self.used) = (Some(fresh), 0);
-            outcome = self.append_here(record, tail);
+            outcome = self.append_here(record, words, tail);
         }
         outcome
     }
 
-    fn append_here(&mut self, record: &impl Kind, tail: &[u8]) -> Option<(&'static Block, usize)> {
+    fn append_here(&mut self, record: &impl Kind, words: &[u64], tail: &[u8]) -> Option<(&'static Block, usize)> {
         let (block, at) = (self.block?, self.used);
-        self.used = block.append(at, self.last_time, record, tail)?;
+        self.used = block.append(at, self.last_time, record, words, tail)?;
         Some((block, at))
     }
 }

@@ -5,7 +5,7 @@ use crate::files::Probe;
 use crate::fork_local::{self, LOCAL};
 use crate::memory::Zeroed;
 use crate::thread::{self, Thread};
-use crate::{arena, clock, counters, tls, usage};
+use crate::{arena, books, clock, counters, tls, usage};
 use core::cell::Cell;
 use core::ffi::{c_char, c_int};
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -137,6 +137,8 @@ unsafe fn start(handoff: &Handoff, arguments: Strings) -> Option<()> {
         });
         state.log.write_arguments(handoff.process, arguments.with_zeros(), &mut state.scratch);
     });
+    // SAFETY: no session can be open yet.
+    books::open(unsafe { &mut *MAIN_THREAD.state.get() });
     // A thread keeps its counters through `exec`.
     if handoff.pid != identity.pid {
         counters::start(serial);

@@ -1,7 +1,7 @@
 //! Sole use of a thread's state, with every signal blocked.
 
 use crate::thread::{self, State, Thread};
-use crate::{process, tls};
+use crate::{books, process, tls};
 use core::ops::{Deref, DerefMut};
 use core::sync::atomic::Ordering::{Acquire, Release};
 use nonius_kernel::signals;
@@ -60,6 +60,7 @@ impl DerefMut for Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
+        books::declare_own_reads(self);
         self.thread.taken.store(false, Release);
         signals::restore(self.mask);
     }

@@ -1,13 +1,14 @@
 //! A thread's state: how it is made, ended and reused.
 
-use crate::fd_table::FdTable;
-use crate::files::Slot;
+use crate::files::{Binding, FdTable, Slot};
 use crate::fork_local::LOCAL;
 use crate::launch::Workspace;
-use crate::log::Log;
+use crate::log::{Log, TallyWords};
 use crate::memory::Zeroed;
+use crate::pool::{Pool, Table};
 use crate::process::{self, Membership};
 use crate::session::Session;
+use crate::sites::Sites;
 use crate::{arena, counters, tls, usage};
 use core::cell::{Cell, UnsafeCell};
 use core::ffi::c_void;
@@ -30,6 +31,12 @@ static END_KEY: AtomicU32 = AtomicU32::new(0);
 #[repr(C)]
 pub struct Thread {
     pub slots: FdTable<Slot>,
+    /// These three outlast the thread and serve the next, or a forked child.
+    pub sites: Sites,
+    pub bindings: Table<Binding>,
+    pub pool: Pool,
+    /// Bytes that the probe has read and not yet declared.
+    pub own_reads: Cell<u64>,
     /// A session has `state`.
     pub taken: AtomicBool,
     /// For a thread being created: its function and argument.
@@ -66,6 +73,9 @@ pub struct State {
     pub tid: u32,
     /// The I/O totals of the children that were reaped so far.
     pub reaped_io: Option<KernelIo>,
+    /// It has started a tally of transfers.
+    pub has_transfers: bool,
+    pub words: TallyWords,
     pub scratch: [u8; MAX_TAIL_BYTES],
 }
 
@@ -88,6 +98,7 @@ impl Thread {
     pub fn bind(&'static self, membership: Membership, introduce: impl FnOnce(&mut State)) -> u64 {
         self.slots.entries().for_each(|(_, slot)| slot.abandon());
         self.workspace.reclaim();
+        self.own_reads.set(0);
         self.taken.store(false, Relaxed);
         tls::set(Some(self));
         // SAFETY: no other thread has this state, and no session of this one is open.
@@ -95,7 +106,7 @@ impl Thread {
         let thread = arena::header().map_or(0, |header| header.next_serial());
         state.log =
             Log::new(Owner { process: membership.process, image: membership.image, thread });
-        (state.membership, state.tid) = (membership, gettid());
+        (state.membership, state.tid, state.has_transfers) = (membership, gettid(), false);
         state.reaped_io = (membership.origin != process::Origin::Exec).then(KernelIo::default);
         self.tid.store(state.tid, Relaxed);
         introduce(state);

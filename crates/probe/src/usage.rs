@@ -1,9 +1,9 @@
 //! Records of what threads and processes used, made just before the kernel forgets it.
 
-use crate::gate;
 use crate::process::{self, Origin};
 use crate::session::Session;
 use crate::thread::State;
+use crate::{books, gate};
 use core::ffi::c_int;
 use nonius_kernel::procfs::Task;
 use nonius_kernel::rusage::{self, Rusage};
@@ -15,7 +15,10 @@ const NOTABLE_GROWTH_BYTES: u64 = 4 << 20;
 
 pub fn record_own_thread(state: &mut State, ends: bool) {
     let mut usage = rusage::own_thread();
-    usage.cpu_wait_ns = gate::borrow(|| own_task(state).cpu_wait_ns(&mut state.scratch));
+    usage.cpu_wait_ns = gate::borrow(|| {
+        books::record_own_thread(state);
+        own_task(state).cpu_wait_ns(&mut state.scratch)
+    });
     state.log.write(&ThreadUsage { tid: state.tid, name: rusage::own_name(), usage, ends });
 }
 
@@ -33,6 +36,7 @@ pub fn record_other_threads(state: &mut State) {
             if tid != state.tid
                 && let Some((stat, usage)) = Task::Sibling(tid).thread_usage(&mut state.scratch)
             {
+                books::record_sibling(state, tid);
                 state.log.write(&ThreadUsage { tid, name: stat.name, usage, ends: false });
             }
         });
@@ -41,6 +45,7 @@ pub fn record_other_threads(state: &mut State) {
 
 pub fn record_exit(code: c_int) {
     let Some(mut session) = Session::enter().filter(|session| !session.is_guest()) else { return };
+    books::close(&session);
     record_other_threads(&mut session);
     record_own_thread(&mut session, false);
     let own = rusage::of(libc::RUSAGE_SELF);

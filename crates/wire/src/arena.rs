@@ -3,7 +3,7 @@
 //! The arena is a few segments, each four times the last. A process attaches a segment only when
 //! it is given a block there, so a small job maps little.
 
-use crate::{BLOCK_BYTES, Block, Tally};
+use crate::{BLOCK_BYTES, Block, Operation, hash, tally};
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicI32, AtomicU32, AtomicU64};
 
@@ -65,6 +65,8 @@ pub struct Header {
     pub capacity: AtomicU32,
     /// Not zero if ticks are nanoseconds of the monotonic clock, not the timestamp counter.
     pub slow_clock: AtomicU32,
+    /// The nanoseconds in 65,536 ticks, as far as is known yet. Histograms need it at once.
+    pub tick_rate: AtomicU32,
     /// The collector's thread id, as a robust futex: the kernel marks it when the collector dies.
     pub collector: AtomicU32,
     /// How many of `attrs` each thread opens.
@@ -81,12 +83,15 @@ pub struct Header {
     pub dropped_records: AtomicU64,
     /// Threads whose counters did not reach the collector.
     pub lost_counters: AtomicU64,
-    /// Calls that could not be given a tally of their own.
-    pub other: Tally,
+    /// Calls that could not be given a tally of their own, by operation.
+    pub other: [tally::Basic; Operation::ALL.len()],
     /// Fingerprints of programs that were found to take the probe.
     pub ordinary_programs: [AtomicU64; 61],
     /// The counters to open, as `perf_event_attr` values.
     pub attrs: [[AtomicU64; ATTR_WORDS]; MAX_COUNTERS],
+    /// Fingerprints of calls that the collector has found to be in the program's own code. One that
+    /// is pushed out costs only a longer walk of the stack.
+    user_code: [[AtomicU64; 4]; 1024],
 }
 
 impl Header {
@@ -103,6 +108,24 @@ impl Header {
     /// Tells every probe to stop.
     pub fn abandon(&self) {
         self.collector.store(OWNER_DIED, Relaxed);
+    }
+
+    /// Tells every probe that it need not look beyond a call at `offset` in `module`.
+    pub fn note_user_code(&self, module: u64, offset: u64) {
+        let (set, fingerprint) = self.user_code_set(module, offset);
+        let is_usable = |word: &&AtomicU64| [0, fingerprint].contains(&word.load(Relaxed));
+        set.iter().find(is_usable).unwrap_or(&set[0]).store(fingerprint, Relaxed);
+    }
+
+    /// Whether that has been said.
+    pub fn is_user_code(&self, module: u64, offset: u64) -> bool {
+        let (set, fingerprint) = self.user_code_set(module, offset);
+        set.iter().any(|word| word.load(Relaxed) == fingerprint)
+    }
+
+    fn user_code_set(&self, module: u64, offset: u64) -> (&[AtomicU64; 4], u64) {
+        let fingerprint = hash::combine(module, offset);
+        (&self.user_code[fingerprint as usize % self.user_code.len()], fingerprint | 1)
     }
 
     /// The numbers of the blocks that have ever been given out.

@@ -1,22 +1,19 @@
 //! A block: one thread's append-only list of records.
 
-use crate::Words;
-use crate::record::{Counts, Kind, Record};
+use crate::record::{Calls, Kind, Record};
+use crate::{Words, hash};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-/// The size of a block. One holds a record with the longest path.
+/// The size of a block. One holds a tally with the longest path and the deepest stack.
 pub const BLOCK_BYTES: usize = 8192;
-/// The most bytes that may follow a record.
+/// The most bytes of text that may follow a record.
 pub const MAX_TAIL_BYTES: usize = 4096;
 
 const HEAD_BYTES: usize = 64;
 const BODY_WORDS: usize = (BLOCK_BYTES - HEAD_BYTES) / 8;
 /// Each record starts with its tag and tail length, then its time.
 const PREFIX_WORDS: usize = 2;
-
-/// Calls, bytes and clock ticks for reading, then the same for writing.
-pub type Tally = [AtomicU64; Counts::COUNT];
 
 /// Where a block is in its cycle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,9 +64,15 @@ pub struct Entry<'a> {
 }
 
 impl Entry<'_> {
-    /// The bytes that follow the fields.
-    pub fn tail(&self) -> impl Iterator<Item = u8> {
-        self.tail.iter().flat_map(|word| word.load(Relaxed).to_le_bytes()).take(self.tail_bytes)
+    /// The words that follow the fields.
+    pub fn words(&self) -> impl Iterator<Item = u64> {
+        self.tail.iter().map(|word| word.load(Relaxed))
+    }
+
+    /// The bytes that follow the first `words` of those.
+    pub fn tail(&self, words: usize) -> impl Iterator<Item = u8> {
+        let bytes = self.tail_bytes.saturating_sub(words.saturating_mul(8));
+        self.words().skip(words).flat_map(u64::to_le_bytes).take(bytes)
     }
 }
 
@@ -101,29 +104,35 @@ impl Block {
         }
     }
 
-    /// Writes a record at word `at` and publishes it. Returns where the next one goes, or `None`
-    /// if it does not fit.
-    pub fn append<R: Kind>(&self, at: usize, time: u64, record: &R, tail: &[u8]) -> Option<usize> {
-        let end = at + PREFIX_WORDS + R::COUNT + tail.len().div_ceil(8);
+    /// Writes a record at word `at`, followed by `words` and then `tail`, and publishes it. Returns
+    /// where the next one goes, or `None` if it does not fit.
+    pub fn append<R: Kind>(
+        &self,
+        at: usize,
+        time: u64,
+        record: &R,
+        words: &[u64],
+        tail: &[u8],
+    ) -> Option<usize> {
+        let tail_bytes = 8 * words.len() + tail.len();
+        let end = at + PREFIX_WORDS + R::COUNT + tail_bytes.div_ceil(8);
         let mut room = self.body.get(at..end)?.iter();
         let mut put = |value| {
             if let Some(word) = room.next() {
                 word.store(value, Relaxed);
             }
         };
-        put(u64::from(R::TAG) | (tail.len() as u64) << 8);
+        put(u64::from(R::TAG) | (tail_bytes as u64) << 8);
         put(time);
         record.put(&mut put);
-        for chunk in tail.chunks(8) {
-            put(chunk.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)));
-        }
+        words.iter().copied().chain(tail.chunks(8).map(hash::word)).for_each(put);
         self.used.store(end as u32, Release);
         Some(end)
     }
 
-    /// The tally of the [`File`](crate::record::File) record at word `at`.
-    pub fn tally(&self, at: usize) -> Option<&Tally> {
-        self.body.get(at + PREFIX_WORDS..)?.first_chunk()
+    /// The tally of the record `calls`, which lies at word `at`.
+    pub fn tally(&self, at: usize, calls: &Calls) -> Option<&[AtomicU64]> {
+        self.body.get(at + PREFIX_WORDS + Calls::COUNT..)?.get(..calls.tally_words())
     }
 
     /// The block's state, or `None` if it was overwritten.
@@ -169,7 +178,8 @@ impl Block {
 mod tests {
     extern crate std;
     use super::*;
-    use crate::record::{File, ThreadStart};
+    use crate::record::{MAX_FRAMES, ThreadStart};
+    use crate::tally::FULL_WORDS;
     use std::vec::Vec;
 
     fn open_block() -> Block {
@@ -189,22 +199,24 @@ mod tests {
     #[test]
     fn a_record_comes_back_with_its_tail_and_live_tally() {
         let block = open_block();
-        let at = block.append(0, 1, &ThreadStart { tid: 7 }, b"").unwrap();
-        block.append(at, 2, &File { mode: 3, ..File::default() }, b"/nine/odd").unwrap();
-        block.tally(at).unwrap()[4].store(512, Relaxed);
+        let at = block.append(0, 1, &ThreadStart { tid: 7 }, &[], b"").unwrap();
+        let calls = Calls { errno: 5, ..Calls::default() };
+        block.append(at, 2, &calls, &[0; 3], b"/nine/odd").unwrap();
+        block.tally(at, &calls).unwrap()[2].store(512, Relaxed);
 
         let entry = block.entry(at, block.used()).unwrap();
-        let counts = Counts { write_bytes: 512, ..Counts::default() };
-        assert_eq!((entry.time, entry.record), (2, Record::File(File { counts, mode: 3 })));
-        assert_eq!(entry.tail().collect::<Vec<_>>(), b"/nine/odd");
+        assert_eq!((entry.time, entry.record), (2, Record::Calls(calls)));
+        assert_eq!(entry.words().take(3).collect::<Vec<_>>(), [0, 0, 512]);
+        assert_eq!(entry.tail(3).collect::<Vec<_>>(), b"/nine/odd");
         assert_eq!(entry.end, block.used());
     }
 
     #[test]
     fn the_longest_tail_fits_once() {
         let (block, tail) = (open_block(), [1; MAX_TAIL_BYTES]);
-        let at = block.append(0, 0, &File::default(), &tail).unwrap();
-        assert_eq!(block.append(at, 0, &File::default(), &tail), None);
+        let words = [0; FULL_WORDS + 2 * MAX_FRAMES];
+        let at = block.append(0, 0, &Calls::default(), &words, &tail).unwrap();
+        assert_eq!(block.append(at, 0, &Calls::default(), &words, &tail), None);
         assert_eq!(block.used(), at);
     }
 
@@ -213,7 +225,7 @@ mod tests {
         let block = open_block();
         assert!(block.entry(0, BODY_WORDS).is_none());
         assert!(block.entry(0, usize::MAX).is_none());
-        block.body[0].store(u64::MAX << 8 | u64::from(File::TAG), Relaxed);
+        block.body[0].store(u64::MAX << 8 | u64::from(Calls::TAG), Relaxed);
         assert!(block.entry(0, BODY_WORDS).is_none());
     }
 

@@ -13,16 +13,20 @@
 mod arena;
 mod block;
 mod handoff;
+pub mod hash;
 mod operation;
 pub mod record;
+mod socket;
+pub mod tally;
 mod usage;
 mod verdict;
 mod words;
 
 pub use arena::{ATTR_WORDS, CounterLabel, Header, MAX_COUNTERS, Place, SEGMENTS, segment_blocks};
-pub use block::{BLOCK_BYTES, Block, BlockState, Entry, MAX_TAIL_BYTES, Owner, Tally};
+pub use block::{BLOCK_BYTES, Block, BlockState, Entry, MAX_TAIL_BYTES, Owner};
 pub use handoff::{HANDOFF_VARIABLE, Handoff};
 pub use operation::Operation;
+pub use socket::{MAX_ADDRESS_BYTES, SocketName};
 pub use usage::{KernelIo, Maybe, Name, Usage};
 pub use verdict::Verdict;
 pub use words::Words;

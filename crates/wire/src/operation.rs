@@ -11,7 +11,10 @@ macro_rules! operations {
             $($(#[$meta])* $name,)*
         }
 
-        const ALL: &[Operation] = &[$(Operation::$name),*];
+        impl Operation {
+            /// Each, at the index that is its number.
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+        }
     };
 }
 
@@ -61,6 +64,6 @@ impl Words for Operation {
         sink(*self as u64);
     }
     fn take(source: &mut impl FnMut() -> u64) -> Self {
-        ALL.get(source() as usize).copied().unwrap_or_default()
+        Self::ALL.get(source() as usize).copied().unwrap_or_default()
     }
 }

@@ -4,7 +4,7 @@
 //! its ids. An image is a process between its creation or one `exec` and the next.
 
 use crate::words::word_structs;
-use crate::{KernelIo, Maybe, Name, Usage, Verdict, Words};
+use crate::{KernelIo, Maybe, Name, Operation, Usage, Verdict, Words, tally};
 
 /// A kind of record.
 pub trait Kind: Words {
@@ -21,6 +21,33 @@ word_structs! {
         ppid: u32,
         /// 0 in the collector's PID namespace, else the serial of the first process seen in it.
         namespace: u64,
+    }
+}
+
+/// What the name in a record of [`Calls`] is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Named {
+    /// The kernel's name for an open file.
+    #[default]
+    File,
+    /// A [`SocketName`](crate::SocketName).
+    Socket,
+    /// The path that the program gave, made absolute.
+    Path,
+    /// None: the descriptor was not open.
+    BadDescriptor,
+    /// None: a wait ended with no descriptor ready.
+    Nothing,
+}
+
+impl Words for Named {
+    const COUNT: usize = 1;
+    fn put(&self, sink: &mut impl FnMut(u64)) {
+        sink(*self as u64);
+    }
+    fn take(source: &mut impl FnMut() -> u64) -> Self {
+        let all = [Self::File, Self::Socket, Self::Path, Self::BadDescriptor, Self::Nothing];
+        all.get(source() as usize).copied().unwrap_or_default()
     }
 }
 
@@ -48,12 +75,21 @@ macro_rules! records {
 }
 
 records! {
-    /// A descriptor's name, in the tail, and its [`Tally`](crate::Tally), which goes on changing.
-    1 File {
-        /// Room for the tally. It comes first.
-        counts: Counts,
-        /// The file type bits of `st_mode`.
-        mode: u32,
+    /// Calls that are alike. Their [`tally`] follows, then their stack, then the file's name. A
+    /// frame is the id of a [`Module`], or 0, and an offset in it. The outermost comes first.
+    1 Calls {
+        /// What they do.
+        operation: Operation,
+        /// The error with which they fail, or 0.
+        errno: u32,
+        /// What the name is.
+        named: Named,
+        /// The file type bits of `st_mode`, or 0 if they are not known.
+        kind: u32,
+        /// How many frames there are.
+        frames: u32,
+        /// They come after the last [`KernelTotals`], as a stream's flush at exit does.
+        is_late: bool,
     }
 
     /// This process is a new copy of `parent`.
@@ -175,17 +211,41 @@ records! {
 
     /// The process has started to use asynchronous I/O, which no tally holds.
     15 Asynchronous {}
+
+    /// An executable or library. The tail holds its build id, then its path.
+    16 Module {
+        /// A hash of both. Never 0.
+        id: u64,
+        /// The length of the build id.
+        build_id_bytes: u32,
+    }
+
+    /// The kernel's I/O totals for one thread of this process.
+    17 KernelTotals {
+        /// Its id.
+        tid: u32,
+        /// The totals so far.
+        io: KernelIo,
+        /// They are from the start of an [`Image`], and hold what the loader has read.
+        is_start: bool,
+    }
+
+    /// The probe has read files of its own, which the kernel charges to the thread.
+    18 OwnReads {
+        /// The thread's id.
+        tid: u32,
+        /// The bytes since its last such record.
+        bytes: u64,
+    }
 }
 
-word_structs! {
-    /// The values of a [`Tally`](crate::Tally), in its order. Times are in clock ticks.
-    #[allow(missing_docs)]
-    Counts {
-        read_calls: u64,
-        read_bytes: u64,
-        read_ticks: u64,
-        write_calls: u64,
-        write_bytes: u64,
-        write_ticks: u64,
+/// The most frames of a stack that are recorded.
+pub const MAX_FRAMES: usize = 48;
+
+impl Calls {
+    /// The size of its tally.
+    pub fn tally_words(&self) -> usize {
+        let has_histograms = self.operation.is_transfer() && self.errno == 0;
+        if has_histograms { tally::FULL_WORDS } else { tally::BASIC_WORDS }
     }
 }

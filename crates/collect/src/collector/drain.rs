@@ -1,11 +1,12 @@
 //! Reading the shared memory, which the program may have written anything over.
 
+use super::tally::Watched;
 use crate::clock::Calibration;
 use crate::ledger::{Ledger, Note};
 use crate::os::arena::Arena;
-use nonius_profile::{FileKey, FileKind, Gap, Io};
-use nonius_wire::record::{Counts, Record};
-use nonius_wire::{Block, BlockState, Owner, Tally, Words};
+use nonius_profile::Gap;
+use nonius_wire::record::Record;
+use nonius_wire::{Block, BlockState, Header, Operation};
 use std::sync::atomic::Ordering::Relaxed;
 
 pub struct Drain<'a> {
@@ -14,7 +15,7 @@ pub struct Drain<'a> {
     readers: Vec<Reader>,
     /// Records, with their ticks, that were written during the last scan.
     held_back: Vec<(u64, Note)>,
-    other: Counts,
+    other: Vec<Watched>,
     damaged: u64,
 }
 
@@ -24,13 +25,10 @@ struct Reader {
     position: usize,
     tallies: Vec<Watched>,
     is_damaged: bool,
-}
-
-struct Watched {
-    position: usize,
-    file: FileKey,
-    /// What the ledger has had of it.
-    seen: Counts,
+    /// How many of `tallies` have their site.
+    located: usize,
+    /// The next has been put off for one scan.
+    is_waiting: bool,
 }
 
 impl<'a> Drain<'a> {
@@ -39,7 +37,7 @@ impl<'a> Drain<'a> {
             arena,
             readers: Vec::new(),
             held_back: Vec::new(),
-            other: Counts::default(),
+            other: Operation::ALL.iter().copied().map(Watched::other).collect(),
             damaged: 0,
         }
     }
@@ -47,7 +45,7 @@ impl<'a> Drain<'a> {
     /// Gives the ledger what is new, and frees the blocks that nobody will write again. Tallies
     /// that are still in use are read only if asked for. Returns whether there was news.
     pub fn run(&mut self, ledger: &mut Ledger, now: &Calibration, with_live_tallies: bool) -> bool {
-        let (arena, mut fresh, mut freed) = (self.arena, Vec::new(), false);
+        let (arena, mut fresh, mut has_news) = (self.arena, Vec::new(), false);
         for (number, block) in
             arena.header().blocks_in_use().map_while(|number| Some((number, arena.block(number)?)))
         {
@@ -60,33 +58,37 @@ impl<'a> Drain<'a> {
             if state == Some(BlockState::Free) && reader.position == 0 || reader.is_damaged {
                 continue;
             }
-            let owner = block.owner();
             if state.is_none_or(|state| state == BlockState::Free)
-                || reader.read(block, owner, ledger, &mut fresh).is_none()
+                || reader.read(block, ledger, &mut fresh).is_none()
             {
                 // Its writer may still be at work, so it is never reused.
                 reader.is_damaged = true;
                 self.damaged += 1;
                 continue;
             }
-            let is_finished = state == Some(BlockState::Sealed) || ledger.has_ended(owner);
+            if !reader.locate(ledger, arena.header()) {
+                has_news = true;
+                continue;
+            }
+            let is_finished = state == Some(BlockState::Sealed) || ledger.has_ended(block.owner());
             if is_finished || with_live_tallies {
-                reader.fold(block, owner, ledger, now);
+                reader.fold(block, ledger, now, is_finished);
             }
             if is_finished {
                 for watched in std::mem::take(reader).tallies {
-                    ledger.files.close(watched.file);
+                    ledger.files.close(watched.subject.key);
                 }
                 arena.header().give_back(number, block);
-                freed = true;
+                has_news = true;
             }
         }
-        if let Some(io) = growth(&arena.header().other, &mut self.other, now) {
-            ledger.add_io(None, &FileKey { path: "(other)".into(), kind: FileKind::Other }, io);
+        for (watched, tally) in self.other.iter_mut().zip(&arena.header().other) {
+            let grown = watched.growth(tally, now, false);
+            ledger.add_calls(None, &watched.subject, grown.into_iter().collect());
         }
         // Only now, since another block of this scan may hold the other end of a pipe.
         ledger.files.trim();
-        let has_news = freed || !fresh.is_empty();
+        has_news |= !fresh.is_empty();
         self.apply_in_order(fresh, ledger, now);
         has_news
     }
@@ -119,66 +121,52 @@ impl Reader {
     fn read(
         &mut self,
         block: &Block,
-        owner: Owner,
         ledger: &mut Ledger,
         notes: &mut Vec<(u64, Note)>,
     ) -> Option<()> {
-        let used = block.used();
+        let (owner, used) = (block.owner(), block.used());
         while self.position != used {
             let entry = block.entry(self.position, used)?;
-            let tail: Vec<u8> = entry.tail().collect();
-            if let Record::File(file) = entry.record {
-                let file =
-                    FileKey { kind: kind_of(file.mode, &tail), path: tail.as_slice().into() };
-                ledger.files.open(&file);
-                self.tallies.push(Watched {
-                    position: self.position,
-                    file,
-                    seen: Counts::default(),
-                });
-            } else {
-                notes.push((entry.time, Note { owner, record: entry.record, tail }));
+            match entry.record {
+                Record::Calls(calls) => {
+                    let watched = Watched::new(self.position, calls, &entry);
+                    ledger.files.open(&watched.subject.key);
+                    self.tallies.push(watched);
+                }
+                Record::Module(module) => {
+                    let tail: Vec<u8> = entry.tail(0).collect();
+                    let (build_id, path) = tail.split_at_checked(module.build_id_bytes as usize)?;
+                    ledger.sites.symbols.add_module(module.id, path, build_id);
+                }
+                record => {
+                    notes.push((entry.time, Note { owner, record, tail: entry.tail(0).collect() }))
+                }
             }
             self.position = entry.end;
         }
         Some(())
     }
 
-    fn fold(&mut self, block: &Block, owner: Owner, ledger: &mut Ledger, now: &Calibration) {
-        for watched in &mut self.tallies {
-            if let Some(io) = block
-                .tally(watched.position)
-                .and_then(|tally| growth(tally, &mut watched.seen, now))
-            {
-                ledger.add_io(Some(owner), &watched.file, io);
-            }
+    /// Gives the new tallies their sites. A module's record is written first, but may lie in a
+    /// block that the scan has passed or not reached, so this says no once.
+    fn locate(&mut self, ledger: &mut Ledger, header: &Header) -> bool {
+        let new = &mut self.tallies[self.located..];
+        self.is_waiting = !self.is_waiting && !new.iter().all(|it| it.has_known_modules(ledger));
+        if !self.is_waiting {
+            new.iter_mut().for_each(|watched| watched.locate(ledger, header));
+            self.located = self.tallies.len();
         }
+        !self.is_waiting
     }
-}
 
-/// What `tally` has gained since it was `seen`, if anything.
-fn growth(tally: &Tally, seen: &mut Counts, now: &Calibration) -> Option<Io> {
-    let mut words = tally.iter().map(|word| word.load(Relaxed));
-    let new = Counts::take(&mut || words.next().unwrap_or(0));
-    let old = std::mem::replace(seen, new);
-    (new != old).then(|| Io {
-        read_calls: new.read_calls.saturating_sub(old.read_calls),
-        read_bytes: new.read_bytes.saturating_sub(old.read_bytes),
-        read_ns: now.duration_ns(new.read_ticks.saturating_sub(old.read_ticks)),
-        write_calls: new.write_calls.saturating_sub(old.write_calls),
-        write_bytes: new.write_bytes.saturating_sub(old.write_bytes),
-        write_ns: now.duration_ns(new.write_ticks.saturating_sub(old.write_ticks)),
-        ..Io::default()
-    })
-}
-
-fn kind_of(mode: u32, name: &[u8]) -> FileKind {
-    match mode {
-        // Some kernels call an eventfd and its like regular files.
-        libc::S_IFREG if name.starts_with(b"/") => FileKind::File,
-        libc::S_IFIFO => FileKind::Pipe,
-        libc::S_IFSOCK => FileKind::Socket,
-        libc::S_IFCHR | libc::S_IFBLK => FileKind::Device,
-        _ => FileKind::Other,
+    fn fold(&mut self, block: &Block, ledger: &mut Ledger, now: &Calibration, last: bool) {
+        // A file's open, reads and close lie together, and its row is found once for them all.
+        for alike in self.tallies.chunk_by_mut(|first, second| first.subject == second.subject) {
+            let grown = alike.iter_mut().filter_map(|watched| {
+                watched.growth(block.tally(watched.position, &watched.record)?, now, last)
+            });
+            let grown: Vec<_> = grown.collect();
+            ledger.add_calls(Some(block.owner()), &alike[0].subject, grown);
+        }
     }
 }

@@ -4,6 +4,7 @@ mod counting;
 mod drain;
 mod sampler;
 mod schedule;
+mod tally;
 
 pub use counting::Counting;
 
@@ -28,6 +29,8 @@ use std::time::{Duration, Instant};
 
 /// How long processes that outlive the command get to end with it, as after Ctrl-C they do.
 const STRAGGLER_TIME: Duration = Duration::from_millis(100);
+/// How long a checkpoint goes on looking up source lines.
+const RESOLVING_TIME: Duration = Duration::from_millis(100);
 /// Descriptors that neither counters nor process handles may take.
 const SPARE_DESCRIPTORS: u64 = 128;
 
@@ -85,11 +88,14 @@ pub fn serve(
     };
 
     let ended = collector.watch();
-    let profile = collector.finish(ended);
-    let saved = collector.writer.as_mut().map_or(Ok(()), |writer| writer.rewrite(&profile));
-    if let Some(mut front) = collector.front.as_ref() {
-        let _ = front.write_all(present(&profile, saved).as_bytes());
-    }
+    let wall_ns = collector.finish(ended);
+    let (writer, front) = (collector.writer.take(), collector.front.take());
+    collector.with_profile(wall_ns, true, |profile| {
+        let saved = writer.map_or(Ok(()), |mut writer| writer.rewrite(profile));
+        if let Some(mut front) = front.as_ref() {
+            let _ = front.write_all(present(profile, saved).as_bytes());
+        }
+    });
     if let Some(arena) = arena {
         arena.abandon();
     }
@@ -168,27 +174,31 @@ impl Collector<'_> {
     }
 
     fn checkpoint(&mut self) -> bool {
-        let Some(mut writer) = self.writer.take() else { return false };
         self.drain(true);
-        self.counting.read_open();
-        let wall_ns = self.clock.elapsed_ns();
-        let mut changes = self.ledger.take_changes(&self.counting);
-        // A failure makes the next save a rewrite, and the last one's is reported.
-        let _ = if writer.wants_rewrite() {
-            writer.rewrite(&self.profile(wall_ns, false))
-        } else {
-            self.counting.amend(&mut changes.processes);
-            let run = self.run(wall_ns, false);
-            let files: Vec<_> = changes.files.iter().map(|(key, io)| (key, (*io).into())).collect();
-            let files = files.iter().map(|(key, file)| (*key, file)).collect();
-            let (processes, removed_files) = (changes.processes, changes.removed_files);
-            writer.append(&run, &store::Changes { processes, files, sites: vec![], removed_files })
-        };
-        self.writer = Some(writer);
+        self.save(self.clock.elapsed_ns());
+        // After the save, which must not wait for a large program's debug information.
+        self.ledger.sites.resolve(Some(Instant::now() + RESOLVING_TIME));
         false
     }
 
-    fn finish(&mut self, ended: Option<Ended>) -> Profile {
+    fn save(&mut self, wall_ns: u64) {
+        let Some(mut writer) = self.writer.take() else { return };
+        self.counting.read_open();
+        let mut processes = self.ledger.take_changed_processes(&self.counting);
+        // A failure makes the next save a rewrite, and the last one's is reported.
+        let _ = if writer.wants_rewrite() {
+            self.ledger.take_changes(processes);
+            self.with_profile(wall_ns, false, |profile| writer.rewrite(profile))
+        } else {
+            self.counting.amend(&mut processes);
+            let run = self.run(wall_ns, false);
+            writer.append(&run, &self.ledger.take_changes(processes))
+        };
+        self.writer = Some(writer);
+    }
+
+    /// Brings the books up to date for the last time, and returns the command's wall time.
+    fn finish(&mut self, ended: Option<Ended>) -> u64 {
         let wall_ns = ended.map_or(self.clock.elapsed_ns(), |ended| ended.at_ns);
         self.counting.finish(ended.and_then(|ended| ended.io));
         self.drain(false);
@@ -206,14 +216,19 @@ impl Collector<'_> {
         }
         // Once more, for records that were too new to be put in order.
         self.drain(true);
+        if !self.ledger.sites.are_resolved() {
+            self.save(wall_ns);
+            self.ledger.sites.resolve(None);
+        }
         self.counting.read_open();
-        self.profile(wall_ns, true)
+        wall_ns
     }
 
-    fn profile(&mut self, wall_ns: u64, complete: bool) -> Profile {
-        let mut profile = self.ledger.profile(Run::default(), &self.counting);
-        self.counting.amend(&mut profile.processes);
-        Profile { run: self.run(wall_ns, complete), ..profile }
+    fn with_profile<R>(&mut self, wall_ns: u64, complete: bool, use_it: impl FnOnce(&Profile) -> R) -> R {
+        let mut processes = self.ledger.processes(&self.counting);
+        self.counting.amend(&mut processes);
+        let run = self.run(wall_ns, complete);
+        self.ledger.with_profile(run, processes, use_it)
     }
 
     fn run(&self, wall_ns: u64, complete: bool) -> Run {

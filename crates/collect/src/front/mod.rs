@@ -82,15 +82,13 @@ pub fn run(
 ) -> Result<Finished, Error> {
     let inherited_signals = Inherited::take_over();
     let inherited = descriptors::inherited();
+    let source = Source::choose();
+    let early_clock = Clock::start(source);
     let arena = job.probe.and_then(|_| {
         Arena::create()
             .inspect_err(|cause| (job.warn)(&crate::checks::no_shared_memory(cause)))
             .ok()
     });
-    let source = Source::choose();
-    if let Some(arena) = &arena {
-        arena.header().slow_clock.store((source == Source::Monotonic).into(), Relaxed);
-    }
     let command = Command::prepare(job.command, job.probe.zip(arena.as_ref()));
 
     let program = Suspended::fork(&command, inherited_signals)?;
@@ -108,6 +106,11 @@ pub fn run(
     let inbox = Inbox::open().map_err(Error::during("watch for signals"))?;
     not_for_helpers.extend([witness.link(), link.as_raw_fd()]);
 
+    if let Some(header) = arena.as_ref().map(Arena::header) {
+        header.slow_clock.store((source == Source::Monotonic).into(), Relaxed);
+        // The forks have taken long enough to give four digits.
+        header.tick_rate.store(early_clock.calibrate().duration_ns(1 << 16) as u32, Relaxed);
+    }
     let clock = Clock::start(source);
     let assignment = Assignment {
         command: job.command,

@@ -1,12 +1,14 @@
 //! From the books to a profile: choosing the best witness for each figure.
 
 use super::row::{Row, ThreadRow};
-use super::{Ledger, ROOT};
+use super::{Ledger, ROOT, books};
+use nonius_profile::store::Changes;
 use nonius_profile::{
-    self as profile, Count, Ending, FileKey, Gap, Io, Process, Profile, Run, Thread, Unprobed,
+    self as profile, Count, Ending, Gap, Io, Process, Profile, Run, Thread, Unprobed,
 };
 use nonius_wire::{KernelIo, Maybe, Usage, Verdict};
 use std::collections::BTreeMap;
+use std::mem::take;
 
 /// Threads and processes are read at different moments, and their times are rounded.
 const ROUNDING_NS: u64 = 1_000_000;
@@ -19,29 +21,43 @@ pub trait CountSource {
     fn counts(&self, serials: &[u64], usage: &profile::Usage) -> BTreeMap<String, Count>;
 }
 
-/// What differs from the last save.
-pub struct Changes {
-    pub processes: Vec<Process>,
-    pub files: Vec<(FileKey, Io)>,
-    pub removed_files: Vec<FileKey>,
-}
-
 impl Ledger {
-    pub fn profile(&self, run: Run, counts: &impl CountSource) -> Profile {
+    /// Lends out the whole profile. A million files are too many to copy.
+    pub fn with_profile<R>(
+        &mut self,
+        run: Run,
+        processes: Vec<Process>,
+        use_it: impl FnOnce(&Profile) -> R,
+    ) -> R {
+        let (files, sites) = (take(&mut self.files.rows), take(&mut self.sites.rows));
+        let profile = Profile { run, processes, files, sites };
+        let result = use_it(&profile);
+        (self.files.rows, self.sites.rows) = (profile.files, profile.sites);
+        result
+    }
+
+    /// In order of start.
+    pub fn processes(&self, counts: &impl CountSource) -> Vec<Process> {
         let mut processes: Vec<_> =
             (0..self.rows.len()).map(|row| self.process(row, counts)).collect();
         processes.sort_by_key(|process| process.start_unix_ns);
-        let files = self.files.totals().into_iter().map(|(key, io)| (key, io.into())).collect();
-        Profile { run, processes, files, sites: BTreeMap::new() }
+        processes
     }
 
-    pub fn take_changes(&mut self, counts: &impl CountSource) -> Changes {
+    /// The processes that may differ from the last save.
+    pub fn take_changed_processes(&mut self, counts: &impl CountSource) -> Vec<Process> {
         // A live process's counters change with no word to the ledger.
-        let rows = &std::mem::take(&mut self.changed) | &self.live;
-        let (files, removed_files) = self.files.take_changes();
+        let rows = &take(&mut self.changed) | &self.live;
+        rows.into_iter().map(|row| self.process(row, counts)).collect()
+    }
+
+    /// `processes`, and all else that differs from the last save.
+    pub fn take_changes(&mut self, processes: Vec<Process>) -> Changes<'_> {
+        let ((files, removed_files), sites) = (self.files.take_changes(), take(&mut self.sites.changed));
         Changes {
-            processes: rows.into_iter().map(|row| self.process(row, counts)).collect(),
-            files,
+            processes,
+            files: files.iter().filter_map(|key| self.files.rows.get_key_value(key)).collect(),
+            sites: sites.iter().filter_map(|id| self.sites.rows.get_key_value(id)).collect(),
             removed_files,
         }
     }
@@ -115,11 +131,24 @@ impl Ledger {
                 write_calls: io.write_calls,
                 write_bytes: io.write_bytes,
             }),
-            balance: None,
-            mapped_bytes: 0,
+            balance: self.balance(row),
+            mapped_bytes: self.tallies(row).fold(0, |sum, it| sum.saturating_add(it.mapped_bytes)),
             uses_asynchronous_io: row.uses_asynchronous_io,
             threads,
         }
+    }
+
+    fn tallies<'a>(&'a self, row: &'a Row) -> impl Iterator<Item = &'a books::ThreadIo> {
+        let serials = row.threads.iter().flat_map(|thread| &thread.serials);
+        serials.filter_map(|serial| self.thread_io.get(serial))
+    }
+
+    fn balance(&self, row: &Row) -> Option<profile::Balance> {
+        row.exit.filter(|_| row.is_probed())?;
+        books::balance(row.threads.iter().map(|thread| {
+            let tallies = thread.serials.iter().map(|serial| self.thread_io.get(serial));
+            (&thread.readings, tallies.collect())
+        }))
     }
 
     /// What the process used, and whether that is the final figure.
@@ -178,8 +207,7 @@ impl Ledger {
     /// The kernel's totals less what the file table holds, and whether they are final.
     fn kernel_io(&self, row: &Row, unseen: &[&Row]) -> Option<(KernelIo, bool)> {
         let has_tallies = |row: &Row| {
-            let mut serials = row.threads.iter().flat_map(|thread| &thread.serials);
-            serials.any(|serial| self.thread_io.contains_key(serial))
+            self.tallies(row).any(|it| it.io.read_calls != 0 || it.io.write_calls != 0)
                 || row.reaped_children.0 != Usage::default()
         };
         if unseen.iter().any(|child| has_tallies(child)) {
@@ -204,13 +232,8 @@ impl Ledger {
         let usage = convert(alone.unwrap_or(thread.usage), !thread.is_final && alone.is_none());
         let end_ns = if thread.has_ended { thread.last_seen_ns } else { row.last_seen_ns };
         let io = (!thread.serials.is_empty() || row.is_probed()).then(|| {
-            let mut total = Io::default();
-            thread
-                .serials
-                .iter()
-                .filter_map(|serial| self.thread_io.get(serial))
-                .for_each(|&io| total += io);
-            total
+            let tallies = thread.serials.iter().filter_map(|serial| self.thread_io.get(serial));
+            tallies.map(|tallied| tallied.io).sum::<Io>()
         });
         Thread {
             tid: thread.tid,
@@ -218,7 +241,7 @@ impl Ledger {
             start_unix_ns: self.start_unix_ns.saturating_add(thread.start_ns),
             wall_ns: end_ns.saturating_sub(thread.start_ns),
             // What it did before executing a program without the probe is not its whole I/O.
-            io: io.filter(|io| row.is_probed() || *io != Io::default()),
+            io: io.filter(|io| row.is_probed() || io.read_calls != 0 || io.write_calls != 0),
             counters: counts.counts(&thread.serials, &usage),
             usage,
             totals_only: false,

@@ -1,71 +1,77 @@
 //! The table of files, which stays bounded however many pipes and sockets come and go.
 
-use nonius_profile::{FileKey, FileKind, Io, MOST_CLOSED_CHANNELS};
-use std::collections::{BTreeMap, BTreeSet};
+use super::Subject;
+use nonius_profile::{File, FileKey, FileKind, MOST_CLOSED_CHANNELS};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 #[derive(Default)]
 pub struct Files {
-    entries: BTreeMap<FileKey, Entry>,
-    /// Anonymous pipes and sockets that no tally can add to, by their bytes.
-    closed: BTreeSet<(u64, FileKey)>,
+    pub(super) rows: BTreeMap<FileKey, File>,
     /// Keys whose row in the last save is out of date.
-    changed: BTreeSet<FileKey>,
+    changed: HashSet<FileKey>,
+    /// The pipes and sockets that may be folded.
+    channels: HashMap<FileKey, Channel>,
+    /// Those that no tally can add to, by their bytes.
+    closed: BTreeSet<(u64, FileKey)>,
     /// Keys that were folded after a save listed them.
     removed: Vec<FileKey>,
     folded: u64,
 }
 
 #[derive(Default)]
-struct Entry {
-    io: Io,
+struct Channel {
     open_tallies: usize,
+    /// Its bytes when it was last closed.
+    bytes: u64,
     is_saved: bool,
 }
 
 impl Files {
-    /// A tally for `file` has started.
-    pub fn open(&mut self, file: &FileKey) {
-        if overflow_name(file).is_some() {
-            let entry = self.entries.entry(file.clone()).or_default();
-            entry.open_tallies += 1;
-            self.closed.remove(&(bytes(entry.io), file.clone()));
+    /// A tally for `key` has started.
+    pub fn open(&mut self, key: &FileKey) {
+        if overflow_name(key).is_some() {
+            let channel = self.channels.entry(key.clone()).or_default();
+            channel.open_tallies += 1;
+            self.closed.remove(&(channel.bytes, key.clone()));
         }
     }
 
-    /// A tally for `file` has been read for the last time.
-    pub fn close(&mut self, file: FileKey) {
-        let Some(entry) = self.entries.get_mut(&file).filter(|entry| entry.open_tallies > 0) else {
-            return;
-        };
-        entry.open_tallies -= 1;
-        if entry.open_tallies == 0 && entry.io == Io::default() {
-            self.entries.remove(&file);
-        } else if entry.open_tallies == 0 {
-            self.closed.insert((bytes(entry.io), file));
+    /// A tally for `key` has been read for the last time.
+    pub fn close(&mut self, key: FileKey) {
+        let channel = overflow_name(&key).and_then(|_| self.channels.get_mut(&key));
+        let Some(channel) = channel.filter(|channel| channel.open_tallies > 0) else { return };
+        channel.open_tallies -= 1;
+        if channel.open_tallies == 0 {
+            let io = self.rows.get(&key).map(File::io).unwrap_or_default();
+            channel.bytes = io.read_bytes.saturating_add(io.write_bytes);
+            self.closed.insert((channel.bytes, key));
         }
     }
 
-    pub fn add(&mut self, file: &FileKey, io: Io) {
-        match self.entries.get_mut(file) {
-            Some(entry) => entry.io += io,
-            None => drop(self.entries.insert(file.clone(), Entry { io, ..Entry::default() })),
-        }
-        if !self.changed.contains(file) {
-            self.changed.insert(file.clone());
-        }
+    pub fn add(&mut self, subject: &Subject, mut more: File) {
+        let key = self.row_for(subject).clone();
+        more.socket.clone_from(&subject.socket);
+        self.changed.insert(key.clone());
+        self.rows.entry(key).and_modify(|file| file.merge(&more)).or_insert(more);
+    }
+
+    fn row_for<'a>(&'a self, subject: &'a Subject) -> &'a FileKey {
+        let next = subject.is_kind_assumed.then(|| self.rows.range(&subject.key..).next());
+        let is_same = |key: &&FileKey| key.path == subject.key.path && key.kind != FileKind::Unknown;
+        next.flatten().map(|(key, _)| key).filter(is_same).unwrap_or(&subject.key)
     }
 
     /// Folds the closed pipes and sockets that moved least, until the rest are within the cap.
     pub fn trim(&mut self) {
         while self.closed.len() > MOST_CLOSED_CHANNELS
-            && let Some((_, file)) = self.closed.pop_first()
-            && let Some((entry, name)) = self.entries.remove(&file).zip(overflow_name(&file))
+            && let Some((_, key)) = self.closed.pop_first()
         {
-            self.add(&FileKey { path: name.into(), kind: file.kind }, entry.io);
-            self.folded += 1;
-            self.changed.remove(&file);
-            if entry.is_saved {
-                self.removed.push(file);
+            let is_saved = self.channels.remove(&key).is_some_and(|channel| channel.is_saved);
+            if let Some((file, name)) = self.rows.remove(&key).zip(overflow_name(&key)) {
+                self.add(&Subject::new(name.as_bytes(), key.kind), file);
+                self.folded += 1;
+                self.changed.remove(&key);
+                self.removed.extend(is_saved.then_some(key));
             }
         }
     }
@@ -74,24 +80,18 @@ impl Files {
         self.folded
     }
 
-    pub fn totals(&self) -> BTreeMap<FileKey, Io> {
-        let used = self.entries.iter().filter(|(_, entry)| entry.io != Io::default());
-        used.map(|(file, entry)| (file.clone(), entry.io)).collect()
-    }
-
-    /// The totals that differ from the last save, and the files that have been folded since.
-    pub fn take_changes(&mut self) -> (Vec<(FileKey, Io)>, Vec<FileKey>) {
-        let save = |file| {
-            let entry = self.entries.get_mut(&file)?;
-            entry.is_saved = true;
-            Some((file, entry.io))
-        };
-        let totals = std::mem::take(&mut self.changed).into_iter().filter_map(save).collect();
-        (totals, std::mem::take(&mut self.removed))
+    /// The keys whose rows differ from the last save, and those that have been folded since.
+    pub fn take_changes(&mut self) -> (Vec<FileKey>, Vec<FileKey>) {
+        let mut changed = Vec::from_iter(std::mem::take(&mut self.changed));
+        changed.sort_unstable();
+        for key in changed.iter().filter(|key| overflow_name(key).is_some()) {
+            self.channels.get_mut(key).into_iter().for_each(|channel| channel.is_saved = true);
+        }
+        (changed, std::mem::take(&mut self.removed))
     }
 }
 
-/// The row into which `file` may be folded, if it is an anonymous pipe or socket.
+/// The row into which `file` may be folded, if it is a pipe or socket that has no path.
 fn overflow_name(file: &FileKey) -> Option<&'static str> {
     match file.kind {
         _ if file.path.as_bytes().starts_with(b"/") => None,
@@ -99,8 +99,4 @@ fn overflow_name(file: &FileKey) -> Option<&'static str> {
         FileKind::Socket => Some("(other sockets)"),
         _ => None,
     }
-}
-
-fn bytes(io: Io) -> u64 {
-    io.read_bytes.saturating_add(io.write_bytes)
 }

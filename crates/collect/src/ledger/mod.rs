@@ -4,22 +4,28 @@
 //! sampler. Times are nanoseconds since the run's start.
 
 mod account;
+mod books;
 mod files;
 mod records;
 mod row;
 mod samples;
+mod sites;
+mod subject;
 #[cfg(test)]
 mod tests;
 
 pub use account::CountSource;
 pub use records::Note;
 pub use samples::{Live, Sample, Sighting, ThreadSample};
+pub use subject::Subject;
 
+use books::ThreadIo;
 use files::Files;
-use nonius_profile::{FileKey, Io};
+use nonius_profile::{Calls, File, FileKind, Operation, Transfers};
 use nonius_wire::record::Identity;
 use nonius_wire::{Maybe, Owner, Verdict};
 use row::{Launch, Row};
+use sites::Sites;
 use std::collections::{BTreeSet, HashMap};
 
 /// The index of the command's own row.
@@ -37,6 +43,15 @@ pub struct Root {
     pub arguments: Vec<u8>,
 }
 
+/// What a tally has gained.
+pub struct Tallied {
+    pub calls: Calls,
+    pub transfers: Option<Transfers>,
+    pub is_in_kernel_totals: bool,
+    /// It came after those were last read.
+    pub is_late: bool,
+}
+
 pub struct Ledger {
     host: String,
     start_unix_ns: u64,
@@ -51,10 +66,11 @@ pub struct Ledger {
     /// Spawns whose child has no pid yet, by the child's serial, with the parent's row.
     spawns: HashMap<u64, (usize, Launch)>,
     /// By thread serial.
-    thread_io: HashMap<u64, Io>,
+    thread_io: HashMap<u64, ThreadIo>,
     /// Serials of threads whose counters can be closed.
     ended_threads: Vec<u64>,
     pub files: Files,
+    pub sites: Sites,
     images_without_stdio: u64,
 }
 
@@ -72,6 +88,7 @@ impl Ledger {
             thread_io: HashMap::new(),
             ended_threads: Vec::new(),
             files: Files::default(),
+            sites: Sites::default(),
             images_without_stdio: 0,
         };
         ledger.add_row(Identity { pid: root.pid, ppid: root.ppid, namespace: 0 }, None, 0);
@@ -119,12 +136,29 @@ impl Ledger {
         std::mem::take(&mut self.ended_threads)
     }
 
-    pub fn add_io(&mut self, owner: Option<Owner>, file: &FileKey, io: Io) {
-        self.files.add(file, io);
-        if let Some(owner) = owner {
-            *self.thread_io.entry(owner.thread).or_default() += io;
-            self.changed.extend(self.by_serial.get(&owner.process));
+    pub fn add_calls(&mut self, owner: Option<Owner>, subject: &Subject, tallies: Vec<Tallied>) {
+        if tallies.is_empty() {
+            return;
         }
+        let (mut file, mut nobody) = (File::default(), ThreadIo::default());
+        let thread = owner.map_or(&mut nobody, |it| self.thread_io.entry(it.thread).or_default());
+        for Tallied { calls, transfers, is_in_kernel_totals, is_late } in tallies {
+            file.add(calls);
+            if let Some(transfers) = transfers {
+                let is_read = calls.operation == Operation::Read;
+                let side = if is_read { &mut file.reads } else { &mut file.writes };
+                side.get_or_insert_default().merge(&transfers);
+            }
+            thread.io += calls.io();
+            if is_in_kernel_totals {
+                thread.compare(&calls.io(), is_late);
+            } else if calls.operation == Operation::Map && subject.key.kind == FileKind::File {
+                thread.mapped_bytes = thread.mapped_bytes.saturating_add(calls.bytes);
+            }
+        }
+        self.files.add(subject, file);
+        let row = owner.and_then(|owner| self.by_serial.get(&owner.process));
+        self.changed.extend(row);
     }
 
     fn add_row(&mut self, identity: Identity, parent: Option<usize>, start_ns: u64) -> usize {

@@ -68,7 +68,15 @@ impl Ledger {
             Record::Unrestricted(_) => {
                 process.restrictions = process.restrictions.saturating_sub(1)
             }
-            Record::Forked(_) | Record::Image(_) | Record::File(_) => {}
+            Record::KernelTotals(totals) => {
+                let thread = process.thread(totals.tid, process.start_ns);
+                thread.readings.enter(thread.serials.len().saturating_sub(1), totals);
+            }
+            Record::OwnReads(reads) => {
+                let own = &mut process.thread(reads.tid, process.start_ns).readings.own_read_bytes;
+                *own = own.saturating_add(reads.bytes);
+            }
+            Record::Forked(_) | Record::Image(_) | Record::Calls(_) | Record::Module(_) => {}
         }
         if self.rows[row].is_gone {
             // The sampler saw it gone before these records were read.

@@ -1,5 +1,6 @@
 //! What is known of one process and its threads.
 
+use super::books::Readings;
 use nonius_wire::record::{Exit, Identity, Reaped, ThreadUsage};
 use nonius_wire::{KernelIo, Maybe, Name, Usage, Verdict};
 use std::collections::BTreeMap;
@@ -72,6 +73,7 @@ pub struct ThreadRow {
     pub usage: Usage,
     /// `usage` was taken as the thread ended, not by the sampler.
     pub is_final: bool,
+    pub readings: Readings,
 }
 
 impl Row {

@@ -1,7 +1,7 @@
 //! The books, given records and samples in the orders that real jobs produce only by chance.
 
 use super::*;
-use nonius_profile::{self as profile, Count, Ending, FileKind, MOST_CLOSED_CHANNELS, Process};
+use nonius_profile::{self as profile, Count, Ending, FileKey, Io, MOST_CLOSED_CHANNELS, Process};
 use nonius_wire::record::{
     Exec, ExecFailed, Exit, Forked, Image, Reaped, Record, Spawn, Spawned, ThreadStart, ThreadUsage,
 };
@@ -102,7 +102,7 @@ impl Books {
 
     #[track_caller]
     fn processes<const N: usize>(&self) -> [Process; N] {
-        self.ledger.profile(Default::default(), &NoCounts).processes.try_into().unwrap()
+        self.ledger.processes(&NoCounts).try_into().unwrap()
     }
 }
 
@@ -255,24 +255,27 @@ fn an_inner_namespace_may_be_seen_or_announced_first() {
 fn a_folded_pipe_leaves_the_saved_table_and_an_open_one_stays() {
     let pipe = |name: &str| FileKey { path: name.into(), kind: FileKind::Pipe };
     let io = |write_bytes| Io { write_bytes, ..Io::default() };
+    let add = |files: &mut Files, key: &FileKey, bytes| {
+        files.add(&Subject::new(key.path.as_bytes(), key.kind), io(bytes).into());
+    };
     let mut files = Files::default();
     for file in [pipe("open"), pipe("open"), pipe("saved")] {
         files.open(&file);
-        files.add(&file, io(1));
+        add(&mut files, &file, 1);
     }
     files.close(pipe("open"));
     files.close(pipe("saved"));
     files.take_changes();
     for file in (0..=MOST_CLOSED_CHANNELS).map(|number| pipe(&number.to_string())) {
         files.open(&file);
-        files.add(&file, io(10));
+        add(&mut files, &file, 10);
         files.close(file);
     }
     files.trim();
     let (changes, removed) = files.take_changes();
-    assert_eq!((removed, files.totals()[&pipe("(other pipes)")]), (vec![pipe("saved")], io(11)));
+    assert_eq!((removed, files.rows[&pipe("(other pipes)")].io()), (vec![pipe("saved")], io(11)));
     assert_eq!((changes.len(), files.folded()), (MOST_CLOSED_CHANNELS + 1, 2));
-    assert_eq!(files.totals()[&pipe("open")], io(2));
+    assert_eq!(files.rows[&pipe("open")].io(), io(2));
 }
 
 /// Shared memory may hold anything. Small numbers make the records refer to each other.
@@ -284,7 +287,7 @@ fn garbage_records_keep_the_books_consistent() {
         let words = [0, 1, 2, 3, COMMAND.into(), 1 << 63, u64::MAX - 1, u64::MAX];
         let word = &mut || rng.choice(words).unwrap();
         for _ in 0..200 {
-            let record = match kinds.u8(..13) {
+            let record = match kinds.u8(..15) {
                 0 => Record::Forked(Words::take(word)),
                 1 => Record::Image(Words::take(word)),
                 2 => Record::Arguments(Words::take(word)),
@@ -297,12 +300,14 @@ fn garbage_records_keep_the_books_consistent() {
                 9 => Record::Exit(Words::take(word)),
                 10 => Record::Reaped(Words::take(word)),
                 11 => Record::Restricting(Words::take(word)),
+                12 => Record::KernelTotals(Words::take(word)),
+                13 => Record::OwnReads(Words::take(word)),
                 _ => Record::Unrestricted(Words::take(word)),
             };
             let owner = Owner { process: word(), image: word(), thread: word() };
             books.ledger.apply(word(), Note { owner, record, tail: word().to_le_bytes().into() });
         }
-        let processes = books.ledger.profile(Default::default(), &NoCounts).processes;
+        let processes = books.ledger.processes(&NoCounts);
         assert_eq!(processes.iter().filter(|process| process.root).count(), 1, "seed {seed}");
         for process in processes {
             let times = process.threads.iter().filter_map(|thread| thread.usage.cpu_ns);

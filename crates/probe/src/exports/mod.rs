@@ -12,6 +12,7 @@ mod spawn;
 mod syscall;
 mod system;
 mod threads;
+mod unload;
 mod wait;
 
 pub use exec::real_execve;

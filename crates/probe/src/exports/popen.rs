@@ -1,8 +1,7 @@
 //! `popen` and `pclose`. See [`super::shell`] for why. Like the originals, they allocate.
 
 use super::shell;
-use crate::fd_table::FdTable;
-use crate::files::Probe;
+use crate::files::{FdTable, Probe};
 use crate::memory::Zeroed;
 use core::ffi::{CStr, c_char, c_int};
 use core::ptr::{null, null_mut};
@@ -43,7 +42,7 @@ unsafe fn open(command: *const c_char, mode: &[u8]) -> Result<*mut FILE, c_int> 
     unsafe {
         let mut ends = [0; 2];
         let pair = ends.as_mut_ptr() as Word;
-        if effect::opens_pair::<Probe, _>(pair, || {
+        if effect::creates_pair::<Probe, _>(pair, || {
             next!(pipe2: fn(Word, c_int) -> c_int)(pair, libc::O_CLOEXEC)
         }) != 0
         {

@@ -4,12 +4,11 @@
 //! the timestamp counter can be made to fault. So measuring pauses before such a request, and
 //! resumes only if the request failed or the filter is seen to be harmless.
 
-use crate::files::Probe;
 use crate::process::RESTRICTIONS;
 use crate::session::Session;
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::SeqCst;
-use nonius_intercept::{Observer, Word, next};
+use nonius_intercept::{Word, next};
 use nonius_kernel::seccomp::tolerates_probe;
 use nonius_wire::record::{Restricting, Unrestricted};
 
@@ -52,7 +51,7 @@ impl Request {
         made.set(made.get() + 1);
         RESTRICTIONS.fetch_add(1, SeqCst);
         // Sends every transfer the long way, where it learns of the pause.
-        Probe::forget(0, u32::MAX);
+        crate::files::forget_all();
 
         let result = call();
         // SAFETY: the kernel has just read the filter from this address.

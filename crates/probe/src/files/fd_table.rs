@@ -5,7 +5,7 @@ use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use core::sync::atomic::{AtomicPtr, AtomicU32};
 
-const INLINE: usize = 64;
+const INLINE: usize = 32;
 /// Each level holds as many descriptors as all before it.
 const LEVELS: usize = (u32::BITS - INLINE.ilog2()) as usize;
 

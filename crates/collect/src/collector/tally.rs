@@ -1,0 +1,121 @@
+//! One tally in shared memory, and how much of it the ledger has had.
+
+use crate::clock::Calibration;
+use crate::ledger::{Ledger, Subject, Tallied};
+use nonius_profile::{Calls, Histogram, Operation, SiteId, Transfers};
+use nonius_symbols::Frame;
+use nonius_wire::record::{self, MAX_FRAMES};
+use nonius_wire::{self as wire, Entry, Header, tally};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Acquire;
+
+pub struct Watched {
+    pub position: usize,
+    pub record: record::Calls,
+    pub subject: Subject,
+    /// The innermost frame comes first. Empty once `site` has been found.
+    stack: Vec<Frame>,
+    site: SiteId,
+    /// Empty until it is read while still in use.
+    seen: Vec<u64>,
+}
+
+impl Watched {
+    pub fn new(position: usize, record: record::Calls, entry: &Entry) -> Self {
+        let mut words = entry.words().skip(record.tally_words());
+        let frames = std::iter::from_fn(|| Some(Frame { module: words.next()?, offset: words.next()? }));
+        let mut stack: Vec<_> = frames.take(MAX_FRAMES.min(record.frames as usize)).collect();
+        stack.reverse();
+        let name: Vec<u8> = entry.tail(record.tally_words() + 2 * stack.len()).collect();
+        let subject = Subject::of(&record, &name);
+        Self { position, record, subject, stack, site: SiteId::UNKNOWN, seen: Vec::new() }
+    }
+
+    /// One of the header's, for calls that got no tally of their own.
+    pub fn other(operation: wire::Operation) -> Self {
+        let record = record::Calls { operation, ..record::Calls::default() };
+        let (subject, site) = (Subject::other(), SiteId::UNKNOWN);
+        Self { position: 0, record, subject, stack: Vec::new(), site, seen: Vec::new() }
+    }
+
+    pub fn has_known_modules(&self, ledger: &Ledger) -> bool {
+        let is_known = |module| module == 0 || ledger.sites.symbols.has_module(module);
+        self.stack.iter().all(|frame| is_known(frame.module))
+    }
+
+    /// Finds the site, and tells the probes if they walked further than it takes.
+    pub fn locate(&mut self, ledger: &mut Ledger, header: &Header) {
+        let stack = std::mem::take(&mut self.stack);
+        let (site, needed) = ledger.sites.enter(&stack);
+        if let Some(last) = needed.last().filter(|_| needed.len() < stack.len()) {
+            header.note_user_code(last.module, last.offset);
+        }
+        self.site = site;
+    }
+
+    /// What `tally` has gained, if anything. After the `last` look it may hold anything.
+    pub fn growth(&mut self, tally: &[AtomicU64], now: &Calibration, last: bool) -> Option<Tallied> {
+        let seen = |index: usize| self.seen.get(index).copied().unwrap_or(0);
+        if !last && tally.get(tally::CALLS)?.load(Acquire) == seen(tally::CALLS) {
+            return None;
+        }
+        let mut growth = [0; tally::FULL_WORDS];
+        for (index, (grown, word)) in growth.iter_mut().zip(tally).enumerate() {
+            *grown = word.load(Acquire).wrapping_sub(seen(index));
+        }
+        if growth.iter().all(|&grown| grown == 0) {
+            return None;
+        }
+        if !last {
+            self.seen.resize(tally.len(), 0);
+            self.seen.iter_mut().zip(growth).for_each(|(old, more)| *old = old.wrapping_add(more));
+        }
+        let operation = self.record.operation;
+        Some(Tallied {
+            calls: Calls {
+                operation: convert(operation),
+                errno: self.record.errno as u16,
+                site: self.site,
+                count: growth[tally::CALLS],
+                bytes: growth[tally::BYTES],
+                ns: now.duration_ns(growth[tally::TICKS]),
+            },
+            transfers: (tally.len() == tally::FULL_WORDS).then(|| Transfers {
+                short: growth[tally::SHORT],
+                random: growth[tally::RANDOM],
+                sizes: histogram(tally::SIZES, &growth),
+                latencies: histogram(tally::LATENCIES, &growth),
+            }),
+            is_in_kernel_totals: matches!(operation, wire::Operation::Read | wire::Operation::Write),
+            is_late: self.record.is_late,
+        })
+    }
+}
+
+fn histogram(layout: tally::Histogram, growth: &[u64]) -> Histogram {
+    let mut histogram = Histogram::default();
+    let used = layout.buckets(growth).filter(|&(_, count)| count > 0);
+    used.for_each(|(digits, count)| histogram.add(digits, count));
+    histogram
+}
+
+fn convert(operation: wire::Operation) -> Operation {
+    use wire::Operation as Wire;
+    match operation {
+        Wire::Read | Wire::Receive | Wire::SpliceFrom => Operation::Read,
+        Wire::Write | Wire::Send | Wire::SpliceTo => Operation::Write,
+        Wire::Open => Operation::Open,
+        Wire::Close => Operation::Close,
+        Wire::Stat => Operation::Stat,
+        Wire::Seek => Operation::Seek,
+        Wire::Sync => Operation::Sync,
+        Wire::Rename => Operation::Rename,
+        Wire::Unlink => Operation::Unlink,
+        Wire::Map => Operation::Map,
+        Wire::Connect => Operation::Connect,
+        Wire::Accept => Operation::Accept,
+        Wire::Select => Operation::Select,
+        Wire::Poll => Operation::Poll,
+        Wire::Epoll => Operation::Epoll,
+    }
+}

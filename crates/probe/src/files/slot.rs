@@ -1,0 +1,210 @@
+//! What a thread knows of one descriptor.
+//!
+//! A slot is stamped with the descriptor's generation, a number that the process raises whenever
+//! the descriptor may have changed its meaning. On a mismatch the thread asks the kernel for the
+//! name and starts new tallies. So inherited, duplicated and received descriptors need no special
+//! case, and threads share nothing that they write.
+
+use super::name;
+use super::tallies::Binding;
+use crate::fork_local::{GENERATIONS, LOCAL};
+use crate::memory::Zeroed;
+use crate::pool::Pool;
+use crate::session::Session;
+use crate::{arena, process, tls};
+use core::cell::Cell;
+use core::ffi::c_int;
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use nonius_kernel::{Errno, file_status};
+use nonius_wire::record::Named;
+use nonius_wire::tally;
+
+/// A slot's number. The first few belong to no descriptor.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Index(u32);
+
+impl Index {
+    /// For calls by path, which bring their own names.
+    pub const PATHS: Self = Self(0);
+    pub const NOTHING: Self = Self(1);
+    pub const BAD: Self = Self(2);
+
+    #[inline(always)]
+    pub fn of(fd: c_int) -> Self {
+        Self((fd.max(-1) as u32).wrapping_add(Self::BAD.0 + 1))
+    }
+}
+
+/// The first cache line is all that a direct transfer needs.
+#[repr(C)]
+pub struct Slot {
+    /// The generation plus one. A generation is made odd before it is used, so neither an empty
+    /// slot nor a wiped generation gives a match.
+    stamp: Cell<u32>,
+    /// A copy of the header's.
+    pub tick_rate: Cell<u32>,
+    /// The last direct read, and the last direct write.
+    pub recent: [Recent; 2],
+    /// The descriptor's position, as far as this thread has seen.
+    pub position: Cell<u64>,
+    /// Where the last transfer ended.
+    pub end: Cell<u64>,
+    /// A tally is being added to, which a signal handler may have interrupted.
+    pub busy: Cell<bool>,
+    /// Each call may name another peer.
+    pub has_many_peers: Cell<bool>,
+    pub named: Cell<Named>,
+    pub index: Cell<u32>,
+    /// The file type bits of `st_mode`.
+    pub kind: Cell<u32>,
+    /// Raised when the tallies end, which ends their bindings.
+    pub era: Cell<u64>,
+    pub bindings: Cell<Option<&'static Binding>>,
+    /// The last page of the program's that was found readable.
+    pub readable_page: Cell<usize>,
+    name_room: Cell<Option<&'static [Cell<u8>]>>,
+    name_bytes: Cell<Option<u16>>,
+}
+
+/// A tally, and the calls that go straight to it.
+pub struct Recent {
+    /// A return address and an operation, or 0.
+    pub key: Cell<usize>,
+    pub tally: Cell<Option<&'static tally::Full>>,
+}
+
+// SAFETY: zero is a number, false, `None` or the first variant.
+unsafe impl Zeroed for Slot {}
+// SAFETY: any byte is a byte.
+unsafe impl Zeroed for Cell<u8> {}
+
+/// Where a call is to be counted.
+#[derive(Clone, Copy)]
+pub enum Account {
+    Slot(&'static Slot),
+    /// In the run's "other" tallies.
+    Other,
+}
+
+impl Account {
+    /// `None` if the process is not being measured.
+    #[inline(always)]
+    pub fn of(index: Index) -> Option<Self> {
+        known(index).map(Self::Slot).or_else(|| learn(index))
+    }
+}
+
+#[inline(always)]
+pub fn known(Index(index): Index) -> Option<&'static Slot> {
+    let slot = tls::get()?.slots.get(index)?;
+    (slot.stamp.get() == generation(index).load(Relaxed).wrapping_add(1)).then_some(slot)
+}
+
+#[inline(always)]
+fn generation(index: u32) -> &'static AtomicU32 {
+    &LOCAL.generations[index as usize % GENERATIONS]
+}
+
+/// Makes every thread learn these descriptors anew.
+pub fn forget(first: u32, last: u32) {
+    let index = |fd: u32| fd.saturating_add(Index::of(0).0);
+    raise(index(first), index(last));
+}
+
+/// Sends every thread's next call the long way.
+pub fn forget_all() {
+    raise(0, u32::MAX);
+}
+
+fn raise(first: u32, last: u32) {
+    let end = LOCAL.named_end.load(SeqCst).min(last.saturating_add(1));
+    for index in (first..end).take(GENERATIONS) {
+        generation(index).fetch_add(2, SeqCst);
+    }
+}
+
+/// The first call of this thread on this descriptor since it was opened.
+#[cold]
+#[inline(never)]
+fn learn(index: Index) -> Option<Account> {
+    let Some(mut session) = Session::enter() else {
+        return process::is_measured().then_some(Account::Other);
+    };
+    Some(fill(index, &mut session).map_or(Account::Other, Account::Slot))
+}
+
+fn fill(Index(index): Index, session: &mut Session) -> Option<&'static Slot> {
+    let thread = session.thread();
+    // Taken before the name, so that a change in between shows as a mismatch.
+    LOCAL.named_end.fetch_max(index + 1, SeqCst);
+    let stamp = (generation(index).fetch_or(1, SeqCst) | 1).wrapping_add(1);
+    thread.sites.notice_unloads();
+    let fd = index.checked_sub(Index::of(0).0).map(|fd| fd as c_int);
+    let status = match fd.map(file_status) {
+        Some(Err(Errno(libc::EBADF))) => return known(Index::BAD).or_else(|| fill(Index::BAD, session)),
+        status => status.transpose().ok()?,
+    };
+    let slot = thread.slots.enter(index)?;
+    slot.retire();
+    slot.index.set(index);
+    slot.tick_rate.set(arena::header()?.tick_rate.load(Relaxed));
+    slot.kind.set(status.as_ref().map_or(0, |status| status.kind));
+    let name = match fd.zip(status) {
+        Some((fd, status)) => name::of_descriptor(fd, &status, &mut session.scratch),
+        None => Some(name::Name::none(match Index(index) {
+            Index::PATHS => Named::Path,
+            Index::NOTHING => Named::Nothing,
+            _ => Named::BadDescriptor,
+        })),
+    };
+    slot.rename(name, &thread.pool);
+    // A guest has descriptors of its own, so what it learns must not serve the thread.
+    if !session.is_guest() {
+        slot.stamp.set(stamp);
+    }
+    Some(slot)
+}
+
+impl Slot {
+    /// Ends the slot's tallies, so that the collector can fold them in.
+    pub fn retire(&self) {
+        // An interrupted call will still add to a tally, so then the blocks stay open.
+        if !self.busy.get() {
+            Binding::release_all(self.bindings.get());
+        }
+        self.abandon();
+    }
+
+    /// Empties a slot whose tallies are another process's.
+    pub fn abandon(&self) {
+        self.stamp.set(0);
+        self.recent.iter().for_each(|recent| recent.key.set(0));
+        self.busy.set(false);
+        self.era.set(self.era.get().wrapping_add(1));
+        self.bindings.set(None);
+        self.position.set(0);
+        self.end.set(0);
+    }
+
+    /// The name, which stays as it is until the session ends. `None` if it could not be had.
+    pub fn name(&self, _: &Session) -> Option<&'static [u8]> {
+        let cells = self.name_room.get().unwrap_or(&[]).get(..self.name_bytes.get()?.into())?;
+        // SAFETY: a cell has the layout of its byte, and only a session writes these.
+        Some(unsafe { &*(core::ptr::from_ref(cells) as *const [u8]) })
+    }
+
+    fn rename(&self, name: Option<name::Name>, pool: &Pool) -> Option<()> {
+        self.name_bytes.set(None);
+        self.has_many_peers.set(name.as_ref().is_some_and(|name| name.has_many_peers));
+        let name::Name { named, bytes, .. } = name?;
+        if bytes.len() > self.name_room.get().map_or(0, <[_]>::len) {
+            self.name_room.set(Some(pool.take(bytes.len().next_power_of_two())?));
+        }
+        let room = self.name_room.get().unwrap_or(&[]);
+        room.iter().zip(bytes).for_each(|(to, &from)| to.set(from));
+        self.named.set(named);
+        self.name_bytes.set(Some(bytes.len() as u16));
+        Some(())
+    }
+}
