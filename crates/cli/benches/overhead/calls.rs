@@ -8,14 +8,30 @@ use std::process::Command;
 const ROUNDS: usize = 15;
 
 /// The workload's name for each operation, ours, and the budget in T.
-const OPERATIONS: [(&str, &str, Option<f64>); 7] = [
+const OPERATIONS: [(&str, &str, Option<f64>); 16] = [
     ("write_null", "write of 1 byte to /dev/null", Some(2.0)),
     ("read_zero", "read of 1 byte from /dev/zero", Some(2.0)),
     ("pread_file", "pread of 1 byte from a file", Some(2.0)),
     ("threaded_read", "read in a threaded program", Some(2.0)),
+    ("alternating_write", "write from two lines in turn", Some(2.0)),
+    ("failing_read", "read that fails with EAGAIN", Some(2.0)),
+    ("seek_file", "lseek", Some(2.0)),
+    ("poll_ready", "ppoll of one descriptor", Some(2.0)),
     ("unbuffered_fputc", "fputc to an unbuffered stream", Some(4.0)),
+    ("alternating_fputc", "fputc from two lines in turn", Some(4.0)),
+    ("cxx_stream", "C++ output and flush", Some(4.0)),
+    ("fortran_unit", "Fortran write and flush", Some(4.0)),
+    ("rust_file", "Rust write! to a File", Some(4.0)),
+    ("stat_path", "stat of a relative path", None),
     ("open_read_close", "open, read and close", None),
     ("create_join", "pthread_create and pthread_join", None),
+];
+
+/// The libraries through which the workload reaches each language's runtime.
+const RUNTIMES: [(&str, &str, &[&str]); 3] = [
+    ("cxx_stream.so", "stream.cpp", &["c++", "-O2", "-shared", "-fPIC"]),
+    ("fortran_unit.so", "unit.f90", &["gfortran", "-O2", "-shared", "-fPIC"]),
+    ("rust_file.so", "file.rs", &["rustc", "-O", "--crate-type=cdylib"]),
 ];
 
 /// One operation's best batch in one run of the workload, in nanoseconds for a call.
@@ -28,6 +44,10 @@ struct Time {
 type Times = HashMap<String, Time>;
 
 pub fn measure(bench: &Bench) {
+    for (library, source, compiler) in RUNTIMES {
+        let source = format!("{}/benches/overhead/runtimes/{source}", env!("CARGO_MANIFEST_DIR"));
+        process::finish(&mut bench.bare(&[compiler, &[&source, "-o", library]].concat())).exited(0);
+    }
     let workload = [Bench::WORKLOAD, "calls"];
     // Interleaved, so that a drift in the machine's speed falls on both alike.
     let round = |_| (times(bench.bare(&workload)), times(bench.measured(&workload)));

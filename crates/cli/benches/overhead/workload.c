@@ -2,11 +2,14 @@
 //                     one call, then the same for its yardstick
 // workload threads N  starts N threads that each write once, prints its pid and sleeps
 #include "../../tests/programs/common.h"
+#include <dlfcn.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <time.h>
 
-static int null, zero, file;
+static int null, zero, file, empty[2];
 static FILE *unbuffered;
 static pthread_barrier_t written;
 
@@ -39,6 +42,22 @@ static void write_null(void) { put(null, 1); }
 static void read_zero(void) { MUST(read(zero, block, 1) == 1); }
 static void pread_file(void) { MUST(pread(file, block, 1, 0) == 1); }
 static void unbuffered_fputc(void) { MUST(fputc('x', unbuffered) != EOF); }
+static void failing_read(void) { MUST(read(empty[0], block, 1) == -1); }
+static void seek_file(void) { MUST(lseek(file, 0, SEEK_SET) == 0); }
+static void poll_ready(void) { MUST(ppoll(&(struct pollfd){zero, POLLIN, 0}, 1, NULL, NULL) == 1); }
+static void stat_path(void) { MUST(stat("payload.dat", &(struct stat){0}) == 0); }
+
+static void alternating_write(void) {
+    static int turn;
+    if (turn ^= 1) MUST(write(null, block, 1) == 1);
+    else MUST(write(null, block, 2) == 2);
+}
+
+static void alternating_fputc(void) {
+    static int turn;
+    if (turn ^= 1) MUST(fputc('x', unbuffered) == 'x');
+    else MUST(fputc('y', unbuffered) == 'y');
+}
 
 static void open_read_close(void) {
     int fd = open("payload.dat", O_RDONLY);
@@ -54,6 +73,13 @@ static void no_yardstick(void) {}
 static void direct_write(void) { MUST(direct(SYS_write, null, (long)block, 1, 0) == 1); }
 static void direct_read(void) { MUST(direct(SYS_read, zero, (long)block, 1, 0) == 1); }
 static void direct_pread(void) { MUST(direct(SYS_pread64, file, (long)block, 1, 0) == 1); }
+static void direct_failing_read(void) { MUST(direct(SYS_read, empty[0], (long)block, 1, 0) < 0); }
+static void direct_seek(void) { MUST(direct(SYS_lseek, file, 0, SEEK_SET, 0) == 0); }
+static void direct_poll(void) { MUST(direct(SYS_ppoll, (long)&(struct pollfd){zero, POLLIN, 0}, 1, 0, 0) == 1); }
+
+static void direct_stat(void) {
+    MUST(direct(SYS_newfstatat, AT_FDCWD, (long)"payload.dat", (long)&(struct stat){0}, 0) == 0);
+}
 
 static void direct_open_read_close(void) {
     long fd = direct(SYS_openat, AT_FDCWD, (long)"payload.dat", O_RDONLY, 0);
@@ -80,6 +106,18 @@ static void print_best(const char *name, void (*operation)(void), void (*yardsti
 
 #define TIME(operation, yardstick, batch_size) print_best(#operation, operation, yardstick, batch_size)
 
+// Each writes one byte through its language's runtime, from the library of its own name.
+static void time_runtime(const char *name) {
+    char path[64];
+    snprintf(path, sizeof path, "./%s.so", name);
+    void (*operation)(void) = dlsym(dlopen(path, RTLD_NOW), name);
+    MUST(operation != NULL);
+    // In C++ and Rust the collector must first say where the program's own code begins.
+    operation();
+    usleep(300000);
+    print_best(name, operation, direct_write, 200);
+}
+
 static void time_calls(void) {
     cpu_set_t here;
     CPU_ZERO(&here);
@@ -90,11 +128,21 @@ static void time_calls(void) {
     put(file = create("payload.dat"), 1);
     unbuffered = fopen("/dev/null", "w");
     setvbuf(unbuffered, NULL, _IONBF, 0);
+    MUST(pipe2(empty, O_NONBLOCK) == 0);
     TIME(two_timestamps, no_yardstick, 2000);
     TIME(write_null, direct_write, 200);
     TIME(read_zero, direct_read, 200);
     TIME(pread_file, direct_pread, 200);
+    TIME(alternating_write, direct_write, 200);
+    TIME(failing_read, direct_failing_read, 200);
+    TIME(seek_file, direct_seek, 200);
+    TIME(poll_ready, direct_poll, 200);
     TIME(unbuffered_fputc, direct_write, 200);
+    TIME(alternating_fputc, direct_write, 200);
+    time_runtime("cxx_stream");
+    time_runtime("fortran_unit");
+    time_runtime("rust_file");
+    TIME(stat_path, direct_stat, 50);
     TIME(open_read_close, direct_open_read_close, 50);
     TIME(create_join, no_yardstick, 8);
     // From here on the C library makes each call a cancellation point.
