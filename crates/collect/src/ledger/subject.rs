@@ -69,7 +69,7 @@ fn of_socket((socket, address): (SocketName, &[u8])) -> Subject {
 }
 
 fn protocol(SocketName { family, kind, protocol, .. }: SocketName) -> String {
-    let name = match (family.into(), kind.into(), protocol.into()) {
+    let name = match (family.into(), i32::from(kind), protocol.into()) {
         (libc::AF_UNIX, ..) => "unix",
         (libc::AF_NETLINK, ..) => "netlink",
         (libc::AF_PACKET, ..) => "packet",
