@@ -35,8 +35,9 @@ pub fn build() {
 /// The static library is empty if this machine lacks the tools to make it.
 fn compile() -> [Vec<u8>; 2] {
     let shim = Shim::write(&CRATES, SETTINGS, "extern crate nonius_papi;\n");
-    let results =
-        shim.build(&[LINK], &[]).expect("the PAPI library did not build; cargo's messages are above");
+    let results = shim
+        .build(&[LINK], &[])
+        .expect("the PAPI library did not build; cargo's messages are above");
     let shared = "libnonius_papi_library.so";
     let archive = archive::reduce(&results, "libnonius_papi_library.a", shared);
     let archive = archive.inspect_err(|cause| {

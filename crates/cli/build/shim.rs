@@ -62,7 +62,10 @@ impl Shim {
             // Clippy, coverage and sanitizer settings of the outer build must not reach a library.
             .env_remove("RUSTC_WORKSPACE_WRAPPER")
             .env_remove("CARGO_INCREMENTAL")
-            .env("CARGO_ENCODED_RUSTFLAGS", [flags_for_every_crate(&target), common].concat().join("\x1f"))
+            .env(
+                "CARGO_ENCODED_RUSTFLAGS",
+                [flags_for_every_crate(&target), common].concat().join("\x1f"),
+            )
             // The outer build holds the lock on its own build directory.
             .env("CARGO_BUILD_BUILD_DIR", self.directory.join("target"));
         for (name, _) in env::vars_os() {

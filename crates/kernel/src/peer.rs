@@ -13,14 +13,17 @@ pub fn describe(
     inode: u64,
     address: &mut [u8; MAX_ADDRESS_BYTES],
 ) -> (SocketName, usize) {
-    let [family, kind, protocol] = [libc::SO_DOMAIN, libc::SO_TYPE, libc::SO_PROTOCOL].map(|name| {
-        let mut value = [0; 4];
-        option(fd, name, &mut value);
-        u32::from_ne_bytes(value) as u16
-    });
+    let [family, kind, protocol] =
+        [libc::SO_DOMAIN, libc::SO_TYPE, libc::SO_PROTOCOL].map(|name| {
+            let mut value = [0; 4];
+            option(fd, name, &mut value);
+            u32::from_ne_bytes(value) as u16
+        });
     let peer_bytes = match c_int::from(family) {
         // Unlike `getpeername`, this answers while connecting and after a reset.
-        libc::AF_INET => option(fd, libc::SO_PEERNAME, &mut address[..size_of::<libc::sockaddr_in>()]),
+        libc::AF_INET => {
+            option(fd, libc::SO_PEERNAME, &mut address[..size_of::<libc::sockaddr_in>()])
+        }
         libc::AF_INET6 => {
             option(fd, libc::SO_PEERNAME, &mut address[..size_of::<libc::sockaddr_in6>()])
         }

@@ -163,7 +163,9 @@ impl Machine {
         let column = [self.return_register, FRAME_POINTER].iter().position(|&it| it == register);
         let mut saved = None;
         match instruction {
-            0x05 | 0x80..=0xbf => saved = Some(Saved::At((code.unsigned()? as i64).wrapping_mul(unit))),
+            0x05 | 0x80..=0xbf => {
+                saved = Some(Saved::At((code.unsigned()? as i64).wrapping_mul(unit)))
+            }
             0x11 => saved = Some(Saved::At(code.signed()?.wrapping_mul(unit))),
             0x06 | 0xc0.. => saved = column.and_then(|at| self.initial.saved.get(at).copied()),
             0x08 => saved = Some(Saved::InRegister),

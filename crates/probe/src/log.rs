@@ -65,7 +65,8 @@ impl Log {
         let places = room[tally::FULL_WORDS..].as_chunks_mut().0.iter_mut();
         let depth = places.zip(frames).map(|(place, frame)| *place = frame).count();
         calls.frames = depth as u32;
-        let words = room.get(tally::FULL_WORDS - calls.tally_words()..tally::FULL_WORDS + 2 * depth)?;
+        let words =
+            room.get(tally::FULL_WORDS - calls.tally_words()..tally::FULL_WORDS + 2 * depth)?;
         let (block, at) = self.append(&calls, words, name)?;
         block.hold();
         Some((block, block.tally(at, &calls)?))
@@ -78,7 +79,12 @@ impl Log {
         }
     }
 
-    fn append(&mut self, record: &impl Kind, words: &[u64], tail: &[u8]) -> Option<(&'static Block, usize)> {
+    fn append(
+        &mut self,
+        record: &impl Kind,
+        words: &[u64],
+        tail: &[u8],
+    ) -> Option<(&'static Block, usize)> {
         // The collector orders records by time, so no two of a thread's may have the same.
         self.last_time = clock::now().max(self.last_time + 1);
         let mut outcome = self.append_here(record, words, tail);
@@ -92,7 +98,12 @@ impl Log {
         outcome
     }
 
-    fn append_here(&mut self, record: &impl Kind, words: &[u64], tail: &[u8]) -> Option<(&'static Block, usize)> {
+    fn append_here(
+        &mut self,
+        record: &impl Kind,
+        words: &[u64],
+        tail: &[u8],
+    ) -> Option<(&'static Block, usize)> {
         let (block, at) = (self.block?, self.used);
         self.used = block.append(at, self.last_time, record, words, tail)?;
         Some((block, at))

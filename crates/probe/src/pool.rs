@@ -69,7 +69,11 @@ impl<T: Zeroed> Table<T> {
         let size = self.size.get();
         compiler_fence(SeqCst);
         // SAFETY: the field's promise; a larger array is published before its size.
-        if size == 0 { &[] } else { unsafe { core::slice::from_raw_parts(self.buckets.get(), size) } }
+        if size == 0 {
+            &[]
+        } else {
+            unsafe { core::slice::from_raw_parts(self.buckets.get(), size) }
+        }
     }
 
     #[inline(always)]

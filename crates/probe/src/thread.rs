@@ -30,11 +30,11 @@ static END_KEY: AtomicU32 = AtomicU32::new(0);
 
 #[repr(C)]
 pub struct Thread {
-    pub slots: FdTable<Slot>,
     /// These three outlast the thread and serve the next, or a forked child.
     pub sites: Sites,
     pub bindings: Table<Binding>,
     pub pool: Pool,
+    pub slots: FdTable<Slot>,
     /// Bytes that the probe has read and not yet declared.
     pub own_reads: Cell<u64>,
     /// A session has `state`.

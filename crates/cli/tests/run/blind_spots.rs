@@ -38,7 +38,8 @@ fn closed_pipes_and_sockets_past_the_cap_are_folded() {
     let (_, report) = job.run_like_bare(&[&job.compile("many_channels.c")]);
     assert_eq!(report.all_of_kind("pipe"), Io::written(12_001, 37_000));
     assert_eq!(report.all_of_kind("socket"), Io::written(12_000, 60_000));
-    assert_eq!((report.files.len(), report.gaps["channels_folded"]), (10_002, 14_001));
+    // The other end of each pair has a row too, for its `close`.
+    assert_eq!((report.files.len(), report.gaps["channels_folded"]), (10_002, 26_001));
     // The busiest pipe keeps its row, though it came last.
     assert_eq!(report.file("(other pipes)"), Io::written(12_000, 36_000));
     assert_eq!(report.file("(other sockets)"), Io::written(2001, 10_005));

@@ -224,7 +224,12 @@ impl Collector<'_> {
         wall_ns
     }
 
-    fn with_profile<R>(&mut self, wall_ns: u64, complete: bool, use_it: impl FnOnce(&Profile) -> R) -> R {
+    fn with_profile<R>(
+        &mut self,
+        wall_ns: u64,
+        complete: bool,
+        use_it: impl FnOnce(&Profile) -> R,
+    ) -> R {
         let mut processes = self.ledger.processes(&self.counting);
         self.counting.amend(&mut processes);
         let run = self.run(wall_ns, complete);

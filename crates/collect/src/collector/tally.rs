@@ -23,7 +23,8 @@ pub struct Watched {
 impl Watched {
     pub fn new(position: usize, record: record::Calls, entry: &Entry) -> Self {
         let mut words = entry.words().skip(record.tally_words());
-        let frames = std::iter::from_fn(|| Some(Frame { module: words.next()?, offset: words.next()? }));
+        let frames =
+            std::iter::from_fn(|| Some(Frame { module: words.next()?, offset: words.next()? }));
         let mut stack: Vec<_> = frames.take(MAX_FRAMES.min(record.frames as usize)).collect();
         stack.reverse();
         let name: Vec<u8> = entry.tail(record.tally_words() + 2 * stack.len()).collect();
@@ -54,7 +55,12 @@ impl Watched {
     }
 
     /// What `tally` has gained, if anything. After the `last` look it may hold anything.
-    pub fn growth(&mut self, tally: &[AtomicU64], now: &Calibration, last: bool) -> Option<Tallied> {
+    pub fn growth(
+        &mut self,
+        tally: &[AtomicU64],
+        now: &Calibration,
+        last: bool,
+    ) -> Option<Tallied> {
         let seen = |index: usize| self.seen.get(index).copied().unwrap_or(0);
         if !last && tally.get(tally::CALLS)?.load(Acquire) == seen(tally::CALLS) {
             return None;
@@ -86,7 +92,10 @@ impl Watched {
                 sizes: histogram(tally::SIZES, &growth),
                 latencies: histogram(tally::LATENCIES, &growth),
             }),
-            is_in_kernel_totals: matches!(operation, wire::Operation::Read | wire::Operation::Write),
+            is_in_kernel_totals: matches!(
+                operation,
+                wire::Operation::Read | wire::Operation::Write
+            ),
             is_late: self.record.is_late,
         })
     }

@@ -53,7 +53,8 @@ impl Ledger {
 
     /// `processes`, and all else that differs from the last save.
     pub fn take_changes(&mut self, processes: Vec<Process>) -> Changes<'_> {
-        let ((files, removed_files), sites) = (self.files.take_changes(), take(&mut self.sites.changed));
+        let ((files, removed_files), sites) =
+            (self.files.take_changes(), take(&mut self.sites.changed));
         Changes {
             processes,
             files: files.iter().filter_map(|key| self.files.rows.get_key_value(key)).collect(),

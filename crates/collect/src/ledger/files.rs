@@ -57,7 +57,8 @@ impl Files {
 
     fn row_for<'a>(&'a self, subject: &'a Subject) -> &'a FileKey {
         let next = subject.is_kind_assumed.then(|| self.rows.range(&subject.key..).next());
-        let is_same = |key: &&FileKey| key.path == subject.key.path && key.kind != FileKind::Unknown;
+        let is_same =
+            |key: &&FileKey| key.path == subject.key.path && key.kind != FileKind::Unknown;
         next.flatten().map(|(key, _)| key).filter(is_same).unwrap_or(&subject.key)
     }
 

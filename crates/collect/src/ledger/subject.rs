@@ -111,7 +111,9 @@ impl End {
                 let end = name.iter().rposition(|&byte| byte != 0)? + 1;
                 Some(Self::Unix([b"@", &name[..end]].concat()))
             }
-            (libc::AF_UNIX, [_, ..]) => Some(Self::Unix(rest.split(|&byte| byte == 0).next()?.into())),
+            (libc::AF_UNIX, [_, ..]) => {
+                Some(Self::Unix(rest.split(|&byte| byte == 0).next()?.into()))
+            }
             _ => None,
         }
     }

@@ -232,7 +232,7 @@ pub unsafe fn copies<O: Observer, R: Outcome>(
     size: Word,
     call: impl FnOnce() -> R,
 ) -> R {
-    let requests = [0, 1].map(|side| Request::new(operations[side], ends[side].0));
+    let requests = [Request::new(operations[0], ends[0].0), Request::new(operations[1], ends[1].0)];
     O::copy(requests, call, |result| {
         ends.map(|(_, offset)| {
             let at = match offset != 0 && result.signed() > 0 {

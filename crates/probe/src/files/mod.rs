@@ -8,6 +8,7 @@ mod fd_table;
 mod name;
 mod slot;
 mod tallies;
+mod transfers;
 mod watches;
 
 pub use fd_table::FdTable;
@@ -17,13 +18,11 @@ pub use tallies::Binding;
 use crate::clock::Stopwatch;
 use crate::fork_local::LOCAL;
 use crate::session::Session;
-use crate::sites::{Registers, return_address};
+use crate::sites::Registers;
 use crate::{gate, process};
 use core::ffi::c_int;
-use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::compiler_fence;
-use nonius_intercept::{Address, Done, Moved, Observer, Operation, Outcome, Request, Subject, Word};
-use nonius_kernel::signals::is_readable;
+use core::sync::atomic::Ordering::Relaxed;
+use nonius_intercept::{Done, Moved, Observer, Operation, Outcome, Request, Subject};
 use nonius_wire::record::{Asynchronous, Named};
 use slot::{Account, Index};
 use tallies::{Alias, Amount, Entry};
@@ -41,9 +40,9 @@ impl Observer for Probe {
         describe: impl FnOnce(R) -> Moved,
     ) -> R {
         let Some(account) = Account::of(Index::of(request.fd)) else { return call() };
-        let peer_room = peer_room(account, request.peer_room);
+        let peer_room = transfers::peer_room(account, request.peer_room);
         let (result, ticks) = timed(call);
-        count_transfer(account, request, describe(result), ticks, peer_room);
+        transfers::count(account, request, describe(result), ticks, peer_room);
         result
     }
 
@@ -59,8 +58,8 @@ impl Observer for Probe {
         };
         let (result, ticks) = timed(call);
         let [taken, given] = describe(result);
-        count_transfer(from, requests[0], taken, ticks / 2, 0);
-        count_transfer(to, requests[1], given, ticks / 2, 0);
+        transfers::count(from, requests[0], taken, ticks / 2, 0);
+        transfers::count(to, requests[1], given, ticks / 2, 0);
         result
     }
 
@@ -146,95 +145,13 @@ fn timed<R>(call: impl FnOnce() -> R) -> (R, u64) {
 #[inline(always)]
 fn one_call<'a>(operation: Operation, error: c_int, ticks: u64) -> Entry<'a> {
     let amount = Amount { calls: 1, ticks, ..Amount::default() };
-    Entry { operation, error, alias: Alias::None, amount, registers: Registers::here(), shortcut: 0 }
-}
-
-/// How much of a sender's address the program has room for, where the address matters.
-#[inline(always)]
-fn peer_room(account: Account, room: Word) -> u32 {
-    match account {
-        _ if room == 0 => u32::MAX,
-        Account::Slot(slot) if slot.has_many_peers.get() => {
-            let page = room / name::PAGE_BYTES;
-            if !room.is_multiple_of(4) || slot.readable_page.get() != page && !is_readable(room & !7) {
-                return 0;
-            }
-            slot.readable_page.set(page);
-            // SAFETY: the word is aligned, on a page that was readable when this socket last used it.
-            unsafe { *(room as *const u32) }
-        }
-        _ => 0,
-    }
-}
-
-#[inline(always)]
-fn count_transfer(account: Account, request: Request, moved: Moved, ticks: u64, peer_room: u32) {
-    let Request { operation, .. } = request;
-    let Moved { calls, bytes, error, .. } = moved;
-    let is_short = bytes < moved.asked && (bytes != 0 || !operation.is_input());
-    let mut amount = Amount { calls, bytes, ticks, is_short, is_random: false };
-    let (mut peer, mut shortcut) = (None, 0);
-    if let Account::Slot(slot) = account {
-        peer = moved.peer.filter(|peer| slot.has_many_peers.get() && peer.bytes <= peer_room);
-        if calls != 0 {
-            let start = moved.offset.unwrap_or(slot.position.get());
-            amount.is_random = slot.end.replace(start.wrapping_add(bytes)) != start;
-            if moved.offset.is_none() {
-                slot.position.set(slot.end.get());
-            }
-        }
-        if request.stream == 0 && peer.is_none() && error == 0 {
-            shortcut = return_address();
-            if add_to_recent(slot, operation, shortcut, amount) {
-                return;
-            }
-        }
-    }
-    let registers = Registers::here();
-    let mut entry = Entry { operation, error, alias: Alias::None, amount, registers, shortcut };
-    if error == 0 && peer.is_none() {
-        tallies::count(account, &entry);
-    } else {
-        count_unusual_transfer(account, &mut entry, peer);
-    }
-}
-
-#[inline(always)]
-fn add_to_recent(slot: &Slot, operation: Operation, return_address: usize, amount: Amount) -> bool {
-    let recent = &slot.recent[usize::from(!operation.is_input())];
-    let is_interrupting = slot.busy.replace(true);
-    compiler_fence(SeqCst);
-    let is_same = recent.key.get() == tallies::recent_key(return_address, operation);
-    compiler_fence(SeqCst);
-    if let Some(tally) = recent.tally.get().filter(|_| is_same) {
-        amount.add_to_full(tally, slot.tick_rate.get());
-    }
-    compiler_fence(SeqCst);
-    slot.busy.set(is_interrupting);
-    is_same
-}
-
-/// One that failed, perhaps after a stream had written a part, or one that names its peer.
-#[inline(never)]
-fn count_unusual_transfer(account: Account, entry: &mut Entry, peer: Option<Address>) {
-    entry.alias = peer_alias(peer, entry.error);
-    let error = core::mem::take(&mut entry.error);
-    if entry.amount.calls != 0 {
-        tallies::count(account, entry);
-        entry.amount.ticks = 0;
-    }
-    if error != 0 {
-        entry.error = error;
-        entry.amount = Amount { calls: 1, ticks: entry.amount.ticks, ..Amount::default() };
-        tallies::count(account, entry);
-    }
-}
-
-fn peer_alias<'a>(peer: Option<Address>, error: c_int) -> Alias<'a> {
-    match peer.filter(|&peer| error == 0 || process::is_measured() && name::is_valid(peer)) {
-        // SAFETY: the kernel has just read or written the address, or it has been checked.
-        Some(peer) => Alias::Peer(unsafe { name::address_bytes(peer) }),
-        None => Alias::None,
+    Entry {
+        operation,
+        error,
+        alias: Alias::None,
+        amount,
+        registers: Registers::here(),
+        shortcut: 0,
     }
 }
 
@@ -251,7 +168,9 @@ fn account_to_close(fd: c_int) -> Option<Account> {
 fn count_on(subject: &Subject, entry: &mut Entry) -> Option<()> {
     let mut account = Account::of(match *subject {
         Subject::Descriptor(fd) | Subject::Peer(fd, _) => Index::of(fd),
-        Subject::Event(epoll, value) => Index::of(watches::descriptor(epoll, value).unwrap_or(epoll)),
+        Subject::Event(epoll, value) => {
+            Index::of(watches::descriptor(epoll, value).unwrap_or(epoll))
+        }
         Subject::Path { .. } => Index::PATHS,
         Subject::Nothing => Index::NOTHING,
     })?;
@@ -260,7 +179,7 @@ fn count_on(subject: &Subject, entry: &mut Entry) -> Option<()> {
         (Subject::Peer(_, peer), Account::Slot(slot))
             if entry.error != 0 && slot.named.get() == Named::Socket =>
         {
-            entry.alias = peer_alias(Some(peer), entry.error);
+            entry.alias = Alias::of_peer(Some(peer), entry.error);
         }
         (Subject::Path { directory, path, kind }, _) => {
             // SAFETY: the kernel has read a path that it found, or found missing.

@@ -3,7 +3,9 @@
 use core::ffi::{c_char, c_int};
 use nonius_intercept::Address;
 use nonius_kernel::signals::is_readable;
-use nonius_kernel::{FileStatus, TextBuffer, is_anonymous_pipe, peer, read_link, working_directory};
+use nonius_kernel::{
+    FileStatus, TextBuffer, is_anonymous_pipe, peer, read_link, working_directory,
+};
 use nonius_wire::record::Named;
 use nonius_wire::{MAX_ADDRESS_BYTES, SocketName};
 
@@ -23,7 +25,11 @@ impl Name<'_> {
 }
 
 /// The kernel's name for the file, which has every symbolic link resolved.
-pub fn of_descriptor<'a>(fd: c_int, status: &FileStatus, scratch: &'a mut [u8]) -> Option<Name<'a>> {
+pub fn of_descriptor<'a>(
+    fd: c_int,
+    status: &FileStatus,
+    scratch: &'a mut [u8],
+) -> Option<Name<'a>> {
     if status.kind == libc::S_IFSOCK {
         let (start, rest) = scratch.split_first_chunk_mut()?;
         let (socket, address_bytes) = peer::describe(fd, status.inode, rest.first_chunk_mut()?);
@@ -36,7 +42,12 @@ pub fn of_descriptor<'a>(fd: c_int, status: &FileStatus, scratch: &'a mut [u8]) 
     }
     // A shell's children close many pipes, and /proc is slow for a new process.
     let bytes = if status.kind == libc::S_IFIFO && is_anonymous_pipe(fd) {
-        TextBuffer::new(scratch).text(b"pipe:[").number(status.inode).text(b"]").finish()?.to_bytes()
+        TextBuffer::new(scratch)
+            .text(b"pipe:[")
+            .number(status.inode)
+            .text(b"]")
+            .finish()?
+            .to_bytes()
     } else {
         let mut buffer = [0; 40];
         // Not `self`, whose descriptors cannot be read once the main thread has ended.
@@ -66,7 +77,8 @@ pub fn is_valid(address: Address) -> bool {
 /// The name of the socket called `own`, with `peer` for its address.
 pub fn with_peer<'a>(own: &[u8], peer: &[u8], scratch: &'a mut [u8]) -> Option<&'a [u8]> {
     let start = SocketName { is_local: false, ..SocketName::split(own)?.0 }.to_bytes();
-    let length = scratch.iter_mut().zip(start.iter().chain(peer)).map(|(to, from)| *to = *from).count();
+    let length =
+        scratch.iter_mut().zip(start.iter().chain(peer)).map(|(to, from)| *to = *from).count();
     scratch.get(..length)
 }
 
@@ -91,7 +103,11 @@ pub unsafe fn given_path<'a>(path: *const c_char, is_checked: bool) -> Option<&'
 }
 
 /// `path` from the root. A relative one starts at `directory`, or else at the working directory.
-pub fn absolute<'a>(directory: Option<&[u8]>, path: &[u8], scratch: &'a mut [u8]) -> Option<&'a [u8]> {
+pub fn absolute<'a>(
+    directory: Option<&[u8]>,
+    path: &[u8],
+    scratch: &'a mut [u8],
+) -> Option<&'a [u8]> {
     let append = |scratch: &mut [u8], at: usize, bytes: &[u8]| {
         let room = scratch.get_mut(at..at + bytes.len())?;
         room.iter_mut().zip(bytes).for_each(|(to, from)| *to = *from);

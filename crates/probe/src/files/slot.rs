@@ -37,7 +37,7 @@ impl Index {
 }
 
 /// The first cache line is all that a direct transfer needs.
-#[repr(C)]
+#[repr(C, align(64))]
 pub struct Slot {
     /// The generation plus one. A generation is made odd before it is used, so neither an empty
     /// slot nor a wiped generation gives a match.
@@ -142,7 +142,9 @@ fn fill(Index(index): Index, session: &mut Session) -> Option<&'static Slot> {
     thread.sites.notice_unloads();
     let fd = index.checked_sub(Index::of(0).0).map(|fd| fd as c_int);
     let status = match fd.map(file_status) {
-        Some(Err(Errno(libc::EBADF))) => return known(Index::BAD).or_else(|| fill(Index::BAD, session)),
+        Some(Err(Errno(libc::EBADF))) => {
+            return known(Index::BAD).or_else(|| fill(Index::BAD, session));
+        }
         status => status.transpose().ok()?,
     };
     let slot = thread.slots.enter(index)?;

@@ -13,6 +13,7 @@ use core::ffi::c_int;
 use core::ptr::from_ref;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicU64, compiler_fence};
+use nonius_intercept::Address;
 use nonius_wire::record::Calls;
 use nonius_wire::{Block, Operation, hash, tally};
 
@@ -55,6 +56,18 @@ pub enum Alias<'a> {
     Path(&'a [u8], Option<&'static Slot>, u32),
 }
 
+impl Alias<'_> {
+    /// For a call that has just named `peer`, and ended with `error`.
+    #[inline(always)]
+    pub fn of_peer(peer: Option<Address>, error: c_int) -> Self {
+        match peer.filter(|&peer| error == 0 || process::is_measured() && name::is_valid(peer)) {
+            // SAFETY: the kernel has just read or written the address, or it has been checked.
+            Some(peer) => Self::Peer(unsafe { name::address_bytes(peer) }),
+            None => Self::None,
+        }
+    }
+}
+
 /// What is added to a tally.
 #[derive(Clone, Copy, Default)]
 pub struct Amount {
@@ -93,9 +106,10 @@ impl Amount {
 
     #[inline(always)]
     pub fn add_to_full(self, tally: &tally::Full, tick_rate: u32) {
-        let each = |total: u64| total.checked_div(self.calls).unwrap_or(0);
+        let each = |total: u64| if self.calls > 1 { total / self.calls } else { total };
         let nanoseconds = self.ticks.wrapping_mul(tick_rate.into()) >> 16;
-        let places = [tally::SIZES.place(each(self.bytes)), tally::LATENCIES.place(each(nanoseconds))];
+        let places =
+            [tally::SIZES.place(each(self.bytes)), tally::LATENCIES.place(each(nanoseconds))];
         add_in_own_thread(&tally[places[0].0], places[0].1 * self.calls);
         add_in_own_thread(&tally[places[1].0], places[1].1 * self.calls);
         if self.is_short {

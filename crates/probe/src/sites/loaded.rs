@@ -67,7 +67,8 @@ fn search_under_lock(address: usize) -> Option<Loaded> {
     type Visit = extern "C" fn(&libc::dl_phdr_info, usize, &mut Search) -> c_int;
     extern "C" fn visit(info: &libc::dl_phdr_info, _: usize, search: &mut Search) -> c_int {
         // SAFETY: the loader gives the object's own headers.
-        let headers = unsafe { core::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
+        let headers =
+            unsafe { core::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
         let offset = search.0.wrapping_sub(info.dlpi_addr as usize);
         if segment_of(headers, offset as u64).is_none() {
             return 0;
@@ -124,12 +125,15 @@ impl Loaded {
         self.of_type(libc::PT_NOTE).find_map(|header| {
             let (image, start) = self.around(header)?;
             let mut notes = image.get(start..)?.get(..header.p_filesz as usize)?;
-            let padded = |bytes: usize| bytes.next_multiple_of(if header.p_align == 8 { 8 } else { 4 });
+            let padded =
+                |bytes: usize| bytes.next_multiple_of(if header.p_align == 8 { 8 } else { 4 });
             loop {
                 let fields: &[[u8; 4]; 3] = notes.as_chunks().0.first_chunk()?;
                 let [name_bytes, bytes, kind] = fields.map(u32::from_ne_bytes);
                 let body = notes.get(padded(12 + name_bytes as usize)..)?;
-                if kind == NT_GNU_BUILD_ID && matches!(notes.get(12..), Some([b'G', b'N', b'U', ..])) {
+                if kind == NT_GNU_BUILD_ID
+                    && matches!(notes.get(12..), Some([b'G', b'N', b'U', ..]))
+                {
                     return body.get(..bytes as usize);
                 }
                 notes = body.get(padded(bytes as usize)..)?;

@@ -120,7 +120,12 @@ impl Sites {
     }
 
     /// As [`find`](Self::find), but examines the frames that are new. `None` for want of memory.
-    pub fn learn(&self, start: &Registers, pool: &Pool, state: &mut State) -> Option<&'static Frame> {
+    pub fn learn(
+        &self,
+        start: &Registers,
+        pool: &Pool,
+        state: &mut State,
+    ) -> Option<&'static Frame> {
         let (mut registers, mut callee) = (*start, None::<&'static Frame>);
         loop {
             let parent = callee.map_or(0, |callee| from_ref(callee) as usize);

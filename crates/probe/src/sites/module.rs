@@ -49,7 +49,9 @@ impl Module {
 }
 
 fn role(loaded: &Loaded) -> Role {
-    let is = |other: Option<&symbols::Object>| other.is_some_and(|other| core::ptr::eq(other, loaded.object));
+    let is = |other: Option<&symbols::Object>| {
+        other.is_some_and(|other| core::ptr::eq(other, loaded.object))
+    };
     // Each of those runtimes unwinds, so it names the unwinder or what a copy of it would call.
     let betrays_runtime = |name: &[u8]| {
         matches!(name, [b'_', b'Z', ..] | [b'_', b'U', b'n', b'w', b'i', b'n', b'd', b'_', ..])

@@ -85,7 +85,8 @@ impl Registers {
         let saved = |at: i32| unsafe {
             (stack.wrapping_add_signed(at as isize) as *const usize).read_unaligned()
         };
-        let frame = if rule.frame_pointer_at == 0 { self.frame } else { saved(rule.frame_pointer_at) };
+        let frame =
+            if rule.frame_pointer_at == 0 { self.frame } else { saved(rule.frame_pointer_at) };
         Self { code: unsigned(saved(rule.return_at)), stack, frame }
     }
 }

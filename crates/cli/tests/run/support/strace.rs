@@ -42,7 +42,8 @@ impl DataFiles {
     #[track_caller]
     pub fn assert_same_in(&self, report: &Report) {
         let mut measured = Self(BTreeMap::new());
-        for file in report.files.iter().filter(|f| f.kind == "file" && !f.path.starts_with('/')) {
+        let used = report.files.iter().filter(|file| file.io != Io::default());
+        for file in used.filter(|file| file.kind == "file" && !file.path.starts_with('/')) {
             measured.add(&file.path, file.io);
         }
         for path in self.0.keys().chain(measured.0.keys()) {
