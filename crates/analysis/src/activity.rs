@@ -75,7 +75,7 @@ impl Activity {
 
     /// The calls of one operation.
     pub fn operation(&self, wanted: Operation) -> Tally {
-        self.operations().find(|entry| entry.0 == wanted).map(|entry| entry.1).unwrap_or_default()
+        self.outcomes.iter().filter(|entry| entry.0.0 == wanted).map(|entry| entry.1).sum()
     }
 
     /// The failed calls, by `errno` and then by operation.

@@ -7,7 +7,6 @@ use crate::tree::{fold_upwards, parent};
 use nonius_profile::{File, FileKey, FileKind, Profile};
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 /// Fewer like files are more likely an input and an output than a collection.
 const LEAST_IN_A_DIRECTORY: usize = 4;
@@ -15,29 +14,32 @@ const LEAST_GROUPS_IN_A_TREE: usize = 8;
 /// The job's leader in time, bytes or calls keeps its row if it has this many times the mean.
 const TIMES_THE_MEAN: u128 = 100;
 
+type Member<'a> = (&'a FileKey, &'a File);
+
 /// One file, or many like ones.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FileGroup<'a> {
     /// The path, or a pattern such as `/data/*.bin`, `/data/**` or `pipe:[*]`.
     pub path: Cow<'a, [u8]>,
     /// The files.
-    pub members: Vec<(&'a FileKey, &'a File)>,
+    pub members: Vec<Member<'a>>,
     /// The I/O on them all.
     pub load: Load,
-    /// No other group may take it in.
-    is_culprit: bool,
 }
 
 impl<'a> FileGroup<'a> {
-    fn alone((key, file): (&'a FileKey, &'a File)) -> Self {
+    fn alone((key, file): Member<'a>) -> Self {
         let (path, load) = (key.path.as_bytes().into(), Load::of_file(key.kind, file));
-        Self { path, members: vec![(key, file)], load, is_culprit: false }
+        Self { path, members: vec![(key, file)], load }
     }
 
-    fn joined(path: impl Into<Cow<'a, [u8]>>, parts: Vec<Self>) -> Self {
-        let load = parts.iter().map(|part| part.load).sum();
-        let members = parts.into_iter().flat_map(|part| part.members).collect();
-        Self { path: path.into(), members, load, is_culprit: false }
+    fn joined(path: impl Into<Cow<'a, [u8]>>, parts: impl IntoIterator<Item = Self>) -> Self {
+        let mut all = Self { path: path.into(), members: Vec::new(), load: Load::default() };
+        for part in parts {
+            all.members.extend(part.members);
+            all.load += part.load;
+        }
+        all
     }
 
     /// What lies behind the paths, if it is the same for all.
@@ -49,7 +51,7 @@ impl<'a> FileGroup<'a> {
 
 /// Every file that moved data on its own, and the others grouped as in [`file_groups`].
 pub fn ranked_files(profile: &Profile) -> Vec<FileGroup<'_>> {
-    arrange(profile, |files, _| files)
+    arrange(profile, |files, _| files.into_iter().map(FileGroup::alone).collect())
 }
 
 /// Every file in exactly one group, the group that took most work first.
@@ -58,12 +60,12 @@ pub fn ranked_files(profile: &Profile) -> Vec<FileGroup<'_>> {
 /// the ports of one peer, and the small groups of a busy tree, if there are many. What moved no data
 /// comes last, as one group, unless it took notable work.
 pub fn file_groups(profile: &Profile) -> Vec<FileGroup<'_>> {
-    arrange(profile, |files, whole| by_tree(by_likeness(files), whole, Load::stands_out_in))
+    arrange(profile, |files, whole| by_tree(by_likeness(files, true), whole, Load::stands_out_in))
 }
 
 /// The files and paths that have calls which neither move data nor wait, each with the load of those
 /// calls alone, the heaviest first.
-pub fn ranked_by_metadata(profile: &Profile) -> Vec<((&FileKey, &File), Load)> {
+pub fn ranked_by_metadata(profile: &Profile) -> Vec<(Member<'_>, Load)> {
     let files = profile.files.iter().filter_map(|(key, file)| {
         let calls = file.calls().iter().filter(|calls| calls.io().metadata_calls > 0);
         let load: Load = calls.map(|calls| Load::of_calls(key.kind, calls)).sum();
@@ -74,17 +76,32 @@ pub fn ranked_by_metadata(profile: &Profile) -> Vec<((&FileKey, &File), Load)> {
 
 fn arrange<'a>(
     profile: &'a Profile,
-    group_data: impl Fn(Vec<FileGroup<'a>>, &Load) -> Vec<FileGroup<'a>>,
+    group_data: impl Fn(Vec<Member<'a>>, &Load) -> Vec<FileGroup<'a>>,
 ) -> Vec<FileGroup<'a>> {
-    let mut files: Vec<_> = profile.files.iter().map(FileGroup::alone).collect();
-    let whole = files.iter().map(|file| file.load).sum();
-    mark_culprits(&mut files, &whole);
-    let quiet = files.extract_if(.., |file| !file.load.moves_data()).collect();
-    let mut quiet = by_tree(by_likeness(quiet), &whole, Load::is_notable_in);
+    let (mut whole, mut moves_data) = (Load::default(), Vec::new());
+    let loads = profile.files.iter().map(|(key, file)| Load::of_file(key.kind, file));
+    let leaders = leaders(loads.inspect(|load| {
+        whole += *load;
+        moves_data.push(load.moves_data());
+    }));
+    let culprits = leaders.into_iter().zip(whole.measures()).filter(|&((value, _), all)| {
+        value >= NOTABLE && value * profile.files.len() as u128 >= all * TIMES_THE_MEAN
+    });
+    let culprits: Vec<_> = culprits.map(|((_, index), _)| index).collect();
+    let (mut alone, mut data, mut quiet) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, file) in profile.files.iter().enumerate() {
+        match (culprits.contains(&index), moves_data[index]) {
+            (true, _) => alone.push(FileGroup::alone(file)),
+            (false, true) => data.push(file),
+            (false, false) => quiet.push(file),
+        }
+    }
 
-    let mut groups = group_data(files, &whole);
-    groups.extend(quiet.extract_if(.., |FileGroup { load, is_culprit, .. }| {
-        *is_culprit || load.is_notable_in(&whole, 20) || u128::from(load.io.wait_ns) >= NOTABLE
+    let mut quiet = by_tree(by_likeness(quiet, false), &whole, Load::is_notable_in);
+    let mut groups = group_data(data, &whole);
+    groups.extend(alone);
+    groups.extend(quiet.extract_if(.., |FileGroup { load, .. }| {
+        load.is_notable_in(&whole, 20) || u128::from(load.io.wait_ns) >= NOTABLE
     }));
     match quiet.len() {
         ..2 => groups.extend(quiet),
@@ -95,32 +112,27 @@ fn arrange<'a>(
     groups
 }
 
-fn mark_culprits(files: &mut [FileGroup], whole: &Load) {
-    let count = files.len() as u128;
-    let leaders = leaders(files.iter().map(|file| file.load));
-    for ((value, index), all) in leaders.into_iter().zip(whole.measures()) {
-        if value >= NOTABLE && value * count >= all * TIMES_THE_MEAN {
-            files[index].is_culprit = true;
-        }
-    }
-}
-
-fn by_likeness(files: Vec<FileGroup>) -> Vec<FileGroup> {
-    let mut sets: BTreeMap<Likeness, Vec<FileGroup>> = BTreeMap::new();
-    for file in files {
-        sets.entry(Likeness::of(file.members[0], file.load.moves_data())).or_default().push(file);
-    }
+fn by_likeness(files: Vec<Member>, move_data: bool) -> Vec<FileGroup> {
+    let mut files: Vec<_> = files.into_iter().map(|it| (Likeness::of(it, move_data), it)).collect();
+    files.sort_by(|a, b| a.0.cmp(&b.0));
+    let load = |(key, file): Member| Load::of_file(key.kind, file);
     let mut groups = Vec::new();
-    for (likeness, mut alike) in sets {
-        let (all, count) = (alike.iter().map(|file| file.load).sum(), alike.len());
-        let has_own_row = |file: &mut FileGroup| {
-            file.is_culprit || (!likeness.is_anonymous() && is_outlier(&file.load, &all, count))
-        };
-        groups.extend(alike.extract_if(.., has_own_row));
-        if alike.len() < if likeness.is_anonymous() { 2 } else { LEAST_IN_A_DIRECTORY } {
-            groups.extend(alike);
+    for set in files.chunk_by(|a, b| a.0 == b.0) {
+        let (likeness, mut members) = (&set[0].0, Vec::from_iter(set.iter().map(|entry| entry.1)));
+        let sum = |members: &[Member]| members.iter().copied().map(load).sum();
+        if !likeness.is_anonymous() && set.len() >= LEAST_IN_A_DIRECTORY {
+            let all = sum(&members);
+            let outliers = members.extract_if(.., |file| is_outlier(&load(*file), &all, set.len()));
+            groups.extend(outliers.map(FileGroup::alone));
+        }
+        if members.len() < if likeness.is_anonymous() { 2 } else { LEAST_IN_A_DIRECTORY } {
+            groups.extend(members.into_iter().map(FileGroup::alone));
         } else {
-            groups.push(FileGroup::joined(likeness.pattern(), alike));
+            groups.push(FileGroup {
+                path: likeness.pattern().into(),
+                load: sum(&members),
+                members,
+            });
         }
     }
     groups
@@ -137,30 +149,32 @@ fn is_outlier(file: &Load, group: &Load, files: usize) -> bool {
 
 /// Joins many small groups under the deepest directory in which they add up to a quarter of the job.
 fn by_tree<'a>(
-    mut groups: Vec<FileGroup<'a>>,
+    groups: Vec<FileGroup<'a>>,
     whole: &Load,
     stands_out: fn(&Load, &Load, u8) -> bool,
 ) -> Vec<FileGroup<'a>> {
-    let directory = |group: &FileGroup<'a>| parent(group.members[0].0.path.as_bytes());
-    let is_small = |group: &mut FileGroup| !group.is_culprit && !stands_out(&group.load, whole, 10);
-    let small = groups.extract_if(.., |group| directory(group).is_some() && is_small(group));
-    let small: Vec<_> = small.filter_map(|group| Some((directory(&group)?, group))).collect();
-    let add = |tree: &mut (Load, Vec<_>), (load, mut more): (Load, Vec<_>)| {
-        if more.len() > tree.1.len() {
-            std::mem::swap(&mut more, &mut tree.1);
-        }
+    let small = groups.iter().enumerate().filter(|(_, group)| !stands_out(&group.load, whole, 10));
+    let leaves = small.filter_map(|(index, group)| {
+        Some((parent(group.members[0].0.path.as_bytes())?, (group.load, vec![index])))
+    });
+    let add = |tree: &mut (Load, Vec<usize>), (load, indices): (Load, Vec<usize>)| {
         tree.0 += load;
-        tree.1.append(&mut more);
+        tree.1.extend(indices);
     };
-    let leaves = small.into_iter().map(|(directory, group)| (directory, (group.load, vec![group])));
-    let (_, left) = fold_upwards(leaves, add, |directory, (load, parts)| {
+    let mut trees = Vec::new();
+    fold_upwards(leaves, add, |directory, (load, parts)| {
         if directory == b"/" || parts.len() < LEAST_GROUPS_IN_A_TREE || !stands_out(&load, whole, 4)
         {
             return (load, parts);
         }
-        groups.push(FileGroup::joined([directory, b"**"].concat(), parts));
+        trees.push((directory, parts));
         Default::default()
     });
-    groups.extend(left);
-    groups
+    let mut groups: Vec<_> = groups.into_iter().map(Some).collect();
+    let join = |(directory, parts): (&[u8], Vec<usize>)| {
+        let parts = parts.into_iter().filter_map(|index| groups[index].take());
+        FileGroup::joined([directory, b"**"].concat(), parts)
+    };
+    let trees: Vec<_> = trees.into_iter().map(join).collect();
+    groups.into_iter().flatten().chain(trees).collect()
 }

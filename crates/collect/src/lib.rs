@@ -18,6 +18,7 @@ mod error;
 mod front;
 mod ledger;
 mod message;
+mod mounts;
 #[allow(unsafe_code)]
 mod os;
 

@@ -12,6 +12,10 @@ pub fn is_unsafe(c: char) -> bool {
 /// One printable line from which the bytes can be had back: backslashes are doubled, and unsafe
 /// characters and invalid bytes become `\n`, `\r`, `\t` or `\xNN`.
 pub fn printable(bytes: &[u8]) -> String {
+    let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && *byte != b'\\';
+    if bytes.iter().all(is_plain) {
+        return String::from_utf8_lossy(bytes).into_owned();
+    }
     let mut line = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         for c in chunk.valid().chars() {

@@ -11,6 +11,7 @@ macro_rules! cases {
 }
 
 mod blind_spots;
+mod books;
 mod clocks;
 mod command_line;
 mod components;
@@ -18,6 +19,7 @@ mod counters;
 mod disks;
 mod emulated_pmu;
 mod ending;
+mod file_calls;
 mod hazards;
 mod inheritance;
 mod install;
@@ -30,6 +32,7 @@ mod real_programs;
 mod sandboxes;
 mod shared_memory;
 mod signals;
+mod sockets;
 mod starting;
 mod support;
 mod terminal;

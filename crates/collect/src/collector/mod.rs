@@ -250,7 +250,8 @@ impl Collector<'_> {
             complete,
             events: self.counting.events(&self.ledger, self.clock.start_unix_ns, wall_ns),
             gaps,
-            ..Run::default()
+            mounts: self.ledger.files.mounts.used(),
+            totals_only: false,
         }
     }
 }

@@ -1,12 +1,14 @@
 //! The table of files, which stays bounded however many pipes and sockets come and go.
 
 use super::Subject;
+use crate::mounts::Mounts;
 use nonius_profile::{File, FileKey, FileKind, MOST_CLOSED_CHANNELS};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 #[derive(Default)]
 pub struct Files {
     pub(super) rows: BTreeMap<FileKey, File>,
+    pub mounts: Mounts,
     /// Keys whose row in the last save is out of date.
     changed: HashSet<FileKey>,
     /// The pipes and sockets that may be folded.
@@ -51,6 +53,7 @@ impl Files {
     pub fn add(&mut self, subject: &Subject, mut more: File) {
         let key = self.row_for(subject).clone();
         more.socket.clone_from(&subject.socket);
+        self.mounts.note(&key.path);
         self.changed.insert(key.clone());
         self.rows.entry(key).and_modify(|file| file.merge(&more)).or_insert(more);
     }

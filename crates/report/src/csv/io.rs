@@ -45,14 +45,16 @@ impl Details {
     }
 
     /// In the order of [`columns`].
-    pub fn cells(&self) -> impl Iterator<Item = Option<i128>> {
+    pub fn counts(&self) -> impl Iterator<Item = Option<u64>> {
         let tallies = (0..Operation::OTHERS.len()).map(|at| Some(self.operations.as_ref()?[at]));
         let operations = tallies.flat_map(|it| [it.map(|it| it.calls), it.map(|it| it.ns)]);
         let others = [self.files, self.mapped_bytes, self.asynchronous_io.map(u64::from)];
-        let counts = operations.chain(self.patterns.into_iter().flatten()).chain(others);
-        let remainders =
-            [self.unattributed.map(|it| it.read_bytes), self.unattributed.map(|it| it.write_bytes)];
-        counts.map(|count| count.map(i128::from)).chain(remainders.map(|it| it.map(i128::from)))
+        operations.chain(self.patterns.into_iter().flatten()).chain(others)
+    }
+
+    /// The last columns, which may be negative.
+    pub fn remainders(&self) -> [Option<i64>; 2] {
+        [self.unattributed.map(|it| it.read_bytes), self.unattributed.map(|it| it.write_bytes)]
     }
 }
 

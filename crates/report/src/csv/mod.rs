@@ -24,8 +24,8 @@ macro_rules! described_by {
         }
 
         impl Row {
-            fn description(&self) -> String {
-                [$(self.$column.as_str()),*].join(",")
+            fn describe(&self, line: &mut String) {
+                $(line.extend([&self.$column, ","]);)*
             }
         }
     };
@@ -72,16 +72,24 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> std::io::Result<()> 
     });
     let rows = [job(profile, &events)].into_iter().chain(processes).chain(threads);
     let (counters, sites) = (events.iter().enumerate().map(counter), Sites::of(profile));
+    let mut line = String::new();
     for row in rows.chain(counters).chain(io::rows(profile, &sites)).chain(notes) {
-        let mut line = row.description();
+        line.clear();
+        row.describe(&mut line);
         let values = (0..quantities.len()).map(|index| *row.values.get(index)?);
-        for value in values.map(|value| value.map(i128::from)).chain(row.details.cells()) {
-            line.push(',');
-            line += &number(value);
-        }
+        values.chain(row.details.counts()).for_each(|value| push_number(&mut line, value));
+        row.details.remainders().into_iter().for_each(|value| push_number(&mut line, value));
+        line.pop();
         writeln!(out, "{line}")?;
     }
     Ok(())
+}
+
+fn push_number(line: &mut String, value: Option<impl itoa::Integer>) {
+    if let Some(value) = value {
+        line.push_str(itoa::Buffer::new().format(value));
+    }
+    line.push(',');
 }
 
 fn job(profile: &Profile, events: &[JobEvent]) -> Row {

@@ -42,6 +42,9 @@ impl serde_json::ser::Formatter for Lines {
         out: &mut W,
         text: &str,
     ) -> io::Result<()> {
+        if text.bytes().all(|byte| byte < 0x7f) {
+            return out.write_all(text.as_bytes());
+        }
         let mut done = 0;
         for (at, c) in text.char_indices().filter(|&(_, c)| is_unsafe(c)) {
             write!(out, "{}\\u{:04x}", &text[done..at], u32::from(c))?;

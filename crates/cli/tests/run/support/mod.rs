@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod document;
 mod job;
 mod process;
 mod report;
