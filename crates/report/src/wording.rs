@@ -318,7 +318,7 @@ pub fn place(site: &Site) -> (String, String) {
         (Some((file, line)), function, _) => (format!("{}:{line}", last(file)), function),
         (None, Some(function), module) => (function, module),
         (None, None, Some(module)) => (format!("{module}+{:#x}", site.offset), None),
-        _ => (offset(site).map_or("(not recorded)".to_owned(), |at| format!("{at:#x}")), None),
+        _ => (offset(site).map_or("an unknown place".to_owned(), |at| format!("{at:#x}")), None),
     };
     let within = if site.in_runtime { Some("the runtime".to_owned()) } else { within };
     (place, within.map(|within| format!("in {within}")).unwrap_or_default())

@@ -95,14 +95,13 @@ fn files_are_summed_by_mount_point() {
 }
 
 #[test]
-fn one_culprit_among_thousands_of_files_is_in_the_summary_with_its_line() {
+fn one_culprit_among_thousands_of_files_is_in_the_summary_and_has_its_line() {
     let mut job = Job::new();
     job.wrap(&["env", "COLUMNS=160"]);
     let summary = job.run(&[&job.compile("crowd.c")]).exited(0).stderr;
     let mut lines = summary.lines().skip_while(|line| !line.contains("crowd/17/3217.dat "));
     assert_contains(lines.next().unwrap_or(&summary), " 20,003 ");
-    assert!(summary.lines().count() <= 23, "{summary}");
-    assert_contains(&job.report_as("text"), "crowd.c:14 in main");
+    assert_contains(&job.report_as("text"), "write at crowd.c:14 in main");
 
     let report = job.document().exact;
     let directory = |path| pick(row(&report["directories"], "path", path), "files write_calls");

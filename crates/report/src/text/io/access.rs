@@ -35,7 +35,7 @@ pub fn blocks(ranked: &[FileGroup], style: &Style) -> Vec<Vec<String>> {
     let columns = columns.map(|(header, rank)| column(header, rank));
     let shaped = sides.iter().filter(|side| side.succeeded() >= LEAST_CALLS_IN_A_HISTOGRAM);
     let histograms = shaped.take(MOST_HISTOGRAMS).map(|side| side.histograms(style));
-    [table("Access to the busiest", &columns, &rows, style)].into_iter().chain(histograms).collect()
+    [table("Access pattern", &columns, &rows, style)].into_iter().chain(histograms).collect()
 }
 
 fn sides<'a>(file: &FileGroup<'a>) -> Vec<Side<'a>> {

@@ -13,7 +13,10 @@ use std::cmp::Reverse;
 pub fn processes(profile: &Profile, style: &Style) -> Vec<String> {
     let mut books: Vec<_> =
         profile.processes.iter().filter_map(|p| Some((p, p.balance?))).collect();
-    books.sort_by_key(|(_, balance)| Reverse(Unattributed::of(balance).bytes()));
+    books.sort_by_key(|(_, balance)| {
+        let bytes = balance.kernel_read_bytes.saturating_add(balance.kernel_write_bytes);
+        Reverse((Unattributed::of(balance).bytes(), bytes))
+    });
     let row = |name: String, pid: String, balance: Balance| {
         let Unattributed { read_bytes, write_bytes } = Unattributed::of(&balance);
         let (read, written) = (size(balance.kernel_read_bytes), size(balance.kernel_write_bytes));

@@ -7,12 +7,13 @@ use crate::text::style::Style;
 use crate::text::table::{Row, table};
 use crate::units::{counted, size};
 use crate::wording::file_kind;
-use nonius_analysis::{FileGroup, Load, SiteUse, Sites, cut, file_groups, ranked_files};
+use nonius_analysis::{Activity, FileGroup, Load, SiteUse, Sites, cut, file_groups, ranked_files};
 use nonius_profile::{FileKind, Profile};
 
 /// A file with a smaller part of the job's I/O is not worth rows for its sites.
 const PARTS_OF_THE_JOB: u8 = 10;
-const PARTS_OF_THE_FILE: u8 = 5;
+const PARTS_OF_THE_FILE: u64 = 5;
+const LEAST_NS_OF_AN_ADDRESS: u64 = 10_000_000;
 /// A longer list is read faster with its like files grouped, even where it would fit.
 const MOST_UNGROUPED: usize = 8;
 const MOST_SITES_OF_A_FILE: usize = 3;
@@ -79,7 +80,7 @@ impl<'a> Files<'a> {
         let (shown, rest) = cut(groups, file_rows, |group| group.load);
         let sites: Vec<_> = shown.iter().map(|group| self.main_sites(group)).collect();
         let mut spare = most_rows.saturating_sub(file_rows.min(groups.len()));
-        let mut rows: Vec<_> = shown.iter().map(|group| vec![file_row(group)]).collect();
+        let mut rows: Vec<_> = shown.iter().map(|group| vec![file_row(group, &shown)]).collect();
         for place in 0..MOST_SITES_OF_A_FILE {
             let next = rows.iter_mut().zip(&sites).filter_map(|(r, s)| Some((r, s.get(place)?)));
             for (rows, site) in next.take(spare) {
@@ -94,22 +95,32 @@ impl<'a> Files<'a> {
         rows.into_iter().flatten().collect()
     }
 
-    /// A bare address means nothing to a reader, so it waits for the table of sites.
-    fn main_sites(&self, group: &FileGroup<'a>) -> Vec<SiteUse<'a>> {
-        if !group.load.stands_out_in(&self.whole, PARTS_OF_THE_JOB) {
+    /// The slowest first. A bare address means little to a reader, so it must have taken long.
+    fn main_sites(
+        &self,
+        FileGroup { members, load: file, .. }: &FileGroup<'a>,
+    ) -> Vec<SiteUse<'a>> {
+        if !file.stands_out_in(&self.whole, PARTS_OF_THE_JOB) {
             return Vec::new();
         }
-        let mut sites = self.sites.over(group.members.iter().copied());
-        sites.retain(|SiteUse { site, activity, .. }| {
-            (site.line.is_some() || site.function.is_some())
-                && activity.load.stands_out_in(&group.load, PARTS_OF_THE_FILE)
+        let is_much = |part: u64, all: u64| part > all / PARTS_OF_THE_FILE;
+        let mut sites = self.sites.over(members.iter().copied());
+        sites.retain(|SiteUse { site, activity: Activity { load, .. }, .. }| {
+            let is_named = site.line.is_some() || site.function.is_some();
+            let is_slow = site.module.is_some() && load.held_up_ns() >= LEAST_NS_OF_AN_ADDRESS;
+            (is_named || is_slow)
+                && (is_much(load.held_up_ns(), file.held_up_ns())
+                    || is_much(load.bytes(), file.bytes()))
         });
         sites.sort_by_key(|site| std::cmp::Reverse(site.activity.load.held_up_ns()));
         sites
     }
 }
 
-fn file_row(group: &FileGroup) -> Row {
+fn file_row(group: &FileGroup, shown: &[&FileGroup]) -> Row {
+    let is_inside =
+        |tree| shown.iter().any(|it| it.path != group.path && it.path.starts_with(tree));
+    let other = if group.path.strip_suffix(b"**").is_some_and(is_inside) { "other " } else { "" };
     let noun = match group.kind() {
         Some(FileKind::Other) => "descriptor",
         Some(FileKind::Directory | FileKind::Unknown) | None => "path",
@@ -119,7 +130,7 @@ fn file_row(group: &FileGroup) -> Row {
         (1, _) if group.kind() == Some(FileKind::Unknown) => "failed".to_owned(),
         (1, 0) => String::new(),
         (1, mapped) => format!("{} mapped", size(mapped)),
-        (files, _) => counted(files, noun),
+        (files, _) => counted(files, &format!("{other}{noun}")),
     };
     Row { aside, ..load_row(printable(&group.path), &group.load) }
 }

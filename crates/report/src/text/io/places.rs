@@ -5,12 +5,15 @@ use crate::escape::{name, printable};
 use crate::text::style::Style;
 use crate::text::table::{Row, with_legend};
 use crate::units::counted;
-use crate::wording::place;
+use crate::wording::{operation_name, place};
 use nonius_analysis::{self as analysis, Rollup, SiteUse, Sites};
 use nonius_profile::Profile;
 
+/// It is named for the operation that took most of its time: `fsync at log.c:31`.
 pub fn site_row(used: &SiteUse) -> Row {
-    let (name, detail) = place(used.site);
+    let (place, detail) = place(used.site);
+    let slowest = used.activity.operations().max_by_key(|(_, tally)| tally.ns);
+    let name = format!("{} at {place}", slowest.map_or("call", |it| operation_name(it.0)));
     Row { detail, ..load_row(name, &used.activity.load) }
 }
 
@@ -18,7 +21,7 @@ pub fn sites(profile: &Profile, sites: &Sites, style: &Style) -> Vec<String> {
     let used = sites.over(&profile.files);
     let lines = load_table("Site", (&used, MOST_FILE_ROWS), |s| s.activity.load, site_row, style);
     match used.first().is_some_and(|busiest| busiest.site.line.is_none()) {
-        true => with_legend(lines, "Source lines need debug information: build with -g.", style),
+        true => with_legend(lines, "Source lines need debug information, as from -g.", style),
         false => lines,
     }
 }
