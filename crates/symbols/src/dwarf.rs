@@ -1,13 +1,14 @@
 //! A module's debug information.
 
 use crate::elf::{self, Elf};
-use gimli::{AttributeValue, Reader as _, RunTimeEndian, SectionId, UnitOffset};
+use gimli::{AttributeValue, DwAt, Reader as _, RunTimeEndian, SectionId, UnitOffset};
 use object::Object;
 use std::fs::File;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
 
 type Reader = gimli::EndianArcSlice<RunTimeEndian>;
+type Entry = gimli::DebuggingInformationEntry<Reader>;
 type Unit<'a> = gimli::UnitRef<'a, Reader>;
 
 /// A function that is running at some address, perhaps inlined, and how far it has come.
@@ -17,6 +18,22 @@ pub struct Scope {
     pub name: Option<Vec<u8>>,
     pub file: Option<Vec<u8>>,
     pub line: Option<u32>,
+}
+
+/// The calls that a function makes, those of the code inlined in it included.
+pub struct Calls {
+    pub all: Vec<Call>,
+    /// The compiler promises that no tail call is left out.
+    pub has_every_jump: bool,
+}
+
+pub struct Call {
+    /// Inside the instruction.
+    pub address: u64,
+    /// Its name in a symbol table.
+    pub callee: Option<Vec<u8>>,
+    /// It is a tail call.
+    pub is_jump: bool,
 }
 
 pub struct Dwarf {
@@ -52,13 +69,44 @@ impl Dwarf {
         while let Ok(Some(frame)) = frames.next() {
             let mut name = frame.function.and_then(|function| bytes(&function.name));
             if name.as_deref() == Some(b"MAIN__") {
-                name = unit.zip(frame.dw_die_offset).and_then(source_name).or(name);
+                let entry = unit.zip(frame.dw_die_offset);
+                name = entry
+                    .and_then(|(unit, at)| self::name(unit, at, &[gimli::DW_AT_name]))
+                    .or(name);
             }
             let (file, line) = frame.location.map_or((None, None), |it| (it.file, it.line));
             let file = file.map(|file| whole_path(unit, file));
             scopes.push(Scope { name, file, line: line.filter(|&line| line != 0) });
         }
         scopes
+    }
+
+    pub fn calls_of_function_at(&self, address: u64) -> Option<Calls> {
+        let unit = self.context.find_dwarf_and_unit(address).skip_all_loads()?;
+        let mut frames = self.context.find_frames(address).skip_all_loads().ok()?;
+        let outermost = std::iter::from_fn(|| frames.next().ok()?).last()?;
+        let mut entries = unit.entries_at_offset(outermost.dw_die_offset?).ok()?;
+        let function = entries.next_dfs().ok()??;
+        let promises = [
+            gimli::DW_AT_call_all_calls,
+            gimli::DW_AT_call_all_tail_calls,
+            gimli::DW_AT_GNU_all_call_sites,
+            gimli::DW_AT_GNU_all_tail_call_sites,
+        ];
+        let (top, has_every_jump) = (function.depth(), any_of(function, &promises).is_some());
+        let (mut all, mut nested_function) = (Vec::new(), None);
+        while let Some(entry) = entries.next_dfs().ok()?.filter(|entry| entry.depth() > top) {
+            nested_function = nested_function.filter(|&depth| entry.depth() > depth);
+            match entry.tag() {
+                _ if nested_function.is_some() => {}
+                gimli::DW_TAG_subprogram => nested_function = Some(entry.depth()),
+                gimli::DW_TAG_call_site | gimli::DW_TAG_GNU_call_site => {
+                    all.push(call(unit, entry)?)
+                }
+                _ => {}
+            }
+        }
+        Some(Calls { all, has_every_jump })
     }
 }
 
@@ -81,20 +129,41 @@ fn bytes(text: &Reader) -> Option<Vec<u8>> {
     Some(text.to_slice().ok()?.into_owned())
 }
 
-/// A function's name in its source, which `addr2line` passes over if there is a linker's name.
-fn source_name((unit, mut offset): (Unit, UnitOffset)) -> Option<Vec<u8>> {
+/// The first of these attributes that an entry has, or else the entry that it elaborates.
+fn name(unit: Unit, mut offset: UnitOffset, attributes: &[DwAt]) -> Option<Vec<u8>> {
     for _ in 0..4 {
         let entry = unit.entry(offset).ok()?;
-        if let Some(name) = entry.attr_value(gimli::DW_AT_name) {
+        if let Some(name) = any_of(&entry, attributes) {
             return bytes(&unit.attr_string(name).ok()?);
         }
-        let AttributeValue::UnitRef(origin) = entry.attr_value(gimli::DW_AT_abstract_origin)?
-        else {
-            return None;
-        };
-        offset = origin;
+        offset = reference(&entry, &[gimli::DW_AT_abstract_origin, gimli::DW_AT_specification])?;
     }
     None
+}
+
+fn any_of(entry: &Entry, attributes: &[DwAt]) -> Option<AttributeValue<Reader>> {
+    attributes.iter().find_map(|&attribute| entry.attr_value(attribute))
+}
+
+fn reference(entry: &Entry, attributes: &[DwAt]) -> Option<UnitOffset> {
+    match any_of(entry, attributes)? {
+        AttributeValue::UnitRef(offset) => Some(offset),
+        _ => None,
+    }
+}
+
+/// Reads a call site of DWARF 5, or of the GNU extension that came before it.
+fn call(unit: Unit, entry: &Entry) -> Option<Call> {
+    let address = |attributes| unit.attr_address(any_of(entry, attributes)?).ok()?;
+    let end = address(&[gimli::DW_AT_call_return_pc, gimli::DW_AT_low_pc]);
+    let origin = reference(entry, &[gimli::DW_AT_call_origin, gimli::DW_AT_abstract_origin]);
+    let names = [gimli::DW_AT_linkage_name, gimli::DW_AT_MIPS_linkage_name, gimli::DW_AT_name];
+    Some(Call {
+        address: address(&[gimli::DW_AT_call_pc]).or_else(|| end?.checked_sub(1))?,
+        callee: origin.and_then(|origin| name(unit, origin, &names)),
+        is_jump: any_of(entry, &[gimli::DW_AT_call_tail_call, gimli::DW_AT_GNU_tail_call])
+            .is_some(),
+    })
 }
 
 /// Restores the bytes of a path that `addr2line` replaced as not UTF-8, and drops its `.` parts.

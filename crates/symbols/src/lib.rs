@@ -12,6 +12,7 @@ mod modules;
 mod runtimes;
 mod site;
 mod table;
+mod tail_calls;
 
 use modules::Modules;
 use nonius_profile::Site;

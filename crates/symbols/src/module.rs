@@ -96,7 +96,16 @@ impl Module {
         self.table().name(address).map(<[u8]>::to_vec)
     }
 
-    /// What the debug information says of an address. A runtime's is large and of no use.
+    pub fn function_named(&mut self, name: &[u8]) -> Option<u64> {
+        self.table().function_named(name)
+    }
+
+    /// The function that the instruction whose last byte is at `address` calls by its address.
+    pub fn direct_callee(&mut self, address: u64) -> Option<u64> {
+        let target = self.source.read(|_, elf| elf::call_target(elf, address.checked_add(1)?))?;
+        self.table().has_function_at(target).then_some(target)
+    }
+
     pub fn scopes(&mut self, address: u64) -> Vec<Scope> {
         self.dwarf().map(|dwarf| dwarf.scopes(address)).unwrap_or_default()
     }
@@ -115,7 +124,8 @@ impl Module {
         })
     }
 
-    fn dwarf(&mut self) -> Option<&Dwarf> {
+    /// A runtime's is never read: it is large and of no use.
+    pub fn dwarf(&mut self) -> Option<&Dwarf> {
         let path = elf::path(&self.source.path);
         let read = |file: &File, elf: &Elf| {
             Dwarf::read(file, elf, path).or_else(|| {

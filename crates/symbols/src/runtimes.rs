@@ -171,3 +171,56 @@ fn has_crate(name: &str) -> bool {
 fn find(text: &[u8], part: &[u8]) -> Option<usize> {
     text.windows(part.len()).position(|window| window == part)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn symbols_have_their_owners_and_readable_names() {
+        let runtimes = [
+            ("_ZNSo5flushEv", "std::ostream::flush"),
+            ("_ZNKSt3__14path4sizeEv.isra.0.cold", "std::__1::path::size"),
+            ("_ZSt4sortIN3app1AEEvT_", "std::sort<app::A>"),
+            ("_ZN9__gnu_cxx3buf4syncEv", "__gnu_cxx::buf::sync"),
+            ("_gfortran_st_write", "_gfortran_st_write"),
+            ("_ZN3std2io5Write9write_all17h0123456789abcdefE.llvm.12", "std::io::Write::write_all"),
+            ("_ZN32_$LT$T$u20$as$u20$std..io..W$GT$1w17h0123456789abcdefE", "<T as std::io::W>::w"),
+            ("_RINvCs1_4core4dropNtCs2_3app1AEB2_", "core::drop::<app::A>"),
+            ("_RNvYNtCs2_3app1ANtCs1_3std5Write3all", "<app::A as std::Write>::all"),
+        ];
+        let users = [
+            ("_ZN3app4saveERSo", "app::save"),
+            ("_ZL4savei.constprop.0", "save"),
+            ("_ZN4stdx4saveEv", "stdx::save"),
+            ("_Z4saveISt6vectorEvT_", "save<std::vector>"),
+            ("save.part.0", "save"),
+            ("main._omp_fn.0", "main"),
+            ("main.main", "main.main"),
+            ("__storage_MOD_store", "storage::store"),
+            ("_ZN31_$LT$a..A$u20$as$u20$std..W$GT$1w17h0123456789abcdefE", "<a::A as std::W>::w"),
+            ("_ZN31_$LT$std..F$u20$as$u20$a..T$GT$1w17h0123456789abcdefE", "<std::F as a::T>::w"),
+            ("_RNvXCs2_3appNtCs1_3std1FNtCs1_3std1W1w", "<std::F as std::W>::w"),
+            ("_RNvYNtCs1_3std1FNtCs2_3app1T1w", "<std::F as app::T>::w"),
+            ("_ZN99", "_ZN99"),
+        ];
+        for (cases, is_runtime) in [(&runtimes[..], true), (&users[..], false)] {
+            for (symbol, name) in cases {
+                assert_eq!(str::from_utf8(&mangling::readable(symbol.as_bytes())), Ok(*name));
+                assert_eq!(of_symbol(symbol.as_bytes()).is_some(), is_runtime, "{symbol}");
+            }
+        }
+        assert!(of_symbol(b"_ZTv0_n24_NSoD1Ev").is_some());
+        assert!(of_symbol(b"_ZThn16_N3app1AD1Ev").is_none());
+    }
+
+    #[test]
+    fn libraries_are_known_under_any_version() {
+        let known = "/lib/libc.so.6 libc-2.28.so ld-linux-x86-64.so.2 libgfortran-040039e1.so.5.0.0
+            libstd-8c2f.so libclang_rt.asan-x86_64.so libpapi.so.7.2";
+        known.split_whitespace().for_each(|path| assert!(has_library(path.as_bytes()), "{path}"));
+        for path in ["libcurl.so.4", "libc-client.so", "/usr/bin/ld", "/libc.so.6/app", ""] {
+            assert!(!has_library(path.as_bytes()), "{path}");
+        }
+    }
+}

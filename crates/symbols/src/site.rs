@@ -3,7 +3,7 @@
 use crate::dwarf::Scope;
 use crate::module::Module;
 use crate::modules::Modules;
-use crate::{Frame, mangling, runtimes};
+use crate::{Frame, mangling, runtimes, tail_calls};
 use nonius_profile::{Site, Text};
 
 pub fn outline(modules: &Modules, frame: Frame) -> Site {
@@ -15,7 +15,10 @@ pub fn find(modules: &mut Modules, frames: &[Frame]) -> Site {
     let mut in_runtime: Vec<Site> = Vec::new();
     for &frame in frames {
         let outline = outline(modules, frame);
-        let described = modules.with(frame.module, |module| describe(module, outline.clone()));
+        let described = modules.with(frame.module, |module| {
+            let offset = tail_calls::after(module, frame.offset).unwrap_or(frame.offset);
+            describe(module, Site { offset, ..outline.clone() })
+        });
         let site = described.unwrap_or(outline);
         if in_runtime.last().is_some_and(|callee| calls_start_up(&site, callee)) {
             break;

@@ -90,6 +90,20 @@ impl Table {
         best.map(|(name, _)| name).filter(|name| !name.is_empty())
     }
 
+    pub fn has_function_at(&self, start: u64) -> bool {
+        self.functions.binary_search_by_key(&start, |function| function.start).is_ok()
+    }
+
+    /// The start of the public function with this name. A private one may be its namesake only.
+    pub fn function_named(&self, name: &[u8]) -> Option<u64> {
+        let mut public = self.functions.iter().filter(|it| it.binding != Binding::Local);
+        let has_name = |function: &&Function| {
+            let rest = self.names.get(function.name as usize..).unwrap_or_default();
+            rest.strip_prefix(name).is_some_and(|rest| rest.first() == Some(&0))
+        };
+        public.find(has_name).map(|function| function.start)
+    }
+
     /// Whether a runtime's function covers the address.
     pub fn is_runtime(&mut self, address: u64) -> bool {
         let is_named = |name| name == runtimes::ENTRY || runtimes::of_symbol(name).is_some();

@@ -54,6 +54,9 @@ done
 measure setuid_exec nobody -q env setuid_loops # env is static here, so no probe sees the exec
 measure setuid_child nobody known_loops setuid_loops
 ask allowed
+for program in direct concurrent tail_calls; do
+    measure $program root -q $program
+done
 
 for hazard; do
     { in_work "$hazard"; echo "status $status"; } >"$out/$hazard.bare"

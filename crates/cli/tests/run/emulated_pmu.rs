@@ -2,11 +2,12 @@
 //!
 //! `guest.sh` makes the runs that are named here.
 
-use crate::hazards;
 use crate::support::{Job, Report, assert_contains, numbers, skip, source};
+use crate::{hazards, sites};
 use std::fs;
 
 const COMPILER: &str = "aarch64-linux-gnu-gcc";
+const SITE_PROGRAMS: [&str; 3] = ["direct", "concurrent", "tail_calls"];
 
 /// One test, because it is one boot.
 #[test]
@@ -20,6 +21,9 @@ fn instruction_counts_and_hazards() {
     job.compile_with(COMPILER, "known_loops.c");
     let (loops, static_loops) = (source("known_loops.c"), job.path("bin/static_loops"));
     job.bare(&[COMPILER, "-O2", "-static", "-pthread", &loops, "-o", &static_loops]).exited(0);
+    for program in SITE_PROGRAMS {
+        job.compile_with(COMPILER, &format!("sites/{program}.c"));
+    }
     let hazards: Vec<_> = hazards::all().into_iter().filter(|(_, f)| f.ends_with(".c")).collect();
     let mut script = "sh guest.sh".to_owned();
     for (name, file) in &hazards {
@@ -34,6 +38,9 @@ fn instruction_counts_and_hazards() {
     guest.check_static_program();
     guest.check_detached_counters();
     guest.check_rights();
+    for program in SITE_PROGRAMS {
+        sites::assert_marked_lines(&format!("{program}.c"), &guest.report(program));
+    }
     for (name, file) in &hazards {
         let [measured, bare] = ["out", "bare"].map(|kind| guest.text(&format!("{name}.{kind}")));
         assert_eq!(measured, bare, "{name}, measured and bare");

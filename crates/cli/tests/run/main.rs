@@ -32,6 +32,7 @@ mod real_programs;
 mod sandboxes;
 mod shared_memory;
 mod signals;
+mod sites;
 mod sockets;
 mod starting;
 mod support;

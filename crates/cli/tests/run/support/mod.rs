@@ -8,7 +8,7 @@ pub mod strace;
 
 pub use job::{Job, NONIUS, header, source};
 pub use process::{Finished, Running, descendants, finish, send, state, wait_until};
-pub use report::{Io, Process, Report};
+pub use report::{Io, Process, Report, Site};
 
 use std::io::Write;
 

@@ -79,6 +79,20 @@ pub struct File {
     pub write_ns: u64,
     #[serde(flatten)]
     pub io: Io,
+    pub sites: Vec<Site>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Site {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub module: Option<String>,
+    pub offset: Option<u64>,
+    #[serde(default)]
+    pub in_runtime: bool,
+    pub read_bytes: u64,
+    pub write_bytes: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
