@@ -2,7 +2,7 @@
 //! a truncated file kills its reader.
 
 use object::read::elf::ElfFile64;
-use object::{Architecture, Endianness, Object, ObjectSection, ObjectSegment, ReadCache, ReadRef};
+use object::{Endianness, Object, ObjectSection, ReadCache};
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{Read, Seek};
@@ -62,25 +62,6 @@ pub fn section(file: &File, elf: &Elf, name: &str) -> Option<Arc<[u8]>> {
     // A cache of its own, so that only one section at a time is in memory twice.
     let cache = ReadCache::new(file);
     Some(range.data(&cache).ok()?.decompress().ok()?.into())
-}
-
-/// Where the instruction that ends at `end` leads, if it looks like a call of a fixed address.
-pub fn call_target(elf: &Elf, end: u64) -> Option<u64> {
-    let offset = elf.segments().find_map(|segment| {
-        let ((start, size), within) = (segment.file_range(), end.checked_sub(segment.address())?);
-        start.checked_add(within).filter(|_| within <= size)
-    })?;
-    let &[opcode, a, b, c, d] = elf.data().read_bytes_at(offset.checked_sub(5)?, 5).ok()? else {
-        return None;
-    };
-    let word = i32::from_le_bytes([a, b, c, d]);
-    let distance = match elf.architecture() {
-        Architecture::X86_64 if opcode == 0xe8 => word,
-        // `bl`, which counts words from its own start in 26 bits.
-        Architecture::Aarch64 if d >> 2 == 0b10_0101 => (word << 6 >> 4) - 4,
-        _ => return None,
-    };
-    end.checked_add_signed(distance.into())
 }
 
 /// The separate debug file of the module at `path`, and where it is.

@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod code;
 mod dwarf;
 mod elf;
 mod mangling;

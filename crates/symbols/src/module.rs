@@ -1,9 +1,11 @@
 //! One executable or library, and what has been read from it.
 
-use crate::dwarf::{Dwarf, Scope};
+use crate::code::Code;
+use crate::dwarf::{Calls, Dwarf, Scope};
 use crate::elf::{self, Elf, Stamp};
 use crate::runtimes;
 use crate::table::Table;
+use std::collections::HashMap;
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 
@@ -12,6 +14,9 @@ pub struct Module {
     is_runtime: bool,
     table: Option<Table>,
     dwarf: Option<Option<Dwarf>>,
+    code: Option<Option<Code>>,
+    /// By the start of the function that makes them.
+    calls: HashMap<u64, Option<Calls>>,
 }
 
 /// Leads to the file that the program loaded, or to none.
@@ -30,11 +35,15 @@ impl Source {
             let is_known = !self.build_id.is_empty() || Stamp::of(file) == self.stamp;
             is_known.then(|| elf::read(file, &self.build_id, |elf| Some(read(file, elf))))?
         };
+        self.held_or_reopened(from)?
+    }
+
+    fn held_or_reopened<T>(&self, from: impl Fn(&File) -> Option<T>) -> Option<T> {
         if !self.is_readable {
             return None;
         }
-        let held = self.held.as_ref().and_then(from);
-        held.or_else(|| from(&elf::open(elf::path(&self.path))?))?
+        let held = self.held.as_ref().and_then(&from);
+        held.or_else(|| from(&elf::open(elf::path(&self.path))?))
     }
 }
 
@@ -51,7 +60,7 @@ impl Module {
             held: file.filter(|_| !is_runtime),
             is_readable,
         };
-        Self { source, is_runtime, table: None, dwarf: None }
+        Self { source, is_runtime, table: None, dwarf: None, code: None, calls: HashMap::new() }
     }
 
     pub fn path(&self) -> &[u8] {
@@ -79,7 +88,7 @@ impl Module {
 
     /// Frees what has been read, to read it again when it is needed.
     pub fn unload(&mut self) {
-        (self.table, self.dwarf) = (None, None);
+        (self.table, self.dwarf, self.code, self.calls) = Default::default();
     }
 
     /// Never reads the file again.
@@ -102,8 +111,17 @@ impl Module {
 
     /// The function that the instruction whose last byte is at `address` calls by its address.
     pub fn direct_callee(&mut self, address: u64) -> Option<u64> {
-        let target = self.source.read(|_, elf| elf::call_target(elf, address.checked_add(1)?))?;
-        self.table().has_function_at(target).then_some(target)
+        let code = self.code.get_or_insert_with(|| self.source.read(Code::read)).as_ref()?;
+        let end = address.checked_add(1)?;
+        let target = self.source.held_or_reopened(|file| code.call_target(file, end))?;
+        self.table().start(target).filter(|&start| start == target)
+    }
+
+    /// The calls that the function at an address makes, if the debug information lists them.
+    pub fn calls(&mut self, address: u64) -> Option<&Calls> {
+        self.dwarf()?;
+        let (start, dwarf) = (self.table().start(address)?, self.dwarf.as_ref()?.as_ref()?);
+        self.calls.entry(start).or_insert_with(|| dwarf.calls_of_function_at(start)).as_ref()
     }
 
     pub fn scopes(&mut self, address: u64) -> Vec<Scope> {
@@ -125,7 +143,7 @@ impl Module {
     }
 
     /// A runtime's is never read: it is large and of no use.
-    pub fn dwarf(&mut self) -> Option<&Dwarf> {
+    fn dwarf(&mut self) -> Option<&Dwarf> {
         let path = elf::path(&self.source.path);
         let read = |file: &File, elf: &Elf| {
             Dwarf::read(file, elf, path).or_else(|| {

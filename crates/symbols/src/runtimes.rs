@@ -112,10 +112,9 @@ pub const C_START: &[u8] = b"__libc_start_main";
 /// How the names start of what the `main` that rustc writes calls.
 pub const RUST_START: &[u8] = b"std::rt::lang_start";
 
-/// Whether a demangled function of a runtime is at the bottom of so many stacks that it tells
-/// nothing about one.
-pub fn is_start_up(function: &[u8]) -> bool {
-    const PREFIXES: [&[u8]; 9] = [
+/// Whether a demangled function of a runtime is on so many stacks that it tells nothing about one.
+pub fn is_commonplace(function: &[u8]) -> bool {
+    const PREFIXES: [&[u8]; 11] = [
         ENTRY,
         b"__libc_start_",
         b"clone",
@@ -125,6 +124,8 @@ pub fn is_start_up(function: &[u8]) -> bool {
         b"_dl_start",
         b"execute_native_thread_routine",
         RUST_START,
+        b"std::sys::",
+        b"<std::sys::",
     ];
     PREFIXES.iter().any(|prefix| function.starts_with(prefix))
 }

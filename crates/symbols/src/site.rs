@@ -43,7 +43,7 @@ fn calls_start_up(caller: &Site, callee: &Site) -> bool {
 
 /// The outermost function is the reason for the call, unless it is there on every stack.
 fn most_telling(mut sites: Vec<Site>) -> Site {
-    let tells = |site: &Site| site.function.is_some() && !runtimes::is_start_up(function(site));
+    let tells = |site: &Site| site.function.is_some() && !runtimes::is_commonplace(function(site));
     let at = sites.iter().rposition(tells).unwrap_or(0);
     if sites.is_empty() { Site::default() } else { sites.swap_remove(at) }
 }

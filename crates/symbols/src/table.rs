@@ -90,8 +90,9 @@ impl Table {
         best.map(|(name, _)| name).filter(|name| !name.is_empty())
     }
 
-    pub fn has_function_at(&self, start: u64) -> bool {
-        self.functions.binary_search_by_key(&start, |function| function.start).is_ok()
+    /// The start of the function that covers an address.
+    pub fn start(&self, address: u64) -> Option<u64> {
+        self.covering(address).next().map(|at| self.functions[at].start)
     }
 
     /// The start of the public function with this name. A private one may be its namesake only.

@@ -24,16 +24,14 @@ pub fn after(module: &mut Module, address: u64) -> Option<u64> {
 }
 
 fn callee(module: &mut Module, address: u64) -> Option<u64> {
-    let calls = module.dwarf()?.calls_of_function_at(address)?;
+    let name = module.calls(address)?.all.iter().find(|call| call.address == address);
+    let name = name.and_then(|call| call.callee.clone());
     // A library calls its own public functions through stubs, which only a name sees past.
-    module.direct_callee(address).or_else(|| {
-        let call = calls.all.into_iter().find(|call| call.address == address)?;
-        module.function_named(&call.callee?)
-    })
+    module.direct_callee(address).or_else(|| module.function_named(&name?))
 }
 
 fn only_jump(module: &mut Module, function: u64) -> Option<Call> {
-    let calls = module.dwarf()?.calls_of_function_at(function)?;
-    let mut jumps = calls.all.into_iter().filter(|call| call.is_jump);
-    jumps.next().filter(|_| calls.has_every_jump && jumps.next().is_none())
+    let calls = module.calls(function)?;
+    let mut jumps = calls.all.iter().filter(|call| call.is_jump);
+    jumps.next().filter(|_| calls.has_every_jump && jumps.next().is_none()).cloned()
 }

@@ -51,6 +51,10 @@ fn bytes(site: &Site) -> (u64, u64) {
     (site.read_bytes, site.write_bytes)
 }
 
+fn written(report: &Report) -> u64 {
+    sites(report).iter().map(|site| site.write_bytes).sum()
+}
+
 /// Asserts that the marked lines moved their bytes, and that nothing else moved any.
 #[track_caller]
 pub fn assert_marked_lines(program: &str, report: &Report) {
@@ -66,11 +70,11 @@ pub fn assert_marked_lines(program: &str, report: &Report) {
 
 /// Builds `bin/OUTPUT`.
 fn build(job: &Job, program: &str, flags: &str, output: &str) -> String {
-    let sysroot_rustc = std::path::Path::new(env!("CARGO")).with_file_name("rustc");
+    let rustc = std::path::Path::new(env!("CARGO")).with_file_name("rustc");
     let compiler: &[&str] = match program.rsplit('.').next() {
         Some("cpp") => &["g++", "-pthread"],
         Some("f90") => &["gfortran"],
-        Some("rs") => &[sysroot_rustc.to_str().unwrap(), "--edition=2021"],
+        Some("rs") => &[rustc.to_str().unwrap(), "--edition=2021"],
         _ => &["cc", "-pthread"],
     };
     let (path, output) = (path(program), job.path(&format!("bin/{output}")));
@@ -102,8 +106,8 @@ cases!(check:
     tail_calls("tail_calls.c", OPTIMISED),
     tail_calls_in_dwarf_4("tail_calls.c", "-gdwarf-4 -O2"),
     cpp_unoptimised("streams.cpp", "-g -O0"),
-    cpp_optimised("streams.cpp", OPTIMISED),
     cpp_with_a_static_runtime("streams.cpp", "-g -O2 -static-libstdc++ -static-libgcc"),
+    cpp_with_split_dwarf("streams.cpp", "-g -O2 -gsplit-dwarf"),
     fortran_unoptimised("records.f90", "-g -O0"),
     fortran_optimised("records.f90", OPTIMISED),
     fortran_with_a_static_runtime("records.f90", "-g -O2 -static-libgfortran"),
@@ -147,6 +151,14 @@ fn a_stripped_program_has_offsets_that_addr2line_resolves() {
     assert_eq!(sum(lines), sum(marks("concurrent.c").iter().map(|mark| (mark.line, mark.bytes))));
 }
 
+#[test]
+fn cpp_optimised() {
+    let (_job, report) = measure("streams.cpp", OPTIMISED, "");
+    assert_marked_lines("streams.cpp", &report);
+    let site = sites(&report).into_iter().find(|site| site.write_bytes == 13).unwrap();
+    assert_eq!(site.function.as_deref(), Some("main::{lambda}::operator()"));
+}
+
 fn check_flush_at_exit(_name: &str, change: &str) {
     let (_job, report) = measure("at_exit.c", OPTIMISED, change);
     let [site] = sites(&report)[..] else { panic!("{report:#?}") };
@@ -178,7 +190,7 @@ fn libraries_by_relative_paths_that_are_deleted() {
     let job = plugin_job();
     let [first, other] = ["../bin/first.so", "../bin/other.so"];
     let mut running = job.start(&["host", "delete", first, other, first, other]);
-    job.wait_for_report("the libraries are seen", |report| sites(report).len() == 4);
+    job.wait_for_report("the libraries are seen", |report| written(report) == 104);
     job.write("work/go", "");
     running.finish().exited(0);
     assert!(!job.has("bin/first.so"));
@@ -189,9 +201,7 @@ fn libraries_by_relative_paths_that_are_deleted() {
 fn sites_stay_the_same_once_the_probe_knows_the_users_frames() {
     let job = Job::new();
     let mut running = job.start(&[&build(&job, "long_run.cpp", OPTIMISED, "program")]);
-    job.wait_for_report("the first calls are seen", |report| {
-        sites(report).iter().map(|site| site.write_bytes).sum::<u64>() == 5000
-    });
+    job.wait_for_report("the first calls are seen", |report| written(report) == 5000);
     job.write("work/go", "");
     running.finish().exited(0);
     assert_marked_lines("long_run.cpp", &job.report());
