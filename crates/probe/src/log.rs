@@ -7,7 +7,13 @@ use nonius_wire::record::{Arguments, Calls, Kind, MAX_FRAMES};
 use nonius_wire::{Block, MAX_TAIL_BYTES, Owner, tally};
 
 /// Room for a new tally and its stack. The part for the tally stays zero.
-pub type TallyWords = [u64; tally::FULL_WORDS + 2 * MAX_FRAMES];
+pub struct TallyWords([u64; tally::FULL_WORDS + 2 * MAX_FRAMES]);
+
+impl TallyWords {
+    pub fn places(&mut self) -> &mut [[u64; 2]] {
+        self.0[tally::FULL_WORDS..].as_chunks_mut().0
+    }
+}
 
 #[derive(Default)]
 pub struct Log {
@@ -57,16 +63,12 @@ impl Log {
     /// Starts a tally for `calls`. Its block stays open until the caller releases it.
     pub fn start_tally(
         &mut self,
-        mut calls: Calls,
-        frames: impl Iterator<Item = [u64; 2]>,
+        calls: Calls,
+        TallyWords(room): &TallyWords,
         name: &[u8],
-        room: &mut TallyWords,
     ) -> Option<(&'static Block, &'static [AtomicU64])> {
-        let places = room[tally::FULL_WORDS..].as_chunks_mut().0.iter_mut();
-        let depth = places.zip(frames).map(|(place, frame)| *place = frame).count();
-        calls.frames = depth as u32;
-        let words =
-            room.get(tally::FULL_WORDS - calls.tally_words()..tally::FULL_WORDS + 2 * depth)?;
+        let end = tally::FULL_WORDS + 2 * calls.frames as usize;
+        let words = room.get(tally::FULL_WORDS - calls.tally_words()..end)?;
         let (block, at) = self.append(&calls, words, name)?;
         block.hold();
         Some((block, block.tally(at, &calls)?))

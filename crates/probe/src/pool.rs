@@ -10,7 +10,7 @@ use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::compiler_fence;
 
 const FIRST_CHUNK_BYTES: usize = 64 << 10;
-/// Enough for a million frames, or for several sites on each of 100,000 descriptors.
+/// Enough for 100,000 descriptors.
 const BUDGET_BYTES: usize = 128 << 20;
 const FIRST_BUCKETS: usize = 32;
 
@@ -40,6 +40,34 @@ impl Pool {
     }
 }
 
+/// A slice that a signal handler may replace with a longer one while it is being read.
+#[repr(C)]
+pub struct Growing<T> {
+    /// At least `length` values, at every instruction.
+    start: Cell<Option<NonNull<T>>>,
+    length: Cell<usize>,
+}
+
+impl<T: 'static> Growing<T> {
+    #[inline(always)]
+    pub fn get(&self) -> &'static [T] {
+        let length = self.length.get();
+        compiler_fence(SeqCst);
+        let start = self.start.get().unwrap_or(NonNull::dangling());
+        // SAFETY: the field's promise, which `set` keeps by its order.
+        unsafe { core::slice::from_raw_parts(start.as_ptr(), length) }
+    }
+
+    /// Does nothing unless `longer` is.
+    pub fn set(&self, longer: &'static [T]) {
+        if longer.len() > self.length.get() {
+            self.start.set(Some(NonNull::from(longer).cast()));
+            compiler_fence(SeqCst);
+            self.length.set(longer.len());
+        }
+    }
+}
+
 /// What a value is found by.
 pub type Key = (usize, usize);
 type Link<T> = Cell<Option<&'static Entry<T>>>;
@@ -56,29 +84,17 @@ unsafe impl<T: Zeroed> Zeroed for Entry<T> {}
 unsafe impl<T> Zeroed for Link<T> {}
 
 pub struct Table<T: 'static> {
-    /// At least `size` of them, at every instruction.
-    buckets: Cell<*const Link<T>>,
-    /// Zero or a power of two.
-    size: Cell<usize>,
+    buckets: Growing<Link<T>>,
     entries: Cell<usize>,
 }
 
 impl<T: Zeroed> Table<T> {
-    #[inline(always)]
-    fn buckets(&self) -> &'static [Link<T>] {
-        let size = self.size.get();
-        compiler_fence(SeqCst);
-        // SAFETY: the field's promise; a larger array is published before its size.
-        if size == 0 {
-            &[]
-        } else {
-            unsafe { core::slice::from_raw_parts(self.buckets.get(), size) }
-        }
+    pub fn len(&self) -> usize {
+        self.entries.get()
     }
 
-    #[inline(always)]
     pub fn get(&self, key: Key) -> Option<&'static T> {
-        let mut entry = bucket(self.buckets(), key)?.get()?;
+        let mut entry = bucket(self.buckets.get(), key)?.get()?;
         while entry.key.get() != key {
             entry = entry.next.get()?;
         }
@@ -90,12 +106,12 @@ impl<T: Zeroed> Table<T> {
         if let Some(value) = self.get(key) {
             return Some(value);
         }
-        if self.entries.get() == self.size.get() {
+        if self.entries.get() == self.buckets.get().len() {
             self.grow(pool)?;
         }
         let entry = pool.take::<Entry<T>>(1)?.first()?;
         entry.key.set(key);
-        link(self.buckets(), entry);
+        link(self.buckets.get(), entry);
         self.entries.set(self.entries.get() + 1);
         Some(&entry.value)
     }
@@ -105,7 +121,7 @@ impl<T: Zeroed> Table<T> {
     }
 
     fn for_each_entry(&self, mut visit: impl FnMut(&'static Entry<T>)) {
-        for bucket in self.buckets() {
+        for bucket in self.buckets.get() {
             let mut next = bucket.get();
             while let Some(entry) = next {
                 next = entry.next.get();
@@ -115,19 +131,22 @@ impl<T: Zeroed> Table<T> {
     }
 
     fn grow(&self, pool: &Pool) -> Option<()> {
-        let larger = pool.take::<Link<T>>((4 * self.size.get()).max(FIRST_BUCKETS))?;
+        let larger = pool.take::<Link<T>>((4 * self.buckets.get().len()).max(FIRST_BUCKETS))?;
         self.for_each_entry(|entry| link(larger, entry));
-        self.buckets.set(larger.as_ptr());
-        compiler_fence(SeqCst);
-        self.size.set(larger.len());
+        self.buckets.set(larger);
         Some(())
     }
 }
 
+/// An index below `size` for `key`.
 #[inline(always)]
-fn bucket<T>(buckets: &[Link<T>], (first, second): Key) -> Option<&Link<T>> {
-    let hash = (first.rotate_left(20) ^ second).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    buckets.get(((hash as u128 * buckets.len() as u128) >> 64) as usize)
+pub fn spread((first, second): Key, size: usize) -> usize {
+    let hash = (first ^ second.rotate_left(24)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((hash as u128 * size as u128) >> 64) as usize
+}
+
+fn bucket<T>(buckets: &[Link<T>], key: Key) -> Option<&Link<T>> {
+    buckets.get(spread(key, buckets.len()))
 }
 
 fn link<T>(buckets: &[Link<T>], entry: &'static Entry<T>) {

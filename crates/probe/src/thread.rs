@@ -1,11 +1,11 @@
 //! A thread's state: how it is made, ended and reused.
 
-use crate::files::{Binding, FdTable, Slot};
+use crate::files::{FdTable, Slot};
 use crate::fork_local::LOCAL;
 use crate::launch::Workspace;
 use crate::log::{Log, TallyWords};
 use crate::memory::Zeroed;
-use crate::pool::{Pool, Table};
+use crate::pool::Pool;
 use crate::process::{self, Membership};
 use crate::session::Session;
 use crate::sites::Sites;
@@ -30,9 +30,8 @@ static END_KEY: AtomicU32 = AtomicU32::new(0);
 
 #[repr(C)]
 pub struct Thread {
-    /// These three outlast the thread and serve the next, or a forked child.
+    /// These two outlast the thread and serve the next, or a forked child.
     pub sites: Sites,
-    pub bindings: Table<Binding>,
     pub pool: Pool,
     pub slots: FdTable<Slot>,
     /// Bytes that the probe has read and not yet declared.

@@ -73,6 +73,8 @@ pub struct Header {
     pub counters: AtomicU32,
     /// Not zero once a process of the job has gone out of the probe's sight.
     pub has_unprobed: AtomicU32,
+    /// How many times a call has been added to `user_code`.
+    pub verdicts: AtomicU32,
     /// The last serial number given out.
     serial: AtomicU64,
     /// Blocks past the header that have ever been given out.
@@ -114,7 +116,9 @@ impl Header {
     pub fn note_user_code(&self, module: u64, offset: u64) {
         let (set, fingerprint) = self.user_code_set(module, offset);
         let is_usable = |word: &&AtomicU64| [0, fingerprint].contains(&word.load(Relaxed));
-        set.iter().find(is_usable).unwrap_or(&set[0]).store(fingerprint, Relaxed);
+        if set.iter().find(is_usable).unwrap_or(&set[0]).swap(fingerprint, Relaxed) != fingerprint {
+            self.verdicts.fetch_add(1, Release);
+        }
     }
 
     /// Whether that has been said.

@@ -76,7 +76,7 @@ macro_rules! records {
 
 records! {
     /// Calls that are alike. Their [`tally`] follows, then their stack, then the file's name. A
-    /// frame is the id of a [`Module`], or 0, and an offset in it. The outermost comes first.
+    /// frame is the id of a [`Module`], or 0, and an offset in it. The innermost comes first.
     1 Calls {
         /// What they do.
         operation: Operation,

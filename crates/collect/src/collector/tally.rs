@@ -25,8 +25,7 @@ impl Watched {
         let mut words = entry.words().skip(record.tally_words());
         let frames =
             std::iter::from_fn(|| Some(Frame { module: words.next()?, offset: words.next()? }));
-        let mut stack: Vec<_> = frames.take(MAX_FRAMES.min(record.frames as usize)).collect();
-        stack.reverse();
+        let stack: Vec<_> = frames.take(MAX_FRAMES.min(record.frames as usize)).collect();
         let name: Vec<u8> = entry.tail(record.tally_words() + 2 * stack.len()).collect();
         let subject = Subject::of(&record, &name);
         Self { position, record, subject, stack, site: SiteId::UNKNOWN, seen: Vec::new() }

@@ -1,11 +1,12 @@
 //! Counting the wrapped I/O calls.
 //!
 //! Before a transfer the thread finds its [`slot`] for the descriptor, and afterwards it adds to a
-//! tally. If the call came from the same instruction as the slot's last, that is all. If not, it
-//! walks the stack and looks the tally up ([`tallies`]).
+//! tally. There is one for each stack, kind of call and error ([`tallies`]).
 
+mod amount;
 mod fd_table;
 mod name;
+mod open_tallies;
 mod slot;
 mod tallies;
 mod transfers;
@@ -13,19 +14,17 @@ mod watches;
 
 pub use fd_table::FdTable;
 pub use slot::{Slot, forget_all};
-pub use tallies::Binding;
 
 use crate::clock::Stopwatch;
 use crate::fork_local::LOCAL;
 use crate::session::Session;
-use crate::sites::Registers;
 use crate::{gate, process};
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::{Done, Moved, Observer, Operation, Outcome, Request, Subject};
 use nonius_wire::record::{Asynchronous, Named};
 use slot::{Account, Index};
-use tallies::{Alias, Amount, Entry};
+use tallies::{Alias, Amount, Call, Caller};
 
 /// The probe as the wrappers see it.
 pub struct Probe;
@@ -42,7 +41,14 @@ impl Observer for Probe {
         let Some(account) = Account::of(Index::of(request.fd)) else { return call() };
         let peer_room = transfers::peer_room(account, request.peer_room);
         let (result, ticks) = timed(call);
-        transfers::count(account, request, describe(result), ticks, peer_room);
+        transfers::count(
+            account,
+            request.operation,
+            &describe(result),
+            ticks,
+            peer_room,
+            &Caller::here(),
+        );
         result
     }
 
@@ -58,8 +64,9 @@ impl Observer for Probe {
         };
         let (result, ticks) = timed(call);
         let [taken, given] = describe(result);
-        transfers::count(from, requests[0], taken, ticks / 2, 0);
-        transfers::count(to, requests[1], given, ticks / 2, 0);
+        let caller = &Caller::here();
+        transfers::count(from, requests[0].operation, &taken, ticks / 2, 0, caller);
+        transfers::count(to, requests[1].operation, &given, ticks / 2, 0, caller);
         result
     }
 
@@ -76,7 +83,7 @@ impl Observer for Probe {
             }
             slot.position.set(position);
         }
-        tallies::count(account, &one_call(Operation::Seek, result.error(), ticks));
+        count_one(account, Operation::Seek, result.error(), ticks, &Caller::here());
         result
     }
 
@@ -84,7 +91,7 @@ impl Observer for Probe {
     fn close<R: Outcome>(fd: c_int, call: impl FnOnce() -> R) -> R {
         let Some(account) = account_to_close(fd) else { return call() };
         let (result, ticks) = timed(call);
-        tallies::count(account, &one_call(Operation::Close, result.error(), ticks));
+        count_one(account, Operation::Close, result.error(), ticks, &Caller::here());
         result
     }
 
@@ -98,10 +105,7 @@ impl Observer for Probe {
             return call();
         }
         let (result, ticks) = timed(call);
-        let Done { subject, error, bytes } = describe(result);
-        let mut entry = one_call(operation, error, ticks);
-        entry.amount.bytes = bytes;
-        count_on(&subject, &mut entry);
+        count_done(operation, &describe(result), ticks, &Caller::here());
         result
     }
 
@@ -142,17 +146,10 @@ fn timed<R>(call: impl FnOnce() -> R) -> (R, u64) {
     (result, stopwatch.ticks())
 }
 
-#[inline(always)]
-fn one_call<'a>(operation: Operation, error: c_int, ticks: u64) -> Entry<'a> {
-    let amount = Amount { calls: 1, ticks, ..Amount::default() };
-    Entry {
-        operation,
-        error,
-        alias: Alias::None,
-        amount,
-        registers: Registers::here(),
-        shortcut: 0,
-    }
+#[inline(never)]
+fn count_one(account: Account, operation: Operation, error: c_int, ticks: u64, caller: &Caller) {
+    let call = Call { operation, error, alias: Alias::None };
+    tallies::count(account, call, Amount::one_call(ticks), caller);
 }
 
 /// Some programs close every number up to their limit, which must not cost a session each.
@@ -165,8 +162,9 @@ fn account_to_close(fd: c_int) -> Option<Account> {
 }
 
 #[inline(never)]
-fn count_on(subject: &Subject, entry: &mut Entry) -> Option<()> {
-    let mut account = Account::of(match *subject {
+fn count_done(operation: Operation, done: &Done, ticks: u64, caller: &Caller) -> Option<()> {
+    let (&Done { subject, error, bytes }, mut alias) = (done, Alias::None);
+    let mut account = Account::of(match subject {
         Subject::Descriptor(fd) | Subject::Peer(fd, _) => Index::of(fd),
         Subject::Event(epoll, value) => {
             Index::of(watches::descriptor(epoll, value).unwrap_or(epoll))
@@ -174,24 +172,25 @@ fn count_on(subject: &Subject, entry: &mut Entry) -> Option<()> {
         Subject::Path { .. } => Index::PATHS,
         Subject::Nothing => Index::NOTHING,
     })?;
-    match (*subject, account) {
+    match (subject, account) {
         // A socket that failed to connect does not remember where to.
         (Subject::Peer(_, peer), Account::Slot(slot))
-            if entry.error != 0 && slot.named.get() == Named::Socket =>
+            if error != 0 && slot.named.get() == Named::Socket =>
         {
-            entry.alias = Alias::of_peer(Some(peer), entry.error);
+            alias = Alias::of_peer(Some(peer), error);
         }
         (Subject::Path { directory, path, kind }, _) => {
             // SAFETY: the kernel has read a path that it found, or found missing.
-            let path = unsafe { name::given_path(path, matches!(entry.error, 0 | libc::ENOENT)) };
+            let path = unsafe { name::given_path(path, matches!(error, 0 | libc::ENOENT)) };
             match path.and_then(|path| Some((path, start_of(directory, path)?))) {
-                Some((path, start)) => entry.alias = Alias::Path(path, start, kind),
+                Some((path, start)) => alias = Alias::Path(path, start, kind),
                 None => account = Account::Other,
             }
         }
         _ => {}
     }
-    tallies::count(account, entry);
+    let amount = Amount { bytes, ..Amount::one_call(ticks) };
+    tallies::count(account, Call { operation, error, alias }, amount, caller);
     Some(())
 }
 

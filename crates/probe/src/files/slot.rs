@@ -6,11 +6,12 @@
 //! case, and threads share nothing that they write.
 
 use super::name;
-use super::tallies::Binding;
+use super::open_tallies::OpenTallies;
 use crate::fork_local::{GENERATIONS, LOCAL};
 use crate::memory::Zeroed;
-use crate::pool::Pool;
+use crate::pool::{Growing, Pool};
 use crate::session::Session;
+use crate::sites::Route;
 use crate::{arena, process, tls};
 use core::cell::Cell;
 use core::ffi::c_int;
@@ -18,7 +19,6 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use nonius_kernel::{Errno, file_status};
 use nonius_wire::record::Named;
-use nonius_wire::tally;
 
 /// A slot's number. The first few belong to no descriptor.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,7 +36,7 @@ impl Index {
     }
 }
 
-/// The first cache line is all that a direct transfer needs.
+/// What a transfer needs comes first, in two cache lines.
 #[repr(C, align(64))]
 pub struct Slot {
     /// The generation plus one. A generation is made odd before it is used, so neither an empty
@@ -44,8 +44,6 @@ pub struct Slot {
     stamp: Cell<u32>,
     /// A copy of the header's.
     pub tick_rate: Cell<u32>,
-    /// The last direct read, and the last direct write.
-    pub recent: [Recent; 2],
     /// The descriptor's position, as far as this thread has seen.
     pub position: Cell<u64>,
     /// Where the last transfer ended.
@@ -54,24 +52,18 @@ pub struct Slot {
     pub busy: Cell<bool>,
     /// Each call may name another peer.
     pub has_many_peers: Cell<bool>,
-    pub named: Cell<Named>,
-    pub index: Cell<u32>,
+    /// Counts the calls that are not direct, and wraps.
+    pub indirect_calls: Cell<u16>,
     /// The file type bits of `st_mode`.
     pub kind: Cell<u32>,
-    /// Raised when the tallies end, which ends their bindings.
-    pub era: Cell<u64>,
-    pub bindings: Cell<Option<&'static Binding>>,
+    pub tallies: OpenTallies,
+    /// The last few by which calls have come, the latest first.
+    pub routes: [Cell<Option<&'static Route>>; 4],
     /// The last page of the program's that was found readable.
     pub readable_page: Cell<usize>,
-    name_room: Cell<Option<&'static [Cell<u8>]>>,
+    name_room: Growing<Cell<u8>>,
     name_bytes: Cell<Option<u16>>,
-}
-
-/// A tally, and the calls that go straight to it.
-pub struct Recent {
-    /// A return address and an operation, or 0.
-    pub key: Cell<usize>,
-    pub tally: Cell<Option<&'static tally::Full>>,
+    pub named: Cell<Named>,
 }
 
 // SAFETY: zero is a number, false, `None` or the first variant.
@@ -149,7 +141,6 @@ fn fill(Index(index): Index, session: &mut Session) -> Option<&'static Slot> {
     };
     let slot = thread.slots.enter(index)?;
     slot.retire();
-    slot.index.set(index);
     slot.tick_rate.set(arena::header()?.tick_rate.load(Relaxed));
     slot.kind.set(status.as_ref().map_or(0, |status| status.kind));
     let name = match fd.zip(status) {
@@ -169,29 +160,30 @@ fn fill(Index(index): Index, session: &mut Session) -> Option<&'static Slot> {
 }
 
 impl Slot {
-    /// Ends the slot's tallies, so that the collector can fold them in.
-    pub fn retire(&self) {
-        // An interrupted call will still add to a tally, so then the blocks stay open.
-        if !self.busy.get() {
-            Binding::release_all(self.bindings.get());
-        }
-        self.abandon();
+    /// Lets the collector fold the slot's tallies in.
+    pub fn end_tallies(&self) {
+        // An interrupted call will still add to one, so then the blocks stay open.
+        self.tallies.end(!self.busy.replace(false));
     }
 
-    /// Empties a slot whose tallies are another process's.
-    pub fn abandon(&self) {
+    /// Empties the slot.
+    pub fn retire(&self) {
+        self.end_tallies();
         self.stamp.set(0);
-        self.recent.iter().for_each(|recent| recent.key.set(0));
-        self.busy.set(false);
-        self.era.set(self.era.get().wrapping_add(1));
-        self.bindings.set(None);
+        self.routes.iter().for_each(|route| route.set(None));
         self.position.set(0);
         self.end.set(0);
     }
 
+    /// Empties a slot whose tallies are another process's.
+    pub fn abandon(&self) {
+        self.tallies.end(false);
+        self.retire();
+    }
+
     /// The name, which stays as it is until the session ends. `None` if it could not be had.
     pub fn name(&self, _: &Session) -> Option<&'static [u8]> {
-        let cells = self.name_room.get().unwrap_or(&[]).get(..self.name_bytes.get()?.into())?;
+        let cells = self.name_room.get().get(..self.name_bytes.get()?.into())?;
         // SAFETY: a cell has the layout of its byte, and only a session writes these.
         Some(unsafe { &*(core::ptr::from_ref(cells) as *const [u8]) })
     }
@@ -200,11 +192,10 @@ impl Slot {
         self.name_bytes.set(None);
         self.has_many_peers.set(name.as_ref().is_some_and(|name| name.has_many_peers));
         let name::Name { named, bytes, .. } = name?;
-        if bytes.len() > self.name_room.get().map_or(0, <[_]>::len) {
-            self.name_room.set(Some(pool.take(bytes.len().next_power_of_two())?));
+        if bytes.len() > self.name_room.get().len() {
+            self.name_room.set(pool.take(bytes.len().next_power_of_two())?);
         }
-        let room = self.name_room.get().unwrap_or(&[]);
-        room.iter().zip(bytes).for_each(|(to, &from)| to.set(from));
+        self.name_room.get().iter().zip(bytes).for_each(|(to, &from)| to.set(from));
         self.named.set(named);
         self.name_bytes.set(Some(bytes.len() as u16));
         Some(())

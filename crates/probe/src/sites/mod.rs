@@ -1,30 +1,35 @@
 //! From a call to the code that made it.
 //!
-//! A thread keeps the stacks that it has seen as a tree, which starts at the wrapper and branches
-//! at each return address. A node remembers where its function keeps the next return address, so
-//! walking a known stack costs a load and a comparison for each frame, and is still exact.
+//! A walk follows the return addresses from the wrapper to the program's own code, and gives a key
+//! that only that stack has. For a direct call the key is the return address itself. A stack that
+//! comes again through a runtime gets a [`Route`], which finds the key without a walk.
 //!
-//! A walk ends at the program's own code. In a module that cannot hold a language runtime that is
-//! any frame. In others only the collector can tell, and until it has the walk goes deep.
+//! In a module that cannot hold a language runtime, any frame is the program's own. In others only
+//! the collector can tell, and until it has the walk goes deep.
 
 mod loaded;
 mod module;
 mod registers;
+mod route;
 
 pub use registers::{Registers, return_address};
+pub use route::Route;
 
 use crate::arena;
 use crate::memory::Zeroed;
-use crate::pool::{Pool, Table};
-use crate::thread::State;
+use crate::pool::Table;
+use crate::session::Session;
 use core::cell::Cell;
-use core::ptr::from_ref;
 use core::sync::atomic::AtomicU32;
-use core::sync::atomic::Ordering::SeqCst;
+use core::sync::atomic::Ordering::{Acquire, SeqCst};
 use module::{Module, Role};
 use nonius_kernel::signals::is_readable;
 use nonius_kernel::unwind::Rule;
+use nonius_wire::hash;
 use nonius_wire::record::MAX_FRAMES;
+
+/// Routes take under a kilobyte each.
+const MOST_ROUTES: usize = 1024;
 
 /// How many times the program may have unloaded a library.
 pub static UNLOADS: AtomicU32 = AtomicU32::new(0);
@@ -33,158 +38,167 @@ pub static UNLOADS: AtomicU32 = AtomicU32::new(0);
 enum Standing {
     /// New, or from before a library was unloaded.
     Unexamined = 0,
-    /// The walk goes on to the caller.
+    /// A walk goes on to the caller.
     Inner,
-    /// The walk can go no further.
+    /// The program's own code, or code whose caller cannot be found.
     Last,
-    /// The program's own code.
-    User,
 }
 
-/// A return address, and by `callee` the stack that led to it.
-pub struct Frame {
-    code: Cell<usize>,
+/// What is known of a return address.
+struct Frame {
     rule: Cell<Rule>,
-    /// Where the last walk went next.
-    likely_caller: Cell<Option<&'static Frame>>,
     standing: Cell<Standing>,
     role: Cell<Role>,
-    /// How many frames outside the probe the stack has, up to this one.
-    depth: Cell<u8>,
-    callee: Cell<Option<&'static Frame>>,
     /// The module's id, and the offset in it.
     place: Cell<[u64; 2]>,
 }
 
-// SAFETY: numbers, `None`s and the first variants.
+// SAFETY: numbers and the first variants.
 unsafe impl Zeroed for Frame {}
 
+/// What a thread has learned of the code on its stacks.
 pub struct Sites {
     frames: Table<Frame>,
     modules: Table<Module>,
+    routes: Table<Route>,
     unloads: Cell<u32>,
-    walks: Cell<u8>,
+    /// The header's count of verdicts, when they were last looked at.
+    verdicts: Cell<u32>,
+}
+
+/// The outcome of a walk.
+#[derive(Clone, Copy)]
+pub struct Stack {
+    /// A hash of the return addresses before the last, or 0 if there are none.
+    inner: usize,
+    last: usize,
+}
+
+impl Stack {
+    #[inline(always)]
+    pub fn key(self) -> usize {
+        self.inner ^ self.last
+    }
 }
 
 impl Frame {
-    /// Whether a call that returns to `code` always has this frame as its whole stack.
-    pub fn is_direct(&self, code: usize) -> bool {
-        self.standing.get() == Standing::User && self.depth.get() == 1 && self.code.get() == code
-    }
-
-    /// The places of the stack's frames outside the probe, the outermost first.
-    pub fn places(&'static self) -> impl Iterator<Item = [u64; 2]> {
-        self.stack().map(|frame| frame.place.get())
-    }
-
-    fn stack(&'static self) -> impl Iterator<Item = &'static Self> {
-        let all = core::iter::successors(Some(self), |frame| frame.callee.get());
-        all.filter(|frame| frame.role.get() != Role::Probe)
-    }
-
     fn heed_collector(&self) {
         let [module, offset] = self.place.get();
         if self.role.get() == Role::Mixed
-            && self.standing.get() != Standing::Unexamined
+            && self.standing.get() == Standing::Inner
             && arena::header().is_some_and(|header| header.is_user_code(module, offset))
         {
-            self.standing.set(Standing::User);
+            self.standing.set(Standing::Last);
         }
     }
 }
 
 impl Sites {
-    /// The frame at which the walk from `start` ends, if this thread has been that way before.
-    #[inline(always)]
-    pub fn find(&self, start: &Registers) -> Option<&'static Frame> {
-        let (mut registers, mut frame) = (*start, self.frames.get((0, start.code))?);
-        while frame.standing.get() == Standing::Inner {
-            let rule = frame.rule.get();
-            let Some(stack) = registers.callers_stack(rule) else { return Some(frame) };
-            // SAFETY: the frame was found by the address that the registers are at.
-            registers = unsafe { registers.caller(rule, stack) };
-            frame = match frame.likely_caller.get() {
-                Some(caller) if caller.code.get() == registers.code => caller,
-                _ => {
-                    let caller = self.frames.get((from_ref(frame) as usize, registers.code))?;
-                    frame.likely_caller.set(Some(caller));
-                    caller
-                }
-            };
-        }
-        // Now and then, in case the collector has since found a shorter walk to be enough.
-        if self.walks.replace(self.walks.get().wrapping_add(1)) == 0 {
-            frame.stack().for_each(Frame::heed_collector);
-        }
-        (frame.standing.get() != Standing::Unexamined).then_some(frame)
+    /// The stack at `start`, if this thread has seen all its frames before.
+    pub fn find(&self, start: &Registers) -> Option<Stack> {
+        self.walk(start, None, &mut |_, _| {})
     }
 
-    /// As [`find`](Self::find), but examines the frames that are new. `None` for want of memory.
-    pub fn learn(
+    /// As [`find`](Self::find), but examines the frames that are new. Puts their places in the
+    /// session's words, the innermost first, and says how many there are.
+    pub fn learn(&self, start: &Registers, session: &mut Session) -> Option<(Stack, usize)> {
+        self.walk(start, Some(session), &mut |_, _| {})?;
+        let (mut places, mut depth) = (session.words.places().iter_mut(), 0);
+        let stack = self.walk(start, None, &mut |frame, _| {
+            if let Some(place) = (frame.role.get() != Role::Probe).then(|| places.next()).flatten()
+            {
+                (*place, depth) = (frame.place.get(), depth + 1);
+            }
+        });
+        Some((stack?, depth))
+    }
+
+    /// The route of `stack`, which has just been found at `start`. A direct call needs none.
+    pub fn route(&self, stack: Stack, start: &Registers) -> Option<&'static Route> {
+        let key = (Some(stack.inner).filter(|&inner| inner != 0)?, start.code);
+        let known = self.routes.get(key);
+        if known.is_some_and(Route::is_drawn) || known.is_none() && self.routes.len() >= MOST_ROUTES
+        {
+            return known;
+        }
+        let session = Session::enter()?;
+        let route = self.routes.enter(key, &session.thread().pool)?;
+        let mut drawing = route.draw(start);
+        let again = self.walk(start, None, &mut |frame, at| drawing.add(frame.rule.get(), at))?;
+        (again.inner == stack.inner).then(|| drawing.finish(stack.inner))
+    }
+
+    /// Calls `visit` with each frame, the probe's too. Without a session, a new frame gives `None`.
+    fn walk(
         &self,
         start: &Registers,
-        pool: &Pool,
-        state: &mut State,
-    ) -> Option<&'static Frame> {
-        let (mut registers, mut callee) = (*start, None::<&'static Frame>);
+        mut session: Option<&mut Session>,
+        visit: &mut dyn FnMut(&Frame, &Registers),
+    ) -> Option<Stack> {
+        let verdicts = arena::header()?.verdicts.load(Acquire);
+        if self.verdicts.replace(verdicts) != verdicts {
+            self.frames.for_each(Frame::heed_collector);
+        }
+        let (mut at, mut stack, mut depth) = (*start, Stack { inner: 0, last: 0 }, 0);
+        let mut callee = None::<&Frame>;
         loop {
-            let parent = callee.map_or(0, |callee| from_ref(callee) as usize);
-            let frame = self.frames.enter((parent, registers.code), pool)?;
-            let is_new = frame.standing.get() == Standing::Unexamined;
-            if is_new {
-                frame.callee.set(callee);
-                frame.code.set(registers.code);
-                self.examine(frame, pool, state)?;
-            }
+            let known = self.frames.get((at.code, 0));
+            let frame = match known.filter(|frame| frame.standing.get() != Standing::Unexamined) {
+                Some(frame) => frame,
+                None => self.examine(&at, session.as_mut()?)?,
+            };
             // Only the C library is called straight from code that was made at run time. Above
             // any other it is the bottom of a coroutine's stack, which must not be read again.
             if let Some(callee) = callee.filter(|_| frame.role.get() == Role::None)
                 && callee.role.get() == Role::Mixed
             {
                 callee.standing.set(Standing::Last);
-                return Some(callee);
+                return Some(stack);
             }
-            frame.heed_collector();
+            visit(frame, &at);
+            if frame.role.get() != Role::Probe {
+                if depth > 0 {
+                    stack.inner = hash::combine(stack.inner as u64, stack.last as u64) as usize;
+                }
+                (stack.last, depth) = (at.code, depth + 1);
+            }
+            let goes_on = frame.standing.get() == Standing::Inner && depth < MAX_FRAMES;
             let rule = frame.rule.get();
-            let goes_on = frame.standing.get() == Standing::Inner;
-            let Some(stack) = registers.callers_stack(rule).filter(|_| goes_on) else {
-                return Some(frame);
+            let Some(above) = at.callers_stack(rule).filter(|_| goes_on) else {
+                return Some(stack);
             };
-            // Tables of hand-written code can be wrong.
-            let is_doubtful = is_new && frame.role.get() == Role::Mixed;
-            if is_doubtful && !is_readable(stack.wrapping_add_signed(rule.return_at as isize)) {
-                frame.standing.set(Standing::Last);
-                return Some(frame);
-            }
             // SAFETY: the frame was found by the address that the registers are at.
-            registers = unsafe { registers.caller(rule, stack) };
-            callee = Some(frame);
+            (at, callee) = (unsafe { at.caller(rule, above) }, Some(frame));
         }
     }
 
-    fn examine(&self, frame: &Frame, pool: &Pool, state: &mut State) -> Option<()> {
+    #[cold]
+    fn examine(&self, at: &Registers, session: &mut Session) -> Option<&'static Frame> {
+        let pool = &session.thread().pool;
+        let frame = self.frames.enter((at.code, 0), pool)?;
         // A call may be a function's last instruction, and a line's.
-        let address = frame.code.get().wrapping_sub(1);
+        let address = at.code.wrapping_sub(1);
         let (mut role, mut place, mut rule) = (Role::None, [0, address as u64], None);
         if let Some(loaded) = loaded::containing(address) {
-            let module = self.modules.enter((loaded.identity(), 0), pool)?;
             let id;
-            (id, role) = module.introduce(&loaded, state);
+            (id, role) =
+                self.modules.enter((loaded.identity(), 0), pool)?.introduce(&loaded, session);
             place = [id, address.wrapping_sub(loaded.bias()) as u64];
             rule = (role != Role::Plain).then(|| loaded.rule(address)).flatten();
         }
-        let below = frame.callee.get().map_or(0, |callee| callee.depth.get());
-        let depth = below + u8::from(role != Role::Probe);
-        frame.depth.set(depth);
+        // The tables of hand-written code can be wrong.
+        let leads_somewhere = |rule: &Rule| {
+            let is_saved =
+                |above: usize| is_readable(above.wrapping_add_signed(rule.return_at as _));
+            role != Role::Mixed || at.callers_stack(*rule).is_some_and(is_saved)
+        };
+        let rule = rule.filter(leads_somewhere);
         frame.role.set(role);
         frame.place.set(place);
         frame.rule.set(rule.unwrap_or_default());
-        frame.standing.set(match role {
-            Role::None | Role::Plain => Standing::User,
-            _ if rule.is_some() && usize::from(depth) < MAX_FRAMES => Standing::Inner,
-            _ => Standing::Last,
-        });
-        Some(())
+        frame.standing.set(if rule.is_some() { Standing::Inner } else { Standing::Last });
+        frame.heed_collector();
+        Some(frame)
     }
 
     /// Doubts every address if a library has gone, since another may have taken its place.
@@ -193,6 +207,7 @@ impl Sites {
         if self.unloads.replace(unloads) != unloads {
             self.frames.for_each(|frame| frame.standing.set(Standing::Unexamined));
             self.modules.for_each(Module::forget);
+            self.routes.for_each(Route::forget);
         }
     }
 }

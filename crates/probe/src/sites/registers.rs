@@ -10,9 +10,12 @@ const LARGEST_FRAME_BYTES: usize = 1 << 30;
 #[derive(Clone, Copy)]
 pub struct Registers {
     /// The address of the next instruction.
-    pub code: usize,
-    stack: usize,
-    frame: usize,
+    pub(super) code: usize,
+    pub(super) stack: usize,
+    pub(super) frame: usize,
+    /// Where on the stack `code` and `frame` were read, or 0.
+    pub(super) code_from: usize,
+    pub(super) frame_from: usize,
 }
 
 /// The address to which the function that this is inlined into will return.
@@ -33,7 +36,7 @@ pub fn return_address() -> usize {
 
 /// Strips the signature that Arm's pointer authentication puts on a return address.
 #[inline(always)]
-fn unsigned(#[allow(unused_mut)] mut address: usize) -> usize {
+pub(super) fn unsigned(#[allow(unused_mut)] mut address: usize) -> usize {
     #[cfg(target_arch = "aarch64")]
     // SAFETY: `xpaclri` changes only that register, and does nothing on older processors.
     unsafe {
@@ -64,7 +67,7 @@ impl Registers {
                 options(nostack, nomem, preserves_flags),
             );
         }
-        Self { code, stack, frame }
+        Self { code, stack, frame, code_from: 0, frame_from: 0 }
     }
 
     /// The caller's stack pointer, if `rule` gives one that could be.
@@ -81,12 +84,14 @@ impl Registers {
     /// `rule` must be that of `code`, and `stack` what it gives.
     #[inline(always)]
     pub unsafe fn caller(&self, rule: Rule, stack: usize) -> Self {
+        let [code_from, frame_from] = [rule.return_at, rule.frame_pointer_at]
+            .map(|at| stack.wrapping_add_signed(at as isize));
         // SAFETY: the function has saved these words in its frame.
-        let saved = |at: i32| unsafe {
-            (stack.wrapping_add_signed(at as isize) as *const usize).read_unaligned()
-        };
-        let frame =
-            if rule.frame_pointer_at == 0 { self.frame } else { saved(rule.frame_pointer_at) };
-        Self { code: unsigned(saved(rule.return_at)), stack, frame }
+        let saved = |address: usize| unsafe { (address as *const usize).read_unaligned() };
+        let caller = Self { code: unsigned(saved(code_from)), stack, code_from, ..*self };
+        match rule.frame_pointer_at {
+            0 => caller,
+            _ => Self { frame: saved(frame_from), frame_from, ..caller },
+        }
     }
 }
