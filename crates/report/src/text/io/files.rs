@@ -8,7 +8,9 @@ use crate::text::table::{Row, table};
 use crate::units::{counted, size};
 use crate::wording::file_kind;
 use nonius_analysis::{Activity, FileGroup, Load, SiteUse, Sites, cut, file_groups, ranked_files};
-use nonius_profile::{FileKind, Profile};
+use nonius_profile::{FileKey, FileKind, Profile};
+use std::cell::RefCell;
+use std::collections::HashMap;
 
 /// A file with a smaller part of the job's I/O is not worth rows for its sites.
 const PARTS_OF_THE_JOB: u8 = 10;
@@ -24,13 +26,15 @@ pub struct Files<'a> {
     pub(super) sites: Sites<'a>,
     groups: Vec<FileGroup<'a>>,
     whole: Load,
+    /// By a group's first member and size. Each try at a layout would visit all its files again.
+    main_sites: RefCell<HashMap<(&'a FileKey, usize), Vec<SiteUse<'a>>>>,
 }
 
 impl<'a> Files<'a> {
     pub fn of(profile: &'a Profile) -> Self {
         let groups = file_groups(profile);
         let whole = groups.iter().map(|group| group.load).sum();
-        Self { profile, sites: Sites::of(profile), groups, whole }
+        Self { profile, sites: Sites::of(profile), groups, whole, main_sites: RefCell::default() }
     }
 
     /// How many rows it could use.
@@ -95,8 +99,14 @@ impl<'a> Files<'a> {
         rows.into_iter().flatten().collect()
     }
 
+    fn main_sites(&self, group: &FileGroup<'a>) -> Vec<SiteUse<'a>> {
+        let mut known = self.main_sites.borrow_mut();
+        let entry = known.entry((group.members[0].0, group.members.len()));
+        entry.or_insert_with(|| self.find_main_sites(group)).clone()
+    }
+
     /// The slowest first. A bare address means little to a reader, so it must have taken long.
-    fn main_sites(
+    fn find_main_sites(
         &self,
         FileGroup { members, load: file, .. }: &FileGroup<'a>,
     ) -> Vec<SiteUse<'a>> {

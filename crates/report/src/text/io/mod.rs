@@ -18,7 +18,7 @@ const MOST_FILE_ROWS: usize = 20;
 const MOST_ROWS: usize = 10;
 
 /// All that the full report says about I/O.
-pub fn blocks(profile: &Profile, files: &Files, style: &Style) -> Vec<Vec<String>> {
+pub fn blocks<'a>(profile: &'a Profile, files: &Files<'a>, style: &Style) -> Vec<Vec<String>> {
     let (ranked, sites) = (ranked_files(profile), &files.sites);
     let mut blocks = files.in_full(&ranked, MOST_FILE_ROWS, style);
     if profile.run.totals_only {
