@@ -32,6 +32,9 @@ pub fn reduce(directory: &Path, archive: &str, shared: &str) -> Result<Vec<u8>, 
     let listing = run("nm", &["-D", "--defined-only", "-P", shared])?;
     let exports: Vec<_> = listing.lines().filter_map(|line| line.split(' ').next()).collect();
     write("exports", &(exports.join("\n") + "\n"))?;
+    // The C library's names give way to a program's own definitions, as they do in its archive.
+    let borrowed = exports.iter().filter(|name| !name.to_lowercase().starts_with("papi"));
+    write("weak", &borrowed.map(|name| format!("{name}\n")).collect::<String>())?;
     write("merge.ld", MERGE_SECTIONS)?;
 
     // A group left in place could be dropped for another library's of the same name.
@@ -40,6 +43,7 @@ pub fn reduce(directory: &Path, archive: &str, shared: &str) -> Result<Vec<u8>, 
     link.extend([archive, "-o", "papi.o"]);
     run("ld", &link)?;
     run("objcopy", &["--keep-global-symbols=exports", "--strip-unneeded", "papi.o"])?;
+    run("objcopy", &["--weaken-symbols=weak", "papi.o"])?;
     run("ar", &["rcsD", "reduced.a", "papi.o"])?;
     fs::read(directory.join("reduced.a")).map_err(|error| error.to_string())
 }

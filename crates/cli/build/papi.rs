@@ -4,7 +4,7 @@ use crate::archive;
 use crate::shim::{self, Shim};
 use std::env;
 
-const CRATES: [&str; 5] = ["papi", "counters", "perf", "kernel", "wire"];
+const CRATES: [&str; 7] = ["papi", "counters", "appio", "intercept", "perf", "kernel", "wire"];
 
 /// Panics unwind, so that an entry point can turn one into an error code. There is no
 /// link-time optimisation, because it would redo all of `std` after each edit.
@@ -16,6 +16,8 @@ panic = "unwind"
 incremental = true
 strip = "debuginfo"
 "#;
+
+const SOURCE: &str = "use nonius_papi::hooks;\nnonius_papi::export_hooks!(hooks);\n";
 
 /// `nodelete`, because a signal handler and the threads' destructors outlive a `dlclose`.
 const LINK: &str = "-Clink-arg=-Wl,-soname,libpapi.so.7.2,-z,nodelete";
@@ -34,7 +36,7 @@ pub fn build() {
 
 /// The static library is empty if this machine lacks the tools to make it.
 fn compile() -> [Vec<u8>; 2] {
-    let shim = Shim::write(&CRATES, SETTINGS, "extern crate nonius_papi;\n");
+    let shim = Shim::write(&CRATES, SETTINGS, SOURCE);
     let results = shim
         .build(&[LINK], &[])
         .expect("the PAPI library did not build; cargo's messages are above");

@@ -59,7 +59,7 @@ pub enum Kind {
     Pmu,
     /// Described by a PMU in sysfs, and counted for the whole machine.
     Node,
-    /// Read by a component from `/proc` or `/sys`.
+    /// Read by a component from `/proc` or `/sys`, or counted from the program's calls.
     Component,
     /// A place in the kernel's code.
     Tracepoint,

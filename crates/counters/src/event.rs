@@ -1,5 +1,6 @@
 //! An event whose name has been understood.
 
+use crate::components::appio::{Choice, uncounted};
 use crate::expression::{Expression, Operator};
 use crate::formula::{Formula, Place};
 use crate::kernel::room;
@@ -71,11 +72,15 @@ impl Event {
 
     /// Looks up `name` on `machine`.
     pub fn resolve_on(name: &str, machine: &Machine) -> Result<Self, Error> {
-        names::resolve(name, machine)
+        uncounted(|| names::resolve(name, machine))
     }
 
     /// Finds out whether the event can be counted, by opening it for a moment.
     pub fn check(&self, machine: &Machine) -> Result<(), Unavailable> {
+        uncounted(|| self.try_out(machine))
+    }
+
+    fn try_out(&self, machine: &Machine) -> Result<(), Unavailable> {
         let mut trials = Trials::new(machine);
         let formula = self.formula.as_ref().map_err(Clone::clone)?;
         let mut parts = Vec::new();
@@ -162,6 +167,15 @@ impl Event {
     /// Whether it is a present state, such as a temperature, and not a count since the start.
     pub fn is_level(&self) -> bool {
         self.formula.as_ref().is_ok_and(|formula| formula.terms.iter().all(|term| term.is_level))
+    }
+
+    /// The same event with `:process` on each operand. `None` unless they are all `appio`'s.
+    pub fn for_process(&self) -> Option<Self> {
+        let mut event = self.clone();
+        for term in &mut event.formula.as_mut().ok()?.terms {
+            term.key = Choice { is_process_wide: true, ..Choice::of(term)? }.key();
+        }
+        Some(event)
     }
 
     /// Gives `name` and `domain` to the terms that have none yet.

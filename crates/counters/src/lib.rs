@@ -58,6 +58,13 @@ mod totals;
 mod trial;
 mod unavailable;
 
+/// What the PAPI library needs to export the wrappers, and to keep its own I/O from them.
+#[doc(hidden)]
+pub mod appio {
+    pub use crate::components::appio::{hooks, uncounted};
+    pub use nonius_intercept::export_hooks;
+}
+
 pub use catalog::{Entry, Kind, Mask, catalog, presets};
 pub use category::Category;
 pub use components::Component;

@@ -1,6 +1,6 @@
 //! What the wrappers report to.
 
-use crate::{Operation, Outcome, Word};
+use crate::{Operation, Outcome, Stream, Word};
 use core::ffi::{c_char, c_int};
 
 /// What is known of a transfer before it is made.
@@ -23,6 +23,19 @@ impl Request {
     pub fn new(operation: Operation, fd: Word) -> Self {
         Self { operation, fd: fd as c_int, stream: 0, peer_room: 0 }
     }
+}
+
+/// What `fread` or `fwrite` is asked to move.
+#[derive(Clone, Copy)]
+pub struct Items {
+    /// `Read` or `Write`.
+    pub operation: Operation,
+    /// The program's stream.
+    pub stream: Stream,
+    /// The bytes in one item.
+    pub size: u64,
+    /// How many.
+    pub count: u64,
 }
 
 /// What a transfer did to one descriptor.
@@ -115,6 +128,31 @@ pub trait Observer {
         call: impl FnOnce() -> R,
         describe: impl FnOnce(R) -> Done,
     ) -> R;
+
+    /// `fread` or `fwrite`, which returns how many items it moved. What reaches the kernel
+    /// meanwhile comes to [`transfer`](Self::transfer) as well.
+    #[inline(always)]
+    fn items<R: Outcome>(_items: Items, call: impl FnOnce() -> R) -> R {
+        call()
+    }
+    /// `fseek` or one of its kin. The same holds.
+    #[inline(always)]
+    fn reposition<R: Outcome>(_stream: Stream, call: impl FnOnce() -> R) -> R {
+        call()
+    }
+    /// A stream's own `lseek`.
+    #[inline(always)]
+    fn seek_for<R: Outcome>(
+        stream: Stream,
+        offset: i64,
+        whence: c_int,
+        call: impl FnOnce() -> R,
+    ) -> R {
+        Self::seek(stream.descriptor(), offset, whence, call)
+    }
+    /// A stream is about to close its descriptor.
+    #[inline(always)]
+    fn note_closing(_stream: Stream) {}
 
     /// Whether `fd` is open for reading alone. An observer that would ignore the call may say no.
     fn is_read_only(fd: c_int) -> bool;

@@ -5,13 +5,14 @@
 //! loader's tables directly. Objects loaded at start-up are never unloaded, and the C library is
 //! one of them, so a search that succeeds meets nothing that can change.
 
+use crate::image::Image;
 use core::ffi::{CStr, c_char, c_int};
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
 const DT_HASH: i64 = 4;
-const DT_STRTAB: i64 = 5;
-const DT_SYMTAB: i64 = 6;
+pub(crate) const DT_STRTAB: i64 = 5;
+pub(crate) const DT_SYMTAB: i64 = 6;
 const DT_STRSZ: i64 = 10;
 const DT_GNU_HASH: i64 = 0x6fff_fef5;
 const DT_VERSYM: i64 = 0x6fff_fff0;
@@ -42,7 +43,6 @@ struct Debug {
 
 unsafe extern "C" {
     static _r_debug: Debug;
-    static _DYNAMIC: Dynamic;
 }
 
 fn objects_from(first: Option<&'static Object>) -> impl Iterator<Item = &'static Object> {
@@ -57,7 +57,8 @@ pub fn all_objects() -> impl Iterator<Item = &'static Object> {
 
 /// The object that holds this code.
 pub fn own_object() -> Option<&'static Object> {
-    all_objects().find(|object| object.dynamic == &raw const _DYNAMIC)
+    let dynamic = Image::own().dynamic_section()?;
+    all_objects().find(|object| object.dynamic as usize == dynamic)
 }
 
 pub(crate) fn later_objects() -> impl Iterator<Item = &'static Object> {
@@ -71,7 +72,7 @@ pub fn later_symbol(name: &[u8]) -> Option<usize> {
 
 /// The C library.
 pub fn c_library() -> Option<&'static Object> {
-    later_objects().find(|object| object.symbol(b"gnu_get_libc_version").is_some())
+    later_objects().find(|object| object.is_c_library())
 }
 
 /// The minor version of the C library, such as 36.
@@ -83,6 +84,16 @@ pub fn c_library_minor() -> u32 {
 }
 
 impl Object {
+    /// The tables of `image`, outside the loader's list.
+    pub(crate) fn of(image: Image) -> Option<Self> {
+        let dynamic = image.dynamic_section()? as *const Dynamic;
+        Some(Self { base: image.base, path: c"".as_ptr(), dynamic, next: None })
+    }
+
+    pub(crate) fn is_c_library(&self) -> bool {
+        self.symbol(b"gnu_get_libc_version").is_some()
+    }
+
     /// The path that it was loaded by.
     pub fn path(&self) -> &CStr {
         // SAFETY: the loader keeps a name for every object.
@@ -106,13 +117,13 @@ impl Object {
         self.table::<u8>(DT_STRTAB).zip(self.value(DT_STRSZ)).map_or(&[], table)
     }
 
-    fn value(&self, tag: i64) -> Option<usize> {
+    pub(crate) fn value(&self, tag: i64) -> Option<usize> {
         // SAFETY: the dynamic section is mapped, and ends with a tag of zero.
         let entries = (0..).map(|index| unsafe { &*self.dynamic.add(index) });
         Some(entries.take_while(|entry| entry.tag != 0).find(|entry| entry.tag == tag)?.value)
     }
 
-    fn table<T>(&self, tag: i64) -> Option<*const T> {
+    pub(crate) fn table<T>(&self, tag: i64) -> Option<*const T> {
         let address = self.value(tag)?;
         // The loader relocates these entries unless the section is read-only.
         Some(if address < self.base { address + self.base } else { address } as *const T)
@@ -124,6 +135,16 @@ impl Object {
     }
 
     fn find(&self, name: &[u8], may_be_hidden: bool) -> Option<usize> {
+        // SAFETY: the entry is in the object's table. A hooked one may point below the base.
+        let value = unsafe { (*self.definition(name, may_be_hidden)?).st_value };
+        Some(self.base.wrapping_add(value as usize))
+    }
+
+    pub(crate) fn definition(
+        &self,
+        name: &[u8],
+        may_be_hidden: bool,
+    ) -> Option<*const libc::Elf64_Sym> {
         let (symbols, strings) =
             (self.table::<libc::Elf64_Sym>(DT_SYMTAB)?, self.table::<u8>(DT_STRTAB)?);
         let versions = self.table::<u16>(DT_VERSYM);
@@ -137,8 +158,7 @@ impl Object {
                 let hidden =
                     versions.is_some_and(|versions| *versions.add(index) & HIDDEN_VERSION != 0);
                 let usable = symbol.st_shndx != 0 && symbol.st_info & 15 != STT_GNU_IFUNC;
-                (same && usable && (may_be_hidden || !hidden))
-                    .then_some(self.base + symbol.st_value as usize)
+                (same && usable && (may_be_hidden || !hidden)).then_some(symbols.add(index))
             };
             let Some(hashes) = self.table::<u32>(DT_GNU_HASH) else {
                 let count = *self.table::<u32>(DT_HASH)?.add(1);
@@ -154,9 +174,9 @@ impl Object {
             loop {
                 let listed = *chains.add(index.checked_sub(first_hashed)? as usize);
                 if listed | 1 == hash | 1
-                    && let Some(address) = definition(index as usize)
+                    && let Some(symbol) = definition(index as usize)
                 {
-                    return Some(address);
+                    return Some(symbol);
                 }
                 if listed & 1 == 1 {
                     return None;
@@ -168,7 +188,7 @@ impl Object {
 }
 
 /// Stands in for a function that this C library is too old to have.
-extern "C" fn missing() -> isize {
+pub(crate) extern "C" fn missing() -> isize {
     crate::set_errno(libc::ENOSYS);
     -1
 }

@@ -2,15 +2,27 @@
 
 /// Defines and exports a wrapper for each call, reporting to `$observer`, and the function
 /// `wrap_io_syscall`, which does the same for calls made through `syscall()`.
+#[macro_export]
+macro_rules! export_io_calls {
+    ($observer:ty) => {
+        $crate::with_io_calls!(define_wrappers, $observer);
+        $crate::with_io_calls!(define_syscall_wrapper, $observer);
+        $crate::export_dprintf!($observer);
+        $crate::export_pthread_cancel!();
+    };
+}
+
+/// Passes the table to the macro `$consumer`.
 ///
 /// A row gives the libc names, the system calls that take the same arguments, the arguments, the
 /// result type and the [effect](crate::effect). Variadic calls are listed with the one optional
 /// argument that they read: on both architectures it arrives where a named one would.
 /// `moves_plainly` is `moves` with a [shortcut](crate::shortcut).
+#[doc(hidden)]
 #[macro_export]
-macro_rules! export_io_calls {
-    ($observer:ty) => {
-        $crate::define_wrappers! { $observer;
+macro_rules! with_io_calls {
+    ($consumer:ident, $observer:ty) => {
+        $crate::$consumer! { $observer;
             [read __read] [SYS_read] (fd, data, size) -> isize: moves_plainly(SYS_read, Read, fd, size, HERE);
             [__read_chk] [] (fd, data, size, room) -> isize: moves(Read, fd, size, HERE);
             [pread pread64 __pread64] [SYS_pread64] (fd, data, size, at) -> isize: moves_plainly(SYS_pread64, Read, fd, size, at);
@@ -42,6 +54,13 @@ macro_rules! export_io_calls {
             [splice] [SYS_splice] (from, from_at, to, to_at, size, flags) -> isize: copies([SpliceFrom, SpliceTo], [(from, from_at), (to, to_at)], size);
             [tee] [SYS_tee] (from, to, size, flags) -> isize: copies([SpliceFrom, SpliceTo], [(from, 0), (to, 0)], size);
             [vmsplice] [SYS_vmsplice] (fd, parts, count, flags) -> isize: moves_either_way(fd, parts, count);
+
+            [fread] [] (data, size, count, stream) -> isize: moves_items(Read, stream, size, count);
+            [__fread_chk] [] (data, room, size, count, stream) -> isize: moves_items(Read, stream, size, count);
+            [fwrite] [] (data, size, count, stream) -> isize: moves_items(Write, stream, size, count);
+            [fseek fseeko fseeko64] [] (stream, offset, whence) -> i32: repositions(stream);
+            [fsetpos fsetpos64] [] (stream, position) -> i32: repositions(stream);
+            [rewind] [] (stream) -> (): repositions(stream);
 
             [aio_read aio_read64 aio_write aio_write64] [] (request) -> i32: submits();
             [lio_listio lio_listio64] [] (mode, list, count, notice) -> i32: submits();
@@ -108,8 +127,6 @@ macro_rules! export_io_calls {
             [epoll_pwait epoll_pwait2] [SYS_epoll_pwait SYS_epoll_pwait2] (epoll, events, most, timeout, mask) -> i32: awaits_events(epoll, events);
             [epoll_ctl] [SYS_epoll_ctl] (epoll, command, fd, event) -> i32: watches(epoll, command, fd, event);
         }
-        $crate::export_dprintf!($observer);
-        $crate::export_pthread_cancel!();
     };
 }
 
@@ -118,7 +135,7 @@ macro_rules! export_io_calls {
 #[macro_export]
 #[rustfmt::skip]
 macro_rules! syscall_number {
-    (SYS_sendfile) => { Some(if cfg!(target_arch = "x86_64") { 40 } else { 71 }) };
+    (SYS_sendfile) => { Some($crate::SYS_SENDFILE) };
     (SYS_open) => { cfg!(target_arch = "x86_64").then_some(2) };
     (SYS_stat) => { cfg!(target_arch = "x86_64").then_some(4) };
     (SYS_lstat) => { cfg!(target_arch = "x86_64").then_some(6) };
@@ -133,10 +150,8 @@ macro_rules! syscall_number {
 
 #[doc(hidden)]
 #[macro_export]
-macro_rules! define_wrappers {
+macro_rules! define_syscall_wrapper {
     ($observer:ty; $([$($name:ident)*] [$($number:ident)*] $arguments:tt -> $result:ty: $effect:ident $inputs:tt;)*) => {
-        $($($crate::define_wrappers!(@export $observer, $name, $arguments, $result, $effect $inputs);)*)*
-
         /// Runs `call`, which makes system call `number`, with that call's effect.
         ///
         /// # Safety
@@ -154,6 +169,14 @@ macro_rules! define_wrappers {
             })*)*
             call()
         }
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! define_wrappers {
+    ($observer:ty; $([$($name:ident)*] [$($number:ident)*] $arguments:tt -> $result:ty: $effect:ident $inputs:tt;)*) => {
+        $($($crate::define_wrappers!(@export $observer, $name, $arguments, $result, $effect $inputs);)*)*
     };
     (@export $observer:ty, $name:ident, ($($argument:ident),*), $result:ty, moves_plainly($number:ident, $($input:expr),*)) => {
         #[unsafe(no_mangle)]
@@ -186,9 +209,12 @@ macro_rules! define_wrappers {
     (@apply $observer:ty, moves_plainly($number:ident, $($input:expr),*), $call:expr) => {
         $crate::define_wrappers!(@apply $observer, moves($($input),*), $call)
     };
+    (@apply $observer:ty, any($number:expr, $arguments:expr), $call:expr) => {
+        wrap_io_syscall($number as core::ffi::c_long, $arguments, $call)
+    };
     (@apply $observer:ty, $effect:ident($($input:expr),*), $call:expr) => {{
         #[allow(unused_imports)]
-        use $crate::{Operation::*, effect::*, stdio::descriptor};
+        use $crate::{Operation::*, effect::*, stdio::{descriptor, prints}};
         $effect::<$observer, _>($($input,)* $call)
     }};
 }

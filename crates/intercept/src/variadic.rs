@@ -2,7 +2,7 @@
 
 use crate::Word;
 
-/// The C `va_list` that [`export_variadic!`](crate::export_variadic) builds.
+/// The C `va_list` that [`define_variadic!`](crate::define_variadic) builds.
 #[cfg(target_arch = "x86_64")]
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -13,7 +13,7 @@ pub struct VaList {
     registers: *const Word,
 }
 
-/// The C `va_list` that [`export_variadic!`](crate::export_variadic) builds.
+/// The C `va_list` that [`define_variadic!`](crate::define_variadic) builds.
 #[cfg(target_arch = "aarch64")]
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -45,13 +45,13 @@ impl VaList {
     }
 }
 
-/// Exports the variadic function `$name`, which has `$named` fixed arguments, at most three. It
+/// Defines the variadic function `$name`, which has `$named` fixed arguments, at most three. It
 /// calls `$target` with its first three arguments and a pointer to a [`VaList`] of the unnamed.
 #[cfg(target_arch = "x86_64")]
 #[macro_export]
-macro_rules! export_variadic {
-    ($name:ident, $named:literal, $target:path) => {
-        #[unsafe(no_mangle)]
+macro_rules! define_variadic {
+    ($(#[$attribute:meta])* $name:ident, $named:literal, $target:path) => {
+        $(#[$attribute])*
         #[unsafe(naked)]
         unsafe extern "C" fn $name() {
             // The list lies at rsp, the saved registers at rsp + 32.
@@ -82,13 +82,13 @@ macro_rules! export_variadic {
     };
 }
 
-/// Exports the variadic function `$name`, which has `$named` fixed arguments, at most three. It
+/// Defines the variadic function `$name`, which has `$named` fixed arguments, at most three. It
 /// calls `$target` with its first three arguments and a pointer to a [`VaList`] of the unnamed.
 #[cfg(target_arch = "aarch64")]
 #[macro_export]
-macro_rules! export_variadic {
-    ($name:ident, $named:literal, $target:path) => {
-        #[unsafe(no_mangle)]
+macro_rules! define_variadic {
+    ($(#[$attribute:meta])* $name:ident, $named:literal, $target:path) => {
+        $(#[$attribute])*
         #[unsafe(naked)]
         unsafe extern "C" fn $name() {
             // The list lies at sp + 16, the vector registers at sp + 48, the others at sp + 176.
@@ -114,5 +114,18 @@ macro_rules! export_variadic {
                 target = sym $target,
             )
         }
+    };
+}
+
+/// Is [`define_variadic!`](crate::define_variadic) for an exported function.
+#[macro_export]
+macro_rules! export_variadic {
+    ($name:ident, $named:literal, $target:path) => {
+        $crate::define_variadic!(
+            #[unsafe(no_mangle)]
+            $name,
+            $named,
+            $target
+        );
     };
 }

@@ -109,8 +109,22 @@ impl Numbered {
     }
 
     pub fn set_default_granularity(&self, granularity: i32) -> Result {
-        self.granularity.store(usable_granularity(granularity)?, Relaxed);
+        self.granularity.store(self.usable_granularity(granularity)?, Relaxed);
         Ok(())
+    }
+
+    pub fn usable_granularity(&self, granularity: i32) -> Result<i32> {
+        match self.wider_granularity() {
+            wider if [GRN_THR, wider].contains(&granularity) => Ok(granularity),
+            GRN_PROC => Err(Code::EINVAL.because("the granularity is PAPI_GRN_THR or PAPI_GRN_PROC")),
+            _ => Err(Code::EINVAL.because(
+                "the granularity is PAPI_GRN_THR or PAPI_GRN_SYS; for a whole process, use PAPI_INHERIT",
+            )),
+        }
+    }
+
+    fn wider_granularity(&self) -> i32 {
+        if self.component == Component::APPIO { GRN_PROC } else { GRN_SYS }
     }
 
     /// How many events it counts at once without multiplexing.
@@ -231,7 +245,7 @@ impl Numbered {
             default_domain: DOM_USER,
             available_domains: self.available_domains(),
             default_granularity: if self.component.is_machine_wide() { GRN_SYS } else { GRN_THR },
-            available_granularities: GRN_THR | GRN_SYS,
+            available_granularities: GRN_THR | self.wider_granularity(),
             hardware_intr_sig: nonius_perf::overflow_signal(),
             component_type: 0,
         }
@@ -247,15 +261,6 @@ impl Numbered {
         (HARDWARE_INTR | POSIX1B_TIMERS | KERNEL_MULTIPLEX | FAST_REAL_TIMER | CNTR_UMASKS)
             | (ATTACH | ATTACH_MUST_PTRACE | CPU | INHERIT)
             | if reads_fast { FAST_COUNTER_READ } else { 0 }
-    }
-}
-
-pub fn usable_granularity(granularity: i32) -> Result<i32> {
-    match granularity {
-        GRN_THR | GRN_SYS => Ok(granularity),
-        _ => Err(Code::EINVAL.because(
-            "the granularity is PAPI_GRN_THR or PAPI_GRN_SYS; for a whole process, use PAPI_INHERIT",
-        )),
     }
 }
 

@@ -29,3 +29,7 @@ mod threads;
 mod timers;
 #[doc(hidden)]
 pub mod tools;
+
+/// For the final library, which alone may define the C library's names.
+#[doc(hidden)]
+pub use nonius_counters::appio::{export_hooks, hooks};

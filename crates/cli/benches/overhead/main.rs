@@ -1,5 +1,6 @@
 //! What Nonius costs a program, as ratios taken in one run, beside the budgets.
 
+mod appio;
 mod calls;
 mod launches;
 mod memory;
@@ -13,11 +14,12 @@ use std::process::Command;
 
 type Section = fn(&Bench);
 
-const SECTIONS: [(&str, Section); 4] = [
+const SECTIONS: [(&str, Section); 5] = [
     ("calls", calls::measure),
     ("launches", launches::measure),
     ("memory", memory::measure),
     ("papi", papi::measure),
+    ("appio", appio::measure),
 ];
 
 /// A directory that holds the built workload and the runs.
@@ -58,7 +60,7 @@ fn main() {
     }
     if let Some(name) = chosen.iter().find(|name| SECTIONS.iter().all(|(known, _)| known != name)) {
         eprintln!(
-            "the benchmark has no section {name}; choose from calls, launches, memory and papi"
+            "the benchmark has no section {name}; choose from calls, launches, memory, papi and appio"
         );
         std::process::exit(2);
     }

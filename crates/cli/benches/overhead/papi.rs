@@ -9,7 +9,7 @@ const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/overhead/papi
 const ROUNDS: usize = 21;
 
 /// One run's figures, by name.
-type Costs = HashMap<String, f64>;
+pub type Costs = HashMap<String, f64>;
 
 pub fn measure(bench: &Bench) {
     match env::var("NONIUS_BENCH_PAPI_7_2") {
@@ -72,11 +72,11 @@ fn print_ratio(pairs: &[[Costs; 2]], name: &str, work: &str, budget: Option<f64>
     Row { work, value: rounds.median(), unit: "x", rounds, budget, basis }.print();
 }
 
-fn run(bench: &Bench, words: &[&str]) -> String {
+pub fn run(bench: &Bench, words: &[&str]) -> String {
     process::finish(&mut bench.bare(words)).exited(0).stdout
 }
 
-fn parse(output: &str) -> Costs {
+pub fn parse(output: &str) -> Costs {
     let pair = |line: &str| {
         let (name, number) = line.split_once(' ')?;
         Some((name.to_owned(), number.parse().ok()?))

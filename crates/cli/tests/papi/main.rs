@@ -10,6 +10,7 @@ macro_rules! programs {
     };
 }
 
+mod appio;
 #[allow(dead_code, unused_imports, reason = "the tests of `nonius run` use the rest")]
 #[path = "../run/support/mod.rs"]
 mod common;

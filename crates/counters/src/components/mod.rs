@@ -1,5 +1,6 @@
 //! The sources of events. Each is one module behind [`Backend`], and one row of [`ALL`].
 
+pub(crate) mod appio;
 mod coretemp;
 mod cpu;
 mod files;
@@ -29,6 +30,7 @@ const ALL: &[Component] = &[
     Component::POWERCAP,
     Component::CORETEMP,
     Component::STEAL_TIME,
+    Component::APPIO,
 ];
 
 /// What a source of events provides.
@@ -94,6 +96,9 @@ pub(crate) trait Meter: Send + Sync {
     /// Takes a new reading of every request.
     fn refresh(&self) -> Result<(), CountError>;
 
+    /// The last reading is the new zero. Only a level that depends on its start need know.
+    fn rebase(&self) {}
+
     /// As of the last reading. A count may start anywhere, but never falls.
     fn value(&self, request: usize) -> i64;
 
@@ -123,6 +128,8 @@ pub struct Component(pub(crate) &'static dyn Backend);
 impl Component {
     /// `perf_event`: the processor's and the kernel's counters for a thread.
     pub const CPU: Self = Self(&cpu::Cpu);
+    /// `appio`: the I/O calls that a thread makes.
+    pub const APPIO: Self = Self(&appio::AppIo);
     pub(crate) const UNCORE: Self = Self(&uncore::Uncore);
     pub(crate) const IO: Self = Self(&io::Io);
     const NET: Self = Self(&net::Net);
@@ -152,12 +159,12 @@ impl Component {
 
     /// Whether it can measure anything on `machine`.
     pub fn check(self, machine: &Machine) -> Result<(), Unavailable> {
-        self.0.check(machine)
+        appio::uncounted(|| self.0.check(machine))
     }
 
     /// Its named events. [`Event::check`](crate::Event::check) says which of them count.
     pub fn events(self, machine: &Machine) -> Vec<Entry> {
-        self.0.events(machine)
+        appio::uncounted(|| self.0.events(machine))
     }
 }
 
@@ -179,7 +186,8 @@ impl fmt::Debug for Component {
 /// answers.
 pub(crate) fn find(name: &str, machine: &Machine) -> Lookup {
     let Some((prefix, rest)) = name.split_once(":::") else {
-        let mut answers = ALL.iter().map(|component| component.0.find(name, machine));
+        let asked = if appio::claims(name) { &[Component::APPIO] } else { ALL };
+        let mut answers = asked.iter().map(|component| component.0.find(name, machine));
         return answers.find(|answer| !matches!(answer, Ok(None))).unwrap_or(Ok(None));
     };
     match ALL.iter().find(|component| component.name().eq_ignore_ascii_case(prefix)) {

@@ -5,11 +5,10 @@
 use crate::CountError;
 use crate::components::own_reads;
 use crate::set::ThreadSerial;
-use nonius_kernel::rusage;
+use nonius_kernel::{Descriptor, Errno, rusage};
 use nonius_perf::Target;
-use std::fs::File;
+use std::ffi::CString;
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -22,15 +21,20 @@ pub(super) struct Switches {
     /// The counted thread, if it is the one that opened the set.
     owner: Option<ThreadSerial>,
     /// For any other reader.
-    status: Option<File>,
+    status: Option<Descriptor>,
     latest: AtomicU64,
 }
 
 impl Switches {
     pub fn open(target: Target) -> io::Result<Self> {
         let (owner, status) = match target {
-            Target::Thread(tid) => (None, Some(File::open(format!("/proc/{tid}/status"))?)),
-            _ => (Some(ThreadSerial::current()), File::open("/proc/thread-self/status").ok()),
+            Target::Thread(tid) => {
+                let status = Descriptor::open(&CString::new(format!("/proc/{tid}/status"))?);
+                (None, Some(status.map_err(|Errno(errno)| io::Error::from_raw_os_error(errno))?))
+            }
+            _ => {
+                (Some(ThreadSerial::current()), Descriptor::open(c"/proc/thread-self/status").ok())
+            }
         };
         Ok(Self { owner, status, latest: AtomicU64::new(0) })
     }
@@ -52,10 +56,10 @@ impl Switches {
     }
 }
 
-fn read_status(status: &File) -> Option<u64> {
+fn read_status(status: &Descriptor) -> Option<u64> {
     let mut chunk = [0; CHUNK_BYTES];
     for offset in (0..).step_by(CHUNK_BYTES - OVERLAP_BYTES) {
-        let read = || status.read_at(&mut chunk, offset).unwrap_or(0);
+        let read = || status.fill(offset, &mut chunk).unwrap_or(0);
         let length = Some(own_reads::account(CHUNK_BYTES, read, |&it| it)).filter(|&it| it > 0)?;
         let number = |label: &[u8]| {
             let mut lines = chunk[..length].split_inclusive(|&byte| byte == b'\n').skip(1);

@@ -4,6 +4,7 @@ mod processor;
 mod settings;
 
 use crate::Unavailable;
+use crate::components::appio::uncounted;
 use crate::pmu::Pmu;
 use once_cell::race::{OnceBool, OnceBox};
 use settings::Settings;
@@ -107,12 +108,12 @@ impl Machine {
 
 /// The content of a one-line file.
 pub(crate) fn read_line(path: &Path) -> Option<String> {
-    Some(fs::read_to_string(path).ok()?.trim().to_owned())
+    Some(uncounted(|| fs::read_to_string(path)).ok()?.trim().to_owned())
 }
 
 /// The entries of a directory in order of name; none if it cannot be read.
 pub(crate) fn children(directory: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+    let entries = uncounted(|| fs::read_dir(directory)).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
     paths.sort();
     paths

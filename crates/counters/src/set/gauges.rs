@@ -173,6 +173,7 @@ impl Gauges {
 
     /// Makes the last refresh the zero of every count.
     pub fn rebase(&self) {
+        self.meters.iter().for_each(|meter| meter.rebase());
         for operand in self.operands.iter().filter(|operand| !operand.is_level) {
             let meter = &self.meters[operand.meter];
             operand.base.store(meter.value(operand.request), Relaxed);

@@ -11,6 +11,7 @@ pub use counts::{Count, Counts};
 pub use overflow::Overflow;
 pub(crate) use owner::ThreadSerial;
 
+use crate::components::appio::uncounted;
 use crate::{Error, Event, Machine, parse_list};
 use nonius_perf::{Domain, Target};
 use std::fmt;
@@ -165,7 +166,7 @@ impl EventSet {
 
     /// Opens the counters, stopped. It fails unless every event can be counted as asked.
     pub fn open(&self) -> Result<Counters, Error> {
-        Counters::open(self)
+        uncounted(|| Counters::open(self))
     }
 }
 

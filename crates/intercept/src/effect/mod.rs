@@ -5,11 +5,13 @@
 
 mod descriptors;
 mod metadata;
+mod streams;
 mod transfers;
 mod waits;
 
 pub use descriptors::*;
 pub use metadata::*;
+pub use streams::*;
 pub use transfers::*;
 pub use waits::*;
 

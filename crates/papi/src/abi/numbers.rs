@@ -17,6 +17,7 @@ pub const DOM_SUPERVISOR: i32 = 8;
 pub const DOM_ALL: i32 = 15;
 
 pub const GRN_THR: i32 = 1;
+pub const GRN_PROC: i32 = 2;
 pub const GRN_SYS: i32 = 8;
 
 pub const STOPPED: i32 = 0x1;

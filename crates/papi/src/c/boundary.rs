@@ -72,12 +72,13 @@ pub fn call_or<T>(otherwise: T, work: impl FnOnce() -> Result<T>) -> T {
     result
 }
 
-/// Catching the unwinding of a cancelled thread would abort the program.
+/// Catching the unwinding of a cancelled thread would abort the program. Every I/O call is a
+/// cancellation point, so this is also where ours are kept out of the appio events.
 pub fn without_cancellation<T>(work: impl FnOnce() -> T) -> T {
     let mut earlier = 0;
     // SAFETY: both calls only swap the calling thread's state.
     unsafe { pthread_setcancelstate(CANCEL_DISABLE, &mut earlier) };
-    let result = work();
+    let result = nonius_counters::appio::uncounted(work);
     // SAFETY: as above.
     unsafe { pthread_setcancelstate(earlier, &mut earlier) };
     result

@@ -2,7 +2,7 @@
 
 use super::Handle;
 use super::sampling::{self, Handler, Sampling};
-use crate::abi::numbers::{DOM_KERNEL, DOM_USER, GRN_SYS};
+use crate::abi::numbers::{DOM_KERNEL, DOM_USER, GRN_PROC, GRN_SYS};
 use crate::code::{Code, Result};
 use crate::components::Numbered;
 use crate::{events, library};
@@ -89,7 +89,13 @@ impl Config {
         let mut set = self.empty_set();
         for (index, member) in self.members.iter().enumerate() {
             let known = events::get(member.code)?;
-            set = set.resolved(&known.name, known.event()?.clone());
+            let event = match self.granularity {
+                GRN_PROC => known.event()?.for_process().ok_or_else(|| {
+                    Code::ECNFLCT.because("only appio events count with PAPI_GRN_PROC")
+                })?,
+                _ => known.event()?.clone(),
+            };
+            set = set.resolved(&known.name, event);
             if let Some(sampling) = &member.sampling {
                 set = sampling.apply(set, index);
             }

@@ -75,7 +75,7 @@ pub fn set_domain(handle: Handle, domain: i32) -> Result {
 
 pub fn set_granularity(handle: Handle, granularity: i32) -> Result {
     try_change(handle, |config| {
-        config.granularity = components::usable_granularity(granularity)?;
+        config.granularity = config.bound()?.usable_granularity(granularity)?;
         check_target(config)
     })
 }
