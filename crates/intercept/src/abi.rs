@@ -7,7 +7,7 @@
 #[macro_export]
 macro_rules! cancellable {
     (fn $arguments:tt -> $result:ty) => { unsafe extern "C-unwind" fn $arguments -> $result };
-    (extern $functions:tt) => { unsafe extern "C-unwind" $functions };
+    (extern "C" $functions:tt) => { unsafe extern "C-unwind" $functions };
     ($(#[$attribute:meta])* $visibility:vis fn $($rest:tt)*) => {
         $(#[$attribute])* $visibility unsafe extern "C-unwind" fn $($rest)*
     };
@@ -18,7 +18,7 @@ macro_rules! cancellable {
 #[macro_export]
 macro_rules! cancellable {
     (fn $arguments:tt -> $result:ty) => { unsafe extern "C" fn $arguments -> $result };
-    (extern $functions:tt) => { unsafe extern "C" $functions };
+    (extern "C" $functions:tt) => { unsafe extern "C" $functions };
     ($(#[$attribute:meta])* $visibility:vis fn $($rest:tt)*) => {
         $(#[$attribute])* $visibility unsafe extern "C" fn $($rest)*
     };
