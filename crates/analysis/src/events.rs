@@ -1,7 +1,7 @@
 //! Each event's count for the job, and how far it can be trusted.
 
 use crate::{hosts, threads};
-use nonius_profile::{Count, Event, Level, Profile, Scope};
+use nonius_profile::{Count, Event, Level, Profile, Scope, Thread};
 
 const NEVER_SCHEDULED: &str = "other events held every hardware counter; count fewer at once";
 const NEVER_READ: &str = "no thread's count could be read; `nonius doctor` may say why";
@@ -9,6 +9,8 @@ const NO_SUM: &str = "the job has several parts, and theirs do not add up to a v
                       name each operand, and check that every host has it";
 const NEGATIVE: &str = "it is a difference, and some of it is negative or was not read; \
                         count its operands";
+const PARTIAL_MEAN: &str = "it is a mean, and the calls of some threads were not seen; \
+                            see each process's own";
 
 /// An event with its count for the whole job.
 #[derive(Clone, Debug, PartialEq)]
@@ -97,10 +99,12 @@ fn job_event<'a>(profile: &Profile, event: &'a Event) -> JobEvent<'a> {
     let is_lower_bound = is_short || threads_missed > 0;
     if is_lower_bound && event.may_be_negative {
         return bare(Status::Unavailable { reason: NEGATIVE });
+    } else if is_lower_bound && event.is_mean {
+        return bare(Status::Unavailable { reason: PARTIAL_MEAN });
     }
     JobEvent {
         event,
-        value: Some(count.value),
+        value: finish(event, count.value, threads(profile).map(|(_, thread)| thread)),
         level: None,
         is_lower_bound,
         status: match (&event.estimate, coverage) {
@@ -110,6 +114,20 @@ fn job_event<'a>(profile: &Profile, event: &'a Event) -> JobEvent<'a> {
         },
         threads_missed,
     }
+}
+
+/// The event's value, from the `total` of its counts in `threads`.
+pub(crate) fn finish<'a>(
+    event: &Event,
+    total: u64,
+    threads: impl IntoIterator<Item = &'a Thread>,
+) -> Option<u64> {
+    if !event.is_mean {
+        return Some(total);
+    }
+    let key = Event::divisor_of(&event.name);
+    let calls = crate::sum(threads.into_iter().map(|it| it.counters.get(&key).and_then(value)))?;
+    Some(total.checked_div(calls).unwrap_or(0))
 }
 
 /// An event that was enabled but never had a counter has no value.

@@ -1,6 +1,6 @@
 //! The one table of what is measured in processes and threads.
 
-use crate::events::value;
+use crate::events::{finish, value};
 use crate::{Statistics, sum, threads};
 use nonius_profile::{Ending, Event, Io, Process, Profile, Thread, Usage};
 
@@ -165,12 +165,13 @@ impl Quantity for Metric {
 
 impl Quantity for Event {
     fn of_thread(&self, thread: &Thread) -> Option<u64> {
-        thread.counters.get(&self.name).and_then(value)
+        finish(self, thread.counters.get(&self.name).and_then(value)?, [thread])
     }
 
     /// A sum that misses one of the threads is not the process's count.
     fn of_process(&self, process: &Process) -> Option<u64> {
-        let counts = process.threads.iter().map(|thread| self.of_thread(thread));
-        counts.clone().all(|count| count.is_some()).then(|| sum(counts))?
+        let counts = process.threads.iter().map(|it| it.counters.get(&self.name).and_then(value));
+        let total = counts.clone().all(|count| count.is_some()).then(|| sum(counts))??;
+        finish(self, total, &process.threads)
     }
 }

@@ -14,6 +14,10 @@ use nonius_intercept::{
 pub trait Host {
     /// Whether any thread counts. While none does, the observer may be left out.
     fn is_counting() -> bool;
+    /// Whether system calls and clocks may be used just now.
+    fn is_allowed() -> bool {
+        true
+    }
     /// For the calling thread's present call. Nothing, if that is not to be counted.
     fn needs() -> Needs;
     /// Visits each tally to which the calling thread adds.
@@ -161,6 +165,11 @@ impl<H: Host> Switched for Counting<H> {
     }
 
     #[inline(always)]
+    fn is_allowed() -> bool {
+        H::is_allowed()
+    }
+
+    #[inline(always)]
     fn note_unseen_flush(stream: Stream) {
         streams::take_credit(stream.descriptor(), u64::MAX);
     }
@@ -190,7 +199,8 @@ impl<H: Host> Observer for Counting<H> {
         describe: impl FnOnce(R) -> [Moved; 2],
     ) -> R {
         let needs = H::needs();
-        let [from, to] = requests.map(|request| Transfer::looked_at(request, needs));
+        let from = Transfer::looked_at(requests[0], needs);
+        let to = Transfer::looked_at(requests[1], needs);
         let (result, nanoseconds) = timed(needs, call);
         let [read, written] = describe(result);
         // Each side has half of the time, so that the two add up to what the program spent.

@@ -15,4 +15,5 @@ mod tally;
 
 pub use counting::{Counting, Host};
 pub use events::{EVENTS, Event, Needs, Value};
-pub use tally::{Cell, TALLY_WORDS, Tally};
+pub use looks::EXTRA_SYSCALLS;
+pub use tally::{Cell, Sums, TALLY_WORDS, Tally};

@@ -3,6 +3,9 @@
 use core::ffi::c_int;
 use nonius_kernel::{Errno, file_status, syscall};
 
+/// The system calls that this crate may make beyond the probe's own.
+pub const EXTRA_SYSCALLS: &[core::ffi::c_long] = &[libc::SYS_lseek, libc::SYS_ppoll];
+
 /// Whether a transfer would not have to wait. One on a bad descriptor fails at once.
 pub fn is_ready(fd: c_int, is_input: bool) -> bool {
     let events = if is_input { libc::POLLIN } else { libc::POLLOUT };

@@ -1,5 +1,6 @@
 //! The sums from which the events are made.
 
+use crate::Value;
 use core::sync::atomic::AtomicU64;
 
 /// The kinds of transfer. Those on sockets are also reads and writes.
@@ -60,3 +61,26 @@ pub const TALLY_WORDS: usize = Cell::SEEK_NS.0 + 1;
 
 /// Sums that only grow, by [`Cell::index`].
 pub type Tally = [AtomicU64; TALLY_WORDS];
+
+/// A reading of one thread's tally.
+#[derive(Clone, Debug)]
+pub struct Sums {
+    /// By [`Cell::index`].
+    pub cells: [u64; TALLY_WORDS],
+    /// How many of the files that it opened are open.
+    pub open_files: u64,
+}
+
+impl Sums {
+    /// Those of a thread that has made no call.
+    pub const ZERO: Self = Self { cells: [0; TALLY_WORDS], open_files: 0 };
+
+    /// The part of `value` that adds up over threads. For a mean, that is its sum.
+    pub fn total(&self, value: Value) -> u64 {
+        match value {
+            Value::Sum(cell) | Value::Mean(cell, _) => self.cells[cell.0],
+            Value::Microseconds(cell) => self.cells[cell.0] / 1000,
+            Value::OpenFiles => self.open_files,
+        }
+    }
+}

@@ -104,11 +104,6 @@ impl Formula {
 
     /// The scaled value, with the times of the term that was counted least. `None` if a term has no
     /// reading, or if the value is truly negative.
-    pub fn evaluate(&self, read: impl Fn(&Part) -> Option<Reading>) -> Option<Reading> {
-        self.evaluate_terms(|term| term.evaluate(&read))
-    }
-
-    /// Likewise, from each term's value.
     pub fn evaluate_terms(&self, read: impl Fn(&Term) -> Option<Reading>) -> Option<Reading> {
         let counts: Vec<_> = self.terms.iter().map(read).collect::<Option<_>>()?;
         let value = self.expression.evaluate(|index| counts[index].value as i64);
@@ -206,9 +201,11 @@ mod tests {
 
     /// Readings and the result are value, enabled time and running time.
     fn evaluate(formula: &Formula, readings: &[[u64; 3]]) -> Option<[u64; 3]> {
-        let count = formula.evaluate(|part| {
-            let [value, enabled_ns, running_ns] = *readings.get(part.attr.config() as usize)?;
-            Some(Reading { value, enabled_ns, running_ns })
+        let count = formula.evaluate_terms(|term| {
+            term.evaluate(|part| {
+                let [value, enabled_ns, running_ns] = *readings.get(part.attr.config() as usize)?;
+                Some(Reading { value, enabled_ns, running_ns })
+            })
         })?;
         Some([count.value, count.enabled_ns, count.running_ns])
     }

@@ -1,8 +1,10 @@
 //! Decides how each event of a job is to be counted.
 
-use crate::formula::{Formula, Part};
+use crate::components::appio::Choice;
+use crate::formula::{Formula, Part, Term};
 use crate::trial::{Method, Trials};
 use crate::{Component, Error, Event, Machine, Totals, Unavailable, totals};
+use nonius_appio::{Needs, Sums, Value};
 use nonius_perf::{Attr, Counter, Domain, Reading, Target};
 use std::sync::Arc;
 
@@ -122,6 +124,30 @@ impl Plan {
         terms.any(|term| term.component == Component::IO)
     }
 
+    /// Whether the event at `index` has an operand from the component `appio`.
+    pub fn uses_calls(&self, index: usize) -> bool {
+        self.calls_of(index).next().is_some()
+    }
+
+    /// What the wrappers in each thread must do for those events.
+    pub fn call_needs(&self) -> Needs {
+        let choices = (0..self.events.len()).flat_map(|index| self.calls_of(index));
+        choices.fold(Needs::default(), |needs, choice| needs | choice.event.needs)
+    }
+
+    /// If the event at `index` is a mean, over how many of `calls`. Its count is then their sum.
+    pub fn calls_in_mean(&self, index: usize, calls: &Sums) -> Option<u64> {
+        match self.calls_of(index).next()?.event.value {
+            Value::Mean(_, count) => Some(calls.total(Value::Sum(count))),
+            _ => None,
+        }
+    }
+
+    fn calls_of(&self, index: usize) -> impl Iterator<Item = Choice> {
+        let terms = self.formulas.get(index).into_iter().flatten().flat_map(|it| &it.terms);
+        terms.filter_map(Choice::of)
+    }
+
     /// The counters that each thread is to open: at most 64.
     pub fn thread_attrs(&self) -> Vec<Attr> {
         self.thread_parts.iter().map(|part| part.attr).collect()
@@ -131,11 +157,26 @@ impl Plan {
     /// for each of `events`. It is `None` unless the event is [`Source::PerThread`] and all its
     /// readings are there.
     pub fn thread_counts(&self, readings: &[Reading]) -> Vec<Option<Reading>> {
+        self.thread_counts_with(readings, None)
+    }
+
+    /// Likewise, with the thread's `calls` for the events of `appio`.
+    pub fn thread_counts_with(
+        &self,
+        readings: &[Reading],
+        calls: Option<&Sums>,
+    ) -> Vec<Option<Reading>> {
         let read = |part: &Part| {
             let index = self.thread_parts.iter().position(|own| own.shares_counter_with(part))?;
             readings.get(index).copied()
         };
-        self.formulas.iter().map(|formula| formula.as_ref()?.evaluate(read)).collect()
+        let of_term = |term: &Term| match Choice::of(term) {
+            Some(choice) => {
+                Some(Reading { value: calls?.total(choice.event.value), ..Reading::default() })
+            }
+            None => term.evaluate(read),
+        };
+        self.formulas.iter().map(|formula| formula.as_ref()?.evaluate_terms(of_term)).collect()
     }
 
     /// Opens [`Plan::thread_attrs`] from outside, for a main thread that cannot open them itself.
@@ -157,7 +198,10 @@ impl Plan {
     /// that its user may not read. The totals then leave out the rest of that process.
     pub fn open_totals(&self, pid: u32, only_totals: bool) -> Totals {
         let rivals = if only_totals { &[] } else { self.thread_parts.as_slice() };
-        Totals::open(&self.formulas, pid, rivals, &self.machine)
+        // Calls cannot be seen from outside.
+        let formulas = self.formulas.iter().enumerate();
+        let formulas = formulas.map(|(index, it)| it.clone().filter(|_| !self.uses_calls(index)));
+        Totals::open(&formulas.collect::<Vec<_>>(), pid, rivals, &self.machine)
     }
 }
 
@@ -167,10 +211,12 @@ fn decide(
     trials: &mut Trials,
 ) -> Result<(Source, Option<Domain>, Option<Formula>), Unavailable> {
     let mut formula = event.formula.clone()?;
-    if !formula.expression.is_additive() {
+    let is_plain = formula.expression.sole_operand().is_some();
+    let is_mean =
+        |term| Choice::of(term).is_some_and(|it| matches!(it.event.value, Value::Mean(..)));
+    if !formula.expression.is_additive() || !is_plain && formula.terms.iter().any(is_mean) {
         return Err(Unavailable::NotAdditive);
     }
-    let is_plain = formula.expression.sole_operand().is_some();
     let mut covered = None;
     for term in &mut formula.terms {
         match trials.settle(term, None)? {
@@ -190,7 +236,14 @@ fn decide(
     }
     let components = || formula.terms.iter().map(|term| term.component);
     let source = match components().filter(|component| component.is_machine_wide()).count() {
-        0 if components().all(|component| component == Component::CPU) => Source::PerThread,
+        0 if components().all(|it| [Component::CPU, Component::APPIO].contains(&it)) => {
+            Source::PerThread
+        }
+        _ if components().any(|component| component == Component::APPIO) => {
+            let reason =
+                "it mixes a thread's calls with figures of the whole job; name each operand";
+            return Err(Unavailable::Component(reason.into()));
+        }
         0 => Source::Job,
         wide if wide == formula.terms.len() => Source::Node,
         _ => Source::Mixed,

@@ -182,32 +182,9 @@ pub fn prints<O: Observer, R: Outcome>(fd: Word, call: impl FnOnce() -> R) -> R 
 #[doc(hidden)]
 #[macro_export]
 macro_rules! export_dprintf {
-    ($observer:ty) => {
+    () => {
         const _: () = {
-            use $crate::{Word, next, stdio::prints};
-
-            #[unsafe(no_mangle)]
-            unsafe extern "C" fn vdprintf(fd: Word, format: Word, rest: Word) -> i32 {
-                // SAFETY: the real function gets the program's own arguments.
-                prints::<$observer, _>(fd, || unsafe {
-            next!(vdprintf: fn(Word, Word, Word) -> i32)(fd, format, rest)
-                })
-            }
-
-            #[unsafe(no_mangle)]
-            unsafe extern "C" fn __vdprintf_chk(
-                fd: Word,
-                level: Word,
-                format: Word,
-                rest: Word,
-            ) -> i32 {
-                // SAFETY: the real function gets the program's own arguments.
-                prints::<$observer, _>(fd, || unsafe {
-            next!(__vdprintf_chk: fn(Word, Word, Word, Word) -> i32)(
-                        fd, level, format, rest,
-                    )
-                })
-            }
+            use $crate::Word;
 
             // Private, so that the stubs reach our wrappers and not another library's.
             unsafe extern "C" fn plain(fd: Word, format: Word, _: Word, rest: Word) -> i32 {

@@ -2,12 +2,15 @@
 
 /// Defines and exports a wrapper for each call, reporting to `$observer`, and the function
 /// `wrap_io_syscall`, which does the same for calls made through `syscall()`.
+///
+/// While the [`Switched`](crate::hooks::Switched) observer `$extra` is on, it wraps the calls that
+/// [`hooks`](crate::hooks) would. While it is off, that costs one branch.
 #[macro_export]
 macro_rules! export_io_calls {
-    ($observer:ty) => {
-        $crate::with_io_calls!(define_wrappers, $observer);
+    ($observer:ty, $extra:ty) => {
+        $crate::with_io_calls!(define_wrappers, $observer, $extra);
         $crate::with_io_calls!(define_syscall_wrapper, $observer);
-        $crate::export_dprintf!($observer);
+        $crate::export_dprintf!();
         $crate::export_pthread_cancel!();
     };
 }
@@ -21,8 +24,8 @@ macro_rules! export_io_calls {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! with_io_calls {
-    ($consumer:ident, $observer:ty) => {
-        $crate::$consumer! { $observer;
+    ($consumer:ident, $($observer:ty),*) => {
+        $crate::$consumer! { $($observer),*;
             [read __read] [SYS_read] (fd, data, size) -> isize: moves_plainly(SYS_read, Read, fd, size, HERE);
             [__read_chk] [] (fd, data, size, room) -> isize: moves(Read, fd, size, HERE);
             [pread pread64 __pread64] [SYS_pread64] (fd, data, size, at) -> isize: moves_plainly(SYS_pread64, Read, fd, size, at);
@@ -58,6 +61,8 @@ macro_rules! with_io_calls {
             [fread] [] (data, size, count, stream) -> isize: moves_items(Read, stream, size, count);
             [__fread_chk] [] (data, room, size, count, stream) -> isize: moves_items(Read, stream, size, count);
             [fwrite] [] (data, size, count, stream) -> isize: moves_items(Write, stream, size, count);
+            [vdprintf] [] (fd, format, rest) -> i32: prints(fd);
+            [__vdprintf_chk] [] (fd, level, format, rest) -> i32: prints(fd);
             [fseek fseeko fseeko64] [] (stream, offset, whence) -> i32: repositions(stream);
             [fsetpos fsetpos64] [] (stream, position) -> i32: repositions(stream);
             [rewind] [] (stream) -> (): repositions(stream);
@@ -175,12 +180,38 @@ macro_rules! define_syscall_wrapper {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! define_wrappers {
-    ($observer:ty; $([$($name:ident)*] [$($number:ident)*] $arguments:tt -> $result:ty: $effect:ident $inputs:tt;)*) => {
-        $($($crate::define_wrappers!(@export $observer, $name, $arguments, $result, $effect $inputs);)*)*
+    ($observer:ty, $extra:ty; $([$($name:ident)*] [$($number:ident)*] $arguments:tt -> $result:ty: $effect:ident $inputs:tt;)*) => {
+        $($($crate::if_hooked! { $effect
+            { $crate::define_wrappers!(@export_both $observer, $extra, $name, $arguments, $result, $effect $inputs); }
+            { $crate::define_wrappers!(@define #[unsafe(no_mangle)] $name, $observer, $name, $arguments, $result, $effect $inputs); }
+        })*)*
     };
-    (@export $observer:ty, $name:ident, ($($argument:ident),*), $result:ty, moves_plainly($number:ident, $($input:expr),*)) => {
+    // The first two calls are jumps, so `alone` finds the program's return address as its own.
+    (@export_both $observer:ty, $extra:ty, $name:ident, ($($argument:ident),*), $result:ty, $effect:ident $inputs:tt) => {
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($argument: $crate::Word),*) -> isize {
+        #[allow(clippy::unused_unit)]
+        unsafe extern "C" fn $name($($argument: $crate::Word),*) -> $result {
+            use $crate::hooks::Switched;
+            $crate::define_wrappers!(@define #[inline(never)] alone, $observer, $name, ($($argument),*), $result, $effect $inputs);
+            #[cold]
+            #[inline(never)]
+            unsafe extern "C" fn both($($argument: $crate::Word),*) -> $result {
+                // SAFETY: the program's own arguments, which the row describes.
+                unsafe {
+                    let call = || alone($($argument),*);
+                    if !<$extra>::is_allowed() {
+                        return call();
+                    }
+                    $crate::define_wrappers!(@apply $extra, $effect $inputs, call)
+                }
+            }
+            // SAFETY: the program's own arguments.
+            unsafe { if <$extra>::is_on() { both($($argument),*) } else { alone($($argument),*) } }
+        }
+    };
+    (@define #[$attribute:meta] $wrapper:ident, $observer:ty, $name:ident, ($($argument:ident),*), $result:ty, moves_plainly($number:ident, $($input:expr),*)) => {
+        #[$attribute]
+        unsafe extern "C" fn $wrapper($($argument: $crate::Word),*) -> isize {
             // SAFETY: the function, and the system call that is all it makes, get the program's
             // own arguments.
             $crate::define_wrappers!(@apply $observer, moves($($input),*), || unsafe {
@@ -192,10 +223,10 @@ macro_rules! define_wrappers {
             })
         }
     };
-    (@export $observer:ty, $name:ident, ($($argument:ident),*), $result:ty, $effect:ident $inputs:tt) => {
-        #[unsafe(no_mangle)]
+    (@define #[$attribute:meta] $wrapper:ident, $observer:ty, $name:ident, ($($argument:ident),*), $result:ty, $effect:ident $inputs:tt) => {
+        #[$attribute]
         #[allow(clippy::unused_unit)]
-        unsafe extern "C" fn $name($($argument: $crate::Word),*) -> $result {
+        unsafe extern "C" fn $wrapper($($argument: $crate::Word),*) -> $result {
             // SAFETY: the real function gets the program's own arguments, which the row describes.
             unsafe {
                 let real = $crate::next!($name: fn($($argument: $crate::Word),*) -> $result);

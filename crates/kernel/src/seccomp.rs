@@ -14,8 +14,13 @@ const MAX_DEPTH: u32 = 32;
 
 /// Whether each call that the probe makes is sure to return under `filter`, if only with an error.
 pub fn tolerates_probe(filter: &[sock_filter]) -> bool {
+    tolerates(filter, USED_SYSCALLS)
+}
+
+/// Likewise for each of `calls`.
+pub fn tolerates(filter: &[sock_filter], calls: &[core::ffi::c_long]) -> bool {
     let mut steps = MAX_STEPS;
-    USED_SYSCALLS
+    calls
         .iter()
         .all(|&call| Walk { filter, call: call as u32, steps: &mut steps }.returns(0, None, 0))
 }

@@ -10,6 +10,7 @@
 
 #![no_std]
 
+mod appio;
 mod arena;
 mod books;
 mod clock;

@@ -74,6 +74,21 @@ impl Log {
         Some((block, block.tally(at, &calls)?))
     }
 
+    /// Writes a record whose `words` the caller goes on to change, or counts it as dropped. Its
+    /// block stays open until the caller releases it.
+    pub fn start_words<R: Kind>(
+        &mut self,
+        record: &R,
+        words: &[u64],
+    ) -> Option<(&'static Block, &'static [AtomicU64])> {
+        let Some((block, at)) = self.append(record, words, &[]) else {
+            arena::header()?.dropped_records.fetch_add(1, Relaxed);
+            return None;
+        };
+        block.hold();
+        Some((block, block.words::<R>(at, words.len())?))
+    }
+
     /// Lets the collector have the last block.
     pub fn close(&mut self) {
         if let Some(block) = self.block.take() {

@@ -5,7 +5,7 @@ use crate::files::Probe;
 use crate::fork_local::{self, LOCAL};
 use crate::memory::Zeroed;
 use crate::thread::{self, Thread};
-use crate::{arena, books, clock, counters, tls, usage};
+use crate::{appio, arena, books, clock, counters, tls, usage};
 use core::cell::Cell;
 use core::ffi::{c_char, c_int};
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -122,7 +122,7 @@ unsafe fn start(handoff: &Handoff, arguments: Strings) -> Option<()> {
     let library = symbols::c_library()?;
     fork_local::wipe_at_fork();
     // SAFETY: the caller's promise.
-    let sees_stdio = unsafe { stdio::hook::<Probe>(library) };
+    let sees_stdio = unsafe { stdio::hook::<Probe>(library) & appio::start(header, library) };
     register_handlers(library);
 
     let identity = identify(handoff.process, handoff.namespace);
@@ -192,6 +192,7 @@ pub fn notice_fork() {
         // The other threads did not come along, so the main thread's state is free if need be.
         let thread = tls::get().unwrap_or(&MAIN_THREAD);
         MEMBERSHIP.0.set(announce_child(thread, membership(), Origin::Fork));
+        appio::start_process();
     }
 }
 

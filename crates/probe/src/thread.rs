@@ -9,7 +9,7 @@ use crate::pool::Pool;
 use crate::process::{self, Membership};
 use crate::session::Session;
 use crate::sites::Sites;
-use crate::{arena, counters, tls, usage};
+use crate::{appio, arena, counters, tls, usage};
 use core::cell::{Cell, UnsafeCell};
 use core::ffi::c_void;
 use core::ptr::{from_ref, null_mut};
@@ -34,6 +34,7 @@ pub struct Thread {
     pub sites: Sites,
     pub pool: Pool,
     pub slots: FdTable<Slot>,
+    pub appio: appio::Account,
     /// Bytes that the probe has read and not yet declared.
     pub own_reads: Cell<u64>,
     /// A session has `state`.
@@ -96,6 +97,7 @@ impl Thread {
     /// thread after whatever `introduce` writes. Returns its serial. Signals must be blocked.
     pub fn bind(&'static self, membership: Membership, introduce: impl FnOnce(&mut State)) -> u64 {
         self.slots.entries().for_each(|(_, slot)| slot.abandon());
+        self.appio.abandon();
         self.workspace.reclaim();
         self.own_reads.set(0);
         self.taken.store(false, Relaxed);
@@ -164,6 +166,7 @@ impl Thread {
 
     fn hand_in_blocks(&self) {
         self.slots.entries().for_each(|(_, slot)| slot.retire());
+        self.appio.retire();
         // SAFETY: the state's thread is gone, and the caller took it off the list.
         unsafe { &mut *self.state.get() }.log.close();
         self.tid.store(0, Relaxed);

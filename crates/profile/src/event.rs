@@ -22,15 +22,24 @@ pub struct Event {
     pub estimate: Option<String>,
     /// It is a difference. A negative value is not kept, so a sum that misses any bounds nothing.
     pub may_be_negative: bool,
+    /// It is a mean. Threads keep its sum, and beside that [its divisor](Self::divisor_of).
+    pub is_mean: bool,
     /// Why nothing was counted, with the remedy, in one line.
     pub unavailable: Option<String>,
     /// The whole job's count, taken apart from the threads' own. It also covers what they miss,
     /// such as programs that cannot be probed. Without it the job's count is the threads' sum.
     pub total: Option<Count>,
-    /// `total` leaves out processes that had not been waited for.
+    /// The job's count leaves out processes that had not been waited for, or calls that were not seen.
     pub total_is_short: bool,
     /// For an event of the whole host, what each collector saw. Several may have seen the same.
     pub stretches: Vec<Stretch>,
+}
+
+impl Event {
+    /// The key of each thread's `counters` by which the mean called `name` is divided.
+    pub fn divisor_of(name: &str) -> String {
+        format!("{name} calls")
+    }
 }
 
 /// What one value of an event covers.

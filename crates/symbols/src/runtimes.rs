@@ -100,7 +100,13 @@ static RUNTIMES: [Runtime; 8] = [
     Runtime {
         libraries: &["libpapi"],
         prefixes: &["PAPI_"],
-        crates: &["nonius_papi", "nonius_counters", "nonius_intercept", "nonius_kernel"],
+        crates: &[
+            "nonius_papi",
+            "nonius_appio",
+            "nonius_counters",
+            "nonius_intercept",
+            "nonius_kernel",
+        ],
         ..NONE
     },
 ];

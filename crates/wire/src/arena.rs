@@ -71,6 +71,8 @@ pub struct Header {
     pub collector: AtomicU32,
     /// How many of `attrs` each thread opens.
     pub counters: AtomicU32,
+    /// What the appio events need of the wrappers, or 0 if there are none.
+    pub appio_needs: AtomicU32,
     /// Not zero once a process of the job has gone out of the probe's sight.
     pub has_unprobed: AtomicU32,
     /// How many times a call has been added to `user_code`.

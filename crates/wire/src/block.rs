@@ -1,7 +1,7 @@
 //! A block: one thread's append-only list of records.
 
+use crate::hash;
 use crate::record::{Calls, Kind, Record};
-use crate::{Words, hash};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
@@ -132,7 +132,12 @@ impl Block {
 
     /// The tally of the record `calls`, which lies at word `at`.
     pub fn tally(&self, at: usize, calls: &Calls) -> Option<&[AtomicU64]> {
-        self.body.get(at + PREFIX_WORDS + Calls::COUNT..)?.get(..calls.tally_words())
+        self.words::<Calls>(at, calls.tally_words())
+    }
+
+    /// The first `count` words that follow the record at word `at`.
+    pub fn words<R: Kind>(&self, at: usize, count: usize) -> Option<&[AtomicU64]> {
+        self.body.get(at + PREFIX_WORDS + R::COUNT..)?.get(..count)
     }
 
     /// The block's state, or `None` if it was overwritten.

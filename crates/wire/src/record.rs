@@ -237,6 +237,15 @@ records! {
         /// The bytes since its last such record.
         bytes: u64,
     }
+
+    /// The thread's appio tally follows, then how many of the files that it opened it has not closed.
+    19 AppioTally {}
+
+    /// The thread has closed a file that counts in another's [`AppioTally`].
+    20 ClosedForOther {
+        /// That thread's serial.
+        opener: u64,
+    }
 }
 
 /// The most frames of a stack that are recorded.

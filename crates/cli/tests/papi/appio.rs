@@ -1,6 +1,8 @@
 //! The appio component, in each way that a program can come by the library.
 
-use crate::support::{Job, assert_contains, build, build_with, installed, passed, source};
+use crate::support::{
+    Io, Job, NONIUS, assert_contains, build, build_with, installed, passed, source,
+};
 
 /// Each changes the names that a program's calls are bound to, or when and where they are bound.
 const BUILDS: [&[&str]; 4] = [
@@ -42,9 +44,7 @@ fn events_are_exact(job: &Job, way: &[&str]) {
     job.empty_work();
     passed(job.run(&[&job.path("bin/appio_events")]));
     if !way.contains(&"-static") {
-        let report = job.report();
-        let copy = report.files.iter().find(|file| file.path.ends_with("/copy")).unwrap();
-        assert_eq!((copy.write_calls, copy.write_bytes), (2, 50));
+        assert_eq!(job.report().file("copy"), Io::written(2, 50));
     }
 }
 
@@ -114,4 +114,28 @@ fn a_static_program_keeps_its_own_definition_of_a_call() {
     job.write("own.c", "int send(void) { return 0; }\n");
     let flags = [&job.path("own.c"), "-static", "-lpapi"];
     job.bare(&[&build_linked(&job, "first_count", &flags)]).exited(0);
+}
+
+#[test]
+fn nonius_run_gives_the_numbers_of_the_library() {
+    let mut job = Job::new();
+    let listing = job.bare(&[NONIUS, "events", "appio:::"]).exited(0).stdout;
+    let names: Vec<_> =
+        listing.split_whitespace().filter(|it| it.starts_with("appio:::")).collect();
+    assert_eq!(names.len(), 53, "{listing}");
+    job.options(&["-e", &names.join(",")]);
+    let program = build(&job, "appio_totals");
+    let printed = job.run(&[&[program.as_str()], &names[..]].concat()).exited(0).stdout;
+    let mut numbers = printed.lines().map(|line| line.parse::<u64>().unwrap());
+    let (report, tid) = (job.report(), numbers.next().unwrap());
+    for name in names {
+        let (library, probe) =
+            (numbers.next().unwrap(), report.thread(tid).counters[name].unwrap());
+        assert!(library > 0, "the steps leave out {name}");
+        // The probe's wrappers enclose the library's, and so does their time.
+        assert!(
+            probe == library || name.ends_with("_USEC") && probe > library,
+            "{name}: {probe}, {library}"
+        );
+    }
 }

@@ -19,6 +19,7 @@ const COMMANDS: &[&str] = &[
     "overflow",
     "profile",
     "threads",
+    "appio_sets",
     "PAPI_EVENTS=PAPI_TOT_INS fortran_free",
     "unprivileged pmu_counting",
     "unprivileged pmu_overflow",
@@ -78,6 +79,14 @@ fn write_library_to_link_against(job: &Job) {
     let empty: String =
         symbols.stdout.lines().map(|name| format!("void {name}() {{}}\n")).collect();
     job.write("work/empty.c", empty);
-    job.bare(&[COMPILER, "-shared", "-Wl,-soname,libpapi.so.7.2", "empty.c", "-o", "libpapi.so"])
-        .exited(0);
+    job.bare(&[
+        COMPILER,
+        "-w",
+        "-shared",
+        "-Wl,-soname,libpapi.so.7.2",
+        "empty.c",
+        "-o",
+        "libpapi.so",
+    ])
+    .exited(0);
 }

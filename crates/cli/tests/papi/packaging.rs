@@ -37,13 +37,15 @@ fn the_header_is_strict_c_and_cpp() {
 }
 
 #[test]
-fn the_exports_are_the_declared_calls_and_the_fortran_routines() {
+fn the_exports_are_the_declared_calls_the_fortran_routines_and_wrappers() {
     let prototypes = crate::header_facts::prototypes(&installed("include"));
     let declared: BTreeSet<_> = prototypes.into_keys().collect();
     assert_eq!(declared.len(), 96);
     let mut exports = exports();
     assert_eq!(symbols(&["-g", "--defined-only", &installed("lib/libpapi.a")]), exports);
-    exports.retain(|name| !name.to_lowercase().starts_with("papif_"));
+    let c_library = Job::new().bare(&["cc", "-print-file-name=libc.so.6"]).exited(0).stdout;
+    let wrapped = symbols(&["-D", "--defined-only", "--without-symbol-versions", c_library.trim()]);
+    exports.retain(|name| !name.to_lowercase().starts_with("papif_") && !wrapped.contains(name));
     assert_eq!(exports, declared);
 }
 

@@ -10,6 +10,7 @@ macro_rules! cases {
     };
 }
 
+mod appio;
 mod blind_spots;
 mod books;
 mod clocks;

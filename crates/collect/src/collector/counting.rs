@@ -3,6 +3,7 @@
 use crate::ledger::{CountSource, Ledger};
 use crate::os::arena::Arena;
 use crate::os::descriptors::{into_counter, listen_for_counters};
+use nonius_appio::Sums;
 use nonius_counters::{Plan, Planned, ReapedIo, Source, Totals};
 use nonius_perf::{Counter, Reading};
 use nonius_profile::{
@@ -28,6 +29,8 @@ const DETACHED: &str = "the kernel detaches counters from a program that is setu
                         capabilities or is not readable; run a readable copy without those rights";
 const NEVER_STARTED: &str = "the counter for the whole machine never ran; see `nonius doctor`";
 const NO_ROOM: &str = "its counters do not fit beside those of the threads; count fewer events";
+const NO_CALLS: &str = "appio events are counted by the probe, which was at work in no process; \
+                        for a static program, link it with libpapi.a and count them there";
 
 pub struct Counting {
     plan: Plan,
@@ -67,6 +70,7 @@ impl Counting {
                     .for_each(|(word, value)| word.store(value, Relaxed));
             }
             header.counters.store(attrs.len() as u32, Relaxed);
+            header.appio_needs.store(plan.call_needs().0, Relaxed);
         }
         let unprobed_root = arena.is_none().then(|| plan.open_main_thread(pid)).flatten();
         Self {
@@ -176,12 +180,12 @@ impl Counting {
             if let Some(counters) = self.unprobed_root.as_ref().filter(|_| process.root)
                 && let Some(main) = process.threads.first_mut()
             {
-                main.counters = self.named_counts(&read(counters), &main.usage);
+                main.counters = self.named_counts(&read(counters), &main.usage, None);
             }
             let is_detached = is_detached(process);
             if is_detached {
                 for thread in &mut process.threads {
-                    thread.counters = self.named_counts(&[], &thread.usage);
+                    thread.counters = self.named_counts(&[], &thread.usage, None);
                 }
             }
             let mut counts = process.threads.iter().flat_map(|thread| thread.counters.values());
@@ -204,12 +208,26 @@ impl Counting {
         [(Gap::CountersLost, self.lost), (Gap::CountersDetached, detached)]
     }
 
-    pub fn events(&self, ledger: &Ledger, start_unix_ns: u64, wall_ns: u64) -> Vec<Event> {
+    pub fn events(
+        &self,
+        ledger: &Ledger,
+        gaps: &BTreeMap<Gap, u64>,
+        start_unix_ns: u64,
+        wall_ns: u64,
+    ) -> Vec<Event> {
         let events = self.plan.events.iter().zip(self.totals.read()).enumerate();
         let events = events.map(|(index, (planned, total))| {
             let mut event = self.describe(index, planned, total);
             event.total_is_short =
                 self.plan.uses_io(index) && !(self.io_is_final && ledger.all_are_reaped());
+            if self.plan.uses_calls(index) {
+                let blinding = [Gap::MemoryFull, Gap::Damaged, Gap::StdioUnseen];
+                event.total_is_short = blinding.iter().any(|gap| gaps.contains_key(gap));
+                event.is_mean = self.plan.calls_in_mean(index, &Sums::ZERO).is_some();
+                if !ledger.has_probed_processes() {
+                    event.unavailable = Some(NO_CALLS.into());
+                }
+            }
             if event.scope == Scope::Node {
                 let level = self.totals.level(index);
                 let level = level.map(|it| Level { min: it.min, mean: it.mean, max: it.max });
@@ -266,8 +284,13 @@ impl Counting {
         }
     }
 
-    fn named_counts(&self, readings: &[Reading], usage: &Usage) -> BTreeMap<String, Count> {
-        let counted = self.plan.thread_counts(readings);
+    fn named_counts(
+        &self,
+        readings: &[Reading],
+        usage: &Usage,
+        calls: Option<&Sums>,
+    ) -> BTreeMap<String, Count> {
+        let counted = self.plan.thread_counts_with(readings, calls);
         let switches = usage
             .voluntary_switches
             .zip(usage.involuntary_switches)
@@ -279,14 +302,23 @@ impl Counting {
             };
             Some((event.name.clone(), count))
         });
-        named.collect()
+        let weights = self.plan.events.iter().enumerate().filter_map(|(index, event)| {
+            let value = self.plan.calls_in_mean(index, calls?)?;
+            Some((Event::divisor_of(&event.name), Count { value, ..Count::default() }))
+        });
+        named.chain(weights).collect()
     }
 }
 
 impl CountSource for Counting {
-    fn counts(&self, serials: &[u64], usage: &Usage) -> BTreeMap<String, Count> {
+    fn counts(
+        &self,
+        serials: &[u64],
+        usage: &Usage,
+        calls: Option<&Sums>,
+    ) -> BTreeMap<String, Count> {
         let readings = serials.iter().find_map(|serial| self.readings.get(serial));
-        self.named_counts(readings.map_or(&[], Vec::as_slice), usage)
+        self.named_counts(readings.map_or(&[], Vec::as_slice), usage, calls)
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Drain<'a> {
 struct Reader {
     position: usize,
     tallies: Vec<Watched>,
+    /// Where the thread's appio tally lies, if it is in this block.
+    appio: Option<usize>,
     is_damaged: bool,
     /// How many of `tallies` have their site.
     located: usize,
@@ -133,6 +135,7 @@ impl Reader {
                     ledger.files.open(&watched.subject.key);
                     self.tallies.push(watched);
                 }
+                Record::AppioTally(_) => self.appio = Some(self.position),
                 Record::Module(module) => {
                     let tail: Vec<u8> = entry.tail(0).collect();
                     let (build_id, path) = tail.split_at_checked(module.build_id_bytes as usize)?;
@@ -160,6 +163,7 @@ impl Reader {
     }
 
     fn fold(&mut self, block: &Block, ledger: &mut Ledger, now: &Calibration, last: bool) {
+        self.appio.inspect(|&at| ledger.read_appio(block, at));
         // A file's open, reads and close lie together, and its row is found once for them all.
         for alike in self.tallies.chunk_by_mut(|first, second| first.subject == second.subject) {
             let grown = alike.iter_mut().filter_map(|watched| {

@@ -248,7 +248,7 @@ impl Collector<'_> {
             start_unix_ns: self.clock.start_unix_ns,
             wall_ns,
             complete,
-            events: self.counting.events(&self.ledger, self.clock.start_unix_ns, wall_ns),
+            events: self.counting.events(&self.ledger, &gaps, self.clock.start_unix_ns, wall_ns),
             gaps,
             mounts: self.ledger.files.mounts.used(),
             totals_only: false,

@@ -2,6 +2,7 @@
 
 use super::row::{Row, ThreadRow};
 use super::{Ledger, ROOT, books};
+use nonius_appio::Sums;
 use nonius_profile::store::Changes;
 use nonius_profile::{
     self as profile, Count, Ending, Gap, Io, Process, Profile, Run, Thread, Unprobed,
@@ -17,8 +18,13 @@ const LAUNCHER_GROWTH_BYTES: u64 = 4 << 20;
 
 /// Knows what each thread counted.
 pub trait CountSource {
-    /// The counts, by event name, of the thread with these serials and this usage.
-    fn counts(&self, serials: &[u64], usage: &profile::Usage) -> BTreeMap<String, Count>;
+    /// The counts, by event name, of the thread with these serials, this usage and these calls.
+    fn counts(
+        &self,
+        serials: &[u64],
+        usage: &profile::Usage,
+        calls: Option<&Sums>,
+    ) -> BTreeMap<String, Count>;
 }
 
 impl Ledger {
@@ -243,7 +249,7 @@ impl Ledger {
             wall_ns: end_ns.saturating_sub(thread.start_ns),
             // What it did before executing a program without the probe is not its whole I/O.
             io: io.filter(|io| row.is_probed() || io.read_calls != 0 || io.write_calls != 0),
-            counters: counts.counts(&thread.serials, &usage),
+            counters: counts.counts(&thread.serials, &usage, self.appio.of(row, thread).as_ref()),
             usage,
             totals_only: false,
         }

@@ -4,6 +4,7 @@
 //! sampler. Times are nanoseconds since the run's start.
 
 mod account;
+mod appio;
 mod books;
 mod files;
 mod records;
@@ -67,6 +68,7 @@ pub struct Ledger {
     spawns: HashMap<u64, (usize, Launch)>,
     /// By thread serial.
     thread_io: HashMap<u64, ThreadIo>,
+    appio: appio::Tallies,
     /// Serials of threads whose counters can be closed.
     ended_threads: Vec<u64>,
     pub files: Files,
@@ -86,6 +88,7 @@ impl Ledger {
             changed: BTreeSet::new(),
             spawns: HashMap::new(),
             thread_io: HashMap::new(),
+            appio: appio::Tallies::default(),
             ended_threads: Vec::new(),
             files: Files::default(),
             sites: Sites::default(),
@@ -118,6 +121,11 @@ impl Ledger {
     /// Whether every process was seen to be waited for, which hands its totals to its parent.
     pub fn all_are_reaped(&self) -> bool {
         self.rows.iter().all(|row| row.reaped.is_some())
+    }
+
+    /// Whether the probe is, or was to the end, at work in any process.
+    pub fn has_probed_processes(&self) -> bool {
+        self.rows.iter().any(Row::is_probed)
     }
 
     pub fn has_live_processes(&self) -> bool {

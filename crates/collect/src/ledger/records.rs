@@ -76,7 +76,9 @@ impl Ledger {
                 let own = &mut process.thread(reads.tid, process.start_ns).readings.own_read_bytes;
                 *own = own.saturating_add(reads.bytes);
             }
-            Record::Forked(_) | Record::Image(_) | Record::Calls(_) | Record::Module(_) => {}
+            Record::ClosedForOther(closed) => self.appio.close_for(closed.opener),
+            Record::Forked(_) | Record::Image(_) => {}
+            Record::Calls(_) | Record::Module(_) | Record::AppioTally(_) => {}
         }
         if self.rows[row].is_gone {
             // The sampler saw it gone before these records were read.

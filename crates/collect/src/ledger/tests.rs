@@ -15,7 +15,12 @@ const COMMAND: u32 = 100;
 struct NoCounts;
 
 impl CountSource for NoCounts {
-    fn counts(&self, _: &[u64], _: &profile::Usage) -> BTreeMap<String, Count> {
+    fn counts(
+        &self,
+        _: &[u64],
+        _: &profile::Usage,
+        _: Option<&nonius_appio::Sums>,
+    ) -> BTreeMap<String, Count> {
         BTreeMap::new()
     }
 }

@@ -7,7 +7,7 @@
 
 pub mod direct;
 mod redirect;
-mod streams;
+pub mod streams;
 
 use crate::image::Image;
 use crate::symbols::{self, Object};
@@ -19,6 +19,9 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 pub trait Switched: Observer {
     /// While this is false, calls go straight on.
     fn is_on() -> bool;
+    /// If it is on, whether it may work just now. The wrappers of [`define_hooks!`](crate::define_hooks)
+    /// do not ask.
+    fn is_allowed() -> bool;
     /// A stream is about to write its buffer while it is false.
     fn note_unseen_flush(stream: Stream);
 }
@@ -93,7 +96,8 @@ impl Hook {
 /// The objects up to the C library. They were loaded at start-up, and never change.
 fn searched() -> impl Iterator<Item = &'static Object> {
     let mut is_past = false;
-    symbols::all_objects().take_while(move |it| !core::mem::replace(&mut is_past, it.is_c_library()))
+    symbols::all_objects()
+        .take_while(move |it| !core::mem::replace(&mut is_past, it.is_c_library()))
 }
 
 fn is_own(object: &Object) -> bool {
@@ -133,7 +137,7 @@ pub unsafe fn install<O: Switched>(hooks: Hooks) -> Result<(), Blind> {
         if !is_static() {
             redirect::calls(hooks.iter().copied().flatten().copied())?;
         }
-        streams::chain::<O>().ok_or(Blind::Streams)
+        streams::chain_linked::<O>().ok_or(Blind::Streams)
     }
 }
 
@@ -143,8 +147,6 @@ macro_rules! define_hooks {
     ($observer:ty) => {
         $crate::with_io_calls!(define_hook_rows, $observer);
         $crate::with_io_calls!(define_syscall_wrapper, $observer);
-        $crate::define_hook_rows!(@hook $observer, vdprintf, (fd, format, rest), i32, prints(fd));
-        $crate::define_hook_rows!(@hook $observer, __vdprintf_chk, (fd, level, format, rest), i32, prints(fd));
         $crate::define_hook_rows!(@hook $observer, syscall, (number, a, b, c, d, e, f), isize, any(number, [a, b, c, d, e, f]));
 
         static VARIADIC: [$crate::hooks::Hook; 2] = {
@@ -176,29 +178,16 @@ macro_rules! define_hooks {
 #[macro_export]
 macro_rules! define_hook_rows {
     ($observer:ty; $([$($name:ident)*] [$($number:ident)*] $arguments:tt -> $result:ty: $effect:ident $inputs:tt;)*) => {
-        $($crate::define_hook_rows! { @choose $effect {
+        $($crate::if_hooked! { $effect {
             $($crate::define_hook_rows!(@hook $observer, $name, $arguments, $result, $effect $inputs);)*
         } {} })*
 
         /// For [`install`]($crate::hooks::install). `dprintf` relies on `vdprintf`, and so follows it.
         pub static HOOKS: $crate::hooks::Hooks = &[
-            $($crate::define_hook_rows!(@choose $effect { &[$(&$name::HOOK),*] } { &[] }),)*
-            &[&vdprintf::HOOK, &__vdprintf_chk::HOOK, &VARIADIC[0], &VARIADIC[1], &syscall::HOOK],
+            $($crate::if_hooked!($effect { &[$(&$name::HOOK),*] } { &[] }),)*
+            &[&VARIADIC[0], &VARIADIC[1], &syscall::HOOK],
         ];
     };
-    (@choose accepts $hooked:tt {$($left:tt)*}) => { $($left)* };
-    (@choose connects $hooked:tt {$($left:tt)*}) => { $($left)* };
-    (@choose controls $hooked:tt {$($left:tt)*}) => { $($left)* };
-    (@choose creates $hooked:tt {$($left:tt)*}) => { $($left)* };
-    (@choose creates_pair $hooked:tt {$($left:tt)*}) => { $($left)* };
-    (@choose examines $hooked:tt {$($left:tt)*}) => { $($left)* };
-    (@choose maps $hooked:tt {$($left:tt)*}) => { $($left)* };
-    (@choose names $hooked:tt {$($left:tt)*}) => { $($left)* };
-    (@choose removes $hooked:tt {$($left:tt)*}) => { $($left)* };
-    (@choose submits $hooked:tt {$($left:tt)*}) => { $($left)* };
-    (@choose uses $hooked:tt {$($left:tt)*}) => { $($left)* };
-    (@choose watches $hooked:tt {$($left:tt)*}) => { $($left)* };
-    (@choose $effect:ident {$($hooked:tt)*} $left:tt) => { $($hooked)* };
     (@hook $observer:ty, $name:ident, $($row:tt)*) => {
         $crate::with_words!($name, define_hook_rows, $observer, $name, $($row)*);
     };
@@ -241,6 +230,25 @@ macro_rules! define_hook_rows {
             }
         }
     };
+}
+
+/// Expands to its first block if calls with that effect have hooks, and else to its second.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! if_hooked {
+    (accepts $hooked:tt {$($left:tt)*}) => { $($left)* };
+    (connects $hooked:tt {$($left:tt)*}) => { $($left)* };
+    (controls $hooked:tt {$($left:tt)*}) => { $($left)* };
+    (creates $hooked:tt {$($left:tt)*}) => { $($left)* };
+    (creates_pair $hooked:tt {$($left:tt)*}) => { $($left)* };
+    (examines $hooked:tt {$($left:tt)*}) => { $($left)* };
+    (maps $hooked:tt {$($left:tt)*}) => { $($left)* };
+    (names $hooked:tt {$($left:tt)*}) => { $($left)* };
+    (removes $hooked:tt {$($left:tt)*}) => { $($left)* };
+    (submits $hooked:tt {$($left:tt)*}) => { $($left)* };
+    (uses $hooked:tt {$($left:tt)*}) => { $($left)* };
+    (watches $hooked:tt {$($left:tt)*}) => { $($left)* };
+    ($effect:ident {$($hooked:tt)*} $left:tt) => { $($hooked)* };
 }
 
 /// Names what a hook passes on: the registers for arguments, whether or not the function uses them.

@@ -3,6 +3,7 @@
 use super::Switched;
 use crate::image::Image;
 use crate::stdio::{self, Entries};
+use crate::symbols::Object;
 use crate::{Stream, Word, cancellable};
 use core::ffi::c_int;
 use core::mem::transmute;
@@ -22,15 +23,35 @@ type Seek = cancellable!(fn(Stream, i64, c_int) -> isize);
 type Close = cancellable!(fn(Stream) -> c_int);
 
 unsafe extern "C" {
-    static _IO_file_jumps: [AtomicUsize; FIRST_ENTRY + 3];
+    static _IO_file_jumps: usize;
 }
 
+/// Hooks the streams of the C library that this code is linked to.
+///
 /// # Safety
 /// As for [`install`](super::install).
-pub unsafe fn chain<O: Switched>() -> Option<()> {
+pub(super) unsafe fn chain_linked<O: Switched>() -> Option<()> {
+    let address = &raw const _IO_file_jumps as usize;
+    // SAFETY: that is the table, and its image.
+    unsafe { chain_at::<O>(Image::holding(address)?, address) }
+}
+
+/// Hooks the streams of `library`, with no call to the loader.
+///
+/// # Safety
+/// It must be the C library, and this may be called only once.
+pub unsafe fn chain<O: Switched>(library: &Object) -> Option<()> {
+    // SAFETY: the C library maps its own header at its base, and holds the table.
+    unsafe { chain_at::<O>(Image::at(library.base()), library.symbol(b"_IO_file_jumps")?) }
+}
+
+unsafe fn chain_at<O: Switched>(image: Image, address: usize) -> Option<()> {
     // SAFETY: the table is longer than this, and has had this order since the library's start.
-    let main_table = unsafe { &_IO_file_jumps };
-    let present = [0, 1, 2].map(|index| main_table[FIRST_ENTRY + index].load(Relaxed));
+    let main_table = unsafe { &*(address as *const [AtomicUsize; FIRST_ENTRY + 3]) };
+    let present = {
+        let [.., read, write, seek] = main_table;
+        [read.load(Relaxed), write.load(Relaxed), seek.load(Relaxed)]
+    };
     NEXT.iter().zip(present).for_each(|(next, entry)| next.store(entry, Release));
     let hooks = [on_read::<O> as *const (), on_write::<O> as *const (), on_seek::<O> as *const ()];
     let closers = [on_close::<O, 0> as Close, on_close::<O, 1>, on_close::<O, 2>];
@@ -46,11 +67,13 @@ pub unsafe fn chain<O: Switched>() -> Option<()> {
             entries[3].store(closer as usize, Release);
         }
     };
-    let address = main_table.as_ptr() as usize;
-    // SAFETY: that is the table, and its image.
-    unsafe {
-        stdio::edit_tables(Image::holding(address)?, address, [present[0], present[1]], replace)
-    }
+    // SAFETY: the caller has found the table in that image.
+    unsafe { stdio::edit_tables(image, address, [present[0], present[1]], replace) }
+}
+
+#[inline(always)]
+fn observes<O: Switched>() -> bool {
+    O::is_on() && O::is_allowed()
 }
 
 /// Keeps the work of observing out of a hook, so that one that is off needs no stack frame.
@@ -70,7 +93,7 @@ cancellable! {
         let next = |stream, data, size| unsafe {
             transmute::<usize, Transfer>(NEXT[0].load(Acquire))(stream, data, size)
         };
-        if !O::is_on() {
+        if !observes::<O>() {
             return next(stream, data, size);
         }
         apart(stream, data, size, move |stream, data, size| {
@@ -85,7 +108,7 @@ cancellable! {
         let next = |stream, data, size| unsafe {
             transmute::<usize, Transfer>(NEXT[1].load(Acquire))(stream, data, size)
         };
-        if !O::is_on() {
+        if !observes::<O>() {
             O::note_unseen_flush(stream);
             return next(stream, data, size);
         }
@@ -99,7 +122,7 @@ cancellable! {
     fn on_seek<O: Switched>(stream: Stream, offset: i64, whence: c_int) -> isize {
         // SAFETY: the library calls this in place of the earlier entry, with its arguments.
         let next = || unsafe { transmute::<usize, Seek>(NEXT[2].load(Acquire))(stream, offset, whence) };
-        if O::is_on() { O::seek_for(stream, offset, whence, next) } else { next() }
+        if observes::<O>() { O::seek_for(stream, offset, whence, next) } else { next() }
     }
 }
 
@@ -107,6 +130,6 @@ cancellable! {
     fn on_close<O: Switched, const WAY: usize>(stream: Stream) -> c_int {
         // SAFETY: the library calls this in place of the earlier entry, with its argument.
         let next = || unsafe { transmute::<usize, Close>(NEXT_CLOSE[WAY].load(Acquire))(stream) };
-        if O::is_on() { stdio::shuts::<O>(stream, next) } else { next() }
+        if observes::<O>() { stdio::shuts::<O>(stream, next) } else { next() }
     }
 }

@@ -18,4 +18,4 @@ mod wait;
 pub use exec::real_execve;
 
 #[rustfmt::skip]
-nonius_intercept::export_io_calls!(crate::files::Probe);
+nonius_intercept::export_io_calls!(crate::files::Probe, crate::appio::Appio);

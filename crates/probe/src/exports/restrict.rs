@@ -9,7 +9,7 @@ use crate::session::Session;
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::SeqCst;
 use nonius_intercept::{Word, next};
-use nonius_kernel::seccomp::tolerates_probe;
+use nonius_kernel::seccomp::{tolerates, tolerates_probe};
 use nonius_wire::record::{Restricting, Unrestricted};
 
 /// What a call asks for.
@@ -68,10 +68,11 @@ impl Request {
     unsafe fn is_tolerable(self) -> bool {
         let Self::Filter(address) = self else { return false };
         // SAFETY: the caller's promise that the filter can be read.
-        tolerates_probe(unsafe {
+        let filter = unsafe {
             let program = &*(address as *const libc::sock_fprog);
             core::slice::from_raw_parts(program.filter, program.len.into())
-        })
+        };
+        tolerates_probe(filter) && tolerates(filter, crate::appio::extra_syscalls())
     }
 }
 

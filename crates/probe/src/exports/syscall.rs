@@ -2,10 +2,12 @@
 
 use super::restrict::Request;
 use super::{exec, wait, wrap_io_syscall};
+use crate::appio::Appio;
 use crate::environment::List;
 use crate::launch::Target;
 use crate::usage::record_exit;
 use core::ffi::{c_int, c_long};
+use nonius_intercept::hooks::Switched;
 use nonius_intercept::{Word, next};
 
 #[unsafe(no_mangle)]
@@ -51,7 +53,25 @@ unsafe extern "C" fn syscall(
             }),
             libc::SYS_prctl => Request::of_prctl(a, b, c).around(as_given),
             libc::SYS_seccomp => Request::of_seccomp(a, c).around(as_given),
+            _ if Appio::is_on() => with_appio(number, [a, b, c, d, e, f]),
             _ => wrap_io_syscall(number, [a, b, c, d, e, f], as_given),
         }
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn with_appio(number: c_long, arguments: [Word; 6]) -> isize {
+    mod appio {
+        nonius_intercept::with_io_calls!(define_syscall_wrapper, super::Appio);
+    }
+    let [a, b, c, d, e, f] = arguments;
+    // SAFETY: the function's type, and the program's own arguments.
+    unsafe {
+        let real = next!(syscall: fn(c_long, Word, Word, Word, Word, Word, Word) -> isize);
+        let alone = || wrap_io_syscall(number, arguments, || real(number, a, b, c, d, e, f));
+        // Behind a pointer, or each of appio's cases would hold a copy of all the probe's.
+        let alone: &dyn Fn() -> isize = &alone;
+        if Appio::is_allowed() { appio::wrap_io_syscall(number, arguments, alone) } else { alone() }
     }
 }

@@ -59,6 +59,7 @@ static void files(void) {
     STEP(FAILS(read(-1, data, 1), EBADF); FAILS(read(1 << 30, data, 1), EBADF); FAILS(write(-7, data, 1), EBADF),
          READS(2, 0, 0) WRITES(1, 0, 0) "READ_ERR=2 WRITE_ERR=1");
     STEP(errno = EDOM; pread(fd, data, 1, 0); lseek(fd, 0, SEEK_SET); EQUAL(errno, EDOM), READS(1, 1, 1) SEEKS(1, 123));
+    STEP(lseek(fd, 5L << 30, SEEK_SET); lseek(fd, 0, SEEK_SET), SEEKS(2, 5368709120));
 
     void *vast = mmap(NULL, 5L << 30, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     CHECK(vast != MAP_FAILED);
