@@ -193,6 +193,8 @@ macro_rules! define_wrappers {
         unsafe extern "C" fn $name($($argument: $crate::Word),*) -> $result {
             use $crate::hooks::Switched;
             $crate::define_wrappers!(@define #[inline(never)] alone, $observer, $name, ($($argument),*), $result, $effect $inputs);
+            // Out of the way, since each page of code that is touched costs every exec.
+            #[unsafe(link_section = ".observed_twice")]
             #[cold]
             #[inline(never)]
             unsafe extern "C" fn both($($argument: $crate::Word),*) -> $result {
