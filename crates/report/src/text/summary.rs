@@ -15,6 +15,8 @@ const MOST_LINES: usize = 22;
 /// A blank line and a header.
 const LINES_AROUND_A_TABLE: usize = 2;
 const LEAST_ROWS: usize = 2;
+/// More would mostly be an interpreter's own files.
+const MOST_FILE_ROWS: usize = 10;
 const MOST_COUNTER_LINES: usize = 4;
 
 /// A job on one screen: at most 22 lines at 80 columns, each ending in a newline.
@@ -42,7 +44,7 @@ fn lay_out(profile: &Profile, files: &Files, counter_lines: usize, style: &Style
     ]
     .concat();
     let programs = Programs::of(profile);
-    let wanted = [programs.rows_wanted(), files.rows_wanted()];
+    let wanted = [programs.rows_wanted(), files.rows_wanted().min(MOST_FILE_ROWS)];
     // What was not measured comes before the tails of the tables.
     let least_for_tables = tables(wanted) * (LINES_AROUND_A_TABLE + LEAST_ROWS);
     let for_notes = MOST_LINES.saturating_sub(head.len() + least_for_tables + 1);
@@ -55,7 +57,7 @@ fn lay_out(profile: &Profile, files: &Files, counter_lines: usize, style: &Style
         true if free >= programs.len() + 3 => {
             labelled("Files", Ink::Bold, vec!["no reads or writes seen".to_owned()], style)
         }
-        _ => files.lines(file_rows, style),
+        _ => files.lines(file_rows.min(MOST_FILE_ROWS), style),
     };
     paragraphs([head, programs, files, foot])
 }
