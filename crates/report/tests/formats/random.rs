@@ -21,6 +21,7 @@ pub fn job(seed: u64) -> Profile {
         requested: true,
         total_is_short: rng.bool(),
         may_be_negative: rng.bool(),
+        is_mean: rng.bool(),
         stretches: maybe(rng, |rng| list(rng, stretch)).unwrap_or_default(),
     });
     let gaps = [
