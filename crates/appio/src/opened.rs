@@ -12,9 +12,14 @@ use nonius_kernel::{file_status, getpid};
 /// The process whose descriptors these are. The child of `vfork` shares the memory, but not them.
 static OWNER: AtomicU32 = AtomicU32::new(0);
 
-/// Makes the calling process the owner, with no file open.
-pub fn start_afresh() {
+/// Makes the calling process the owner.
+pub fn adopt() {
     OWNER.store(getpid(), Relaxed);
+}
+
+/// Likewise, with no file open. For a process that has one thread.
+pub fn start_afresh() {
+    adopt();
     descriptors::between(0, u32::MAX).for_each(|(_, entry)| entry.opener.store(0, Relaxed));
 }
 

@@ -5,8 +5,14 @@
 
 use crate::descriptors::{self, Entry};
 use core::ffi::c_int;
+use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use nonius_intercept::Stream;
+
+const MOST_UNCOUNTED: u32 = (1 << 27) - 1;
+
+/// Numbers the stretches of time in which every call was observed.
+static RUN: AtomicU32 = AtomicU32::new(0);
 
 /// The state of a stream's reading. It changes in one step, since we do not hold the stream's lock.
 #[derive(Clone, Copy, Default)]
@@ -19,20 +25,26 @@ struct Reading {
     /// The calls of `fread` and `fseek` that are under way.
     callers: u8,
     /// Tells this state from an equal one before it.
-    changes: u16,
+    changes: u8,
 }
 
 impl Reading {
-    fn unpack(word: u64) -> Self {
-        let (is_counted, callers) = ((word >> 32) as u8 != 0, (word >> 40) as u8);
-        Self { uncounted: word as u32, is_counted, callers, changes: (word >> 48) as u16 }
+    /// What was written in an earlier run is void, since calls have gone unobserved in between.
+    fn unpack(word: u64, run: u32) -> Self {
+        let changes = (word >> 36) as u8;
+        if word >> 44 != u64::from(run) {
+            return Self { changes, ..Self::default() };
+        }
+        let (is_counted, callers) = (word >> 27 & 1 == 1, (word >> 28) as u8);
+        Self { uncounted: word as u32 & MOST_UNCOUNTED, is_counted, callers, changes }
     }
 
-    fn pack(self) -> u64 {
+    fn pack(self, run: u32) -> u64 {
         u64::from(self.uncounted)
-            | u64::from(self.is_counted) << 32
-            | u64::from(self.callers) << 40
-            | u64::from(self.changes.wrapping_add(1)) << 48
+            | u64::from(self.is_counted) << 27
+            | u64::from(self.callers) << 28
+            | u64::from(self.changes.wrapping_add(1)) << 36
+            | u64::from(run) << 44
     }
 
     /// The uncounted bytes that have been taken since the last look.
@@ -43,16 +55,17 @@ impl Reading {
     fn looked(self, stream: Stream) -> Self {
         let is_ours = self.callers == 0 && !self.is_counted;
         let unread = stream.unread().filter(|_| is_ours).unwrap_or(0);
-        Self { uncounted: unread.try_into().unwrap_or(u32::MAX), ..self }
+        Self { uncounted: unread.min(MOST_UNCOUNTED.into()) as u32, ..self }
     }
 }
 
 /// Applies `change`, which may run again, and returns what it gave beside the new state.
 fn update<T>(entry: &Entry, change: impl Fn(Reading) -> (Reading, T)) -> T {
+    let run = RUN.load(Relaxed) % (1 << 20);
     loop {
         let word = entry.reading.load(Acquire);
-        let (next, result) = change(Reading::unpack(word));
-        if entry.reading.compare_exchange(word, next.pack(), AcqRel, Relaxed).is_ok() {
+        let (next, result) = change(Reading::unpack(word, run));
+        if entry.reading.compare_exchange(word, next.pack(run), AcqRel, Relaxed).is_ok() {
             return result;
         }
     }
@@ -136,7 +149,13 @@ pub(crate) fn close(fd: c_int) {
     }
 }
 
-/// Forgets what is known of the read buffers, after a time in which no call was observed.
+/// Forgets what is known of the read buffers, after a time in which no call was observed. Threads
+/// that begin the same `run` at once all call this, and only the first has any effect.
+pub fn begin_run(run: u32) {
+    RUN.fetch_max(run, Relaxed);
+}
+
+/// Does the same for a forked child, which has one thread.
 pub fn start_afresh() {
-    descriptors::between(0, u32::MAX).for_each(|(_, entry)| entry.reading.store(0, Relaxed));
+    RUN.fetch_add(1, Relaxed);
 }

@@ -88,6 +88,15 @@ static void resets_and_sums(void) {
     EQUAL(PAPI_start(set), PAPI_OK);
     fprintf(stream, "%20d", 1), fclose(stream);
     HOLDS(PAPI_stop(set, values), 20);
+
+    // What is read between two runs counts in neither.
+    set = SET("READ_BYTES"), stream = fopen("/dev/zero", "r");
+    for (int run = 0; run < 3; run++) {
+        EQUAL(PAPI_start(set), PAPI_OK);
+        EQUAL(fread(data, 1, 10, stream), 10);
+        HOLDS(PAPI_stop(set, values), 10);
+        EQUAL(fread(data, 1, 100, stream), 100);
+    }
 }
 
 static void own_io(void) {

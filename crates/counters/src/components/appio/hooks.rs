@@ -17,7 +17,9 @@ static INSTALLED: OnceBox<Result<(), Blind>> = OnceBox::new();
 
 /// Whether the calls can be seen, as far as that can be told without changing anything.
 pub(super) fn check() -> Result<(), Unavailable> {
-    INSTALLED.get().copied().unwrap_or_else(|| hooks::check(HOOKS)).map_err(explain)
+    static CHECKED: OnceBox<Result<(), Blind>> = OnceBox::new();
+    let checked = || CHECKED.get_or_init(|| Box::new(hooks::check(HOOKS)));
+    INSTALLED.get().unwrap_or_else(checked).map_err(explain)
 }
 
 pub(super) fn install() -> Result<(), Unavailable> {

@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 /// A token for an open file is its number among all that were opened, above its thread's.
 const THREAD_BITS: u32 = 24;
 
-/// How many meters are running, in any thread.
-static RUNNING: AtomicU32 = AtomicU32::new(0);
+/// In the low half, how many meters are running in any thread. In the high half, how often that has
+/// fallen to none.
+static RUNNING: AtomicU64 = AtomicU64::new(0);
 static FILES_OPENED: AtomicU64 = AtomicU64::new(0);
 pub(super) static PROCESS: Scope = Scope::new(0);
 
@@ -49,17 +50,16 @@ impl Scope {
     }
 
     pub fn want(&self, needs: Needs) {
-        if RUNNING.load(SeqCst) == 0 {
-            opened::start_afresh();
-            streams::start_afresh();
-        }
-        RUNNING.fetch_add(1, SeqCst);
+        opened::adopt();
+        streams::begin_run((RUNNING.fetch_add(1, SeqCst) >> 32) as u32);
         self.meters(needs).for_each(|meters| _ = meters.fetch_add(1, SeqCst));
     }
 
     pub fn release(&self, needs: Needs) {
         self.meters(needs).for_each(|meters| _ = meters.fetch_sub(1, SeqCst));
-        RUNNING.fetch_sub(1, SeqCst);
+        let _ = RUNNING.fetch_update(SeqCst, SeqCst, |it| {
+            Some(if it as u32 > 1 { it - 1 } else { ended(it) })
+        });
     }
 
     /// How many of its files are open, of those that came after the first `earlier` of all.
@@ -67,6 +67,10 @@ impl Scope {
         let is_own = |token: u64| self.thread == 0 || token % (1 << THREAD_BITS) == self.thread;
         opened::tokens().filter(|&token| token >> THREAD_BITS > earlier && is_own(token)).count()
     }
+}
+
+fn ended(running: u64) -> u64 {
+    ((running >> 32) + 1) << 32
 }
 
 pub(super) fn files_opened() -> u64 {
@@ -78,7 +82,7 @@ pub(super) fn stop_all() {
     let stop = |scope: &Scope| scope.wanted.iter().for_each(|meters| meters.store(0, Relaxed));
     stop(&PROCESS);
     with_scope(stop);
-    RUNNING.store(0, Relaxed);
+    RUNNING.store(ended(RUNNING.load(Relaxed)), Relaxed);
 }
 
 /// The event sets of this process.
@@ -87,7 +91,7 @@ pub struct Sets;
 impl Host for Sets {
     #[inline(always)]
     fn is_counting() -> bool {
-        RUNNING.load(Relaxed) != 0
+        RUNNING.load(Relaxed) as u32 != 0
     }
 
     fn needs() -> Needs {
