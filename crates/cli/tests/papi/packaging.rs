@@ -15,8 +15,15 @@ pub fn symbols(arguments: &[&str]) -> BTreeSet<String> {
     names.map(|(name, _)| name.to_owned()).collect()
 }
 
-pub fn exports() -> BTreeSet<String> {
+fn all_exports() -> BTreeSet<String> {
     symbols(&["-D", "--defined-only", &installed("lib/libpapi.so")])
+}
+
+/// Without the wrappers of the C library's functions.
+pub fn exports() -> BTreeSet<String> {
+    let c_library = Job::new().bare(&["cc", "-print-file-name=libc.so.6"]).exited(0).stdout;
+    let wrapped = symbols(&["-D", "--defined-only", "--without-symbol-versions", c_library.trim()]);
+    &all_exports() - &wrapped
 }
 
 fn dynamic_section(job: &Job, file: &str) -> String {
@@ -41,11 +48,9 @@ fn the_exports_are_the_declared_calls_the_fortran_routines_and_wrappers() {
     let prototypes = crate::header_facts::prototypes(&installed("include"));
     let declared: BTreeSet<_> = prototypes.into_keys().collect();
     assert_eq!(declared.len(), 96);
+    assert_eq!(symbols(&["-g", "--defined-only", &installed("lib/libpapi.a")]), all_exports());
     let mut exports = exports();
-    assert_eq!(symbols(&["-g", "--defined-only", &installed("lib/libpapi.a")]), exports);
-    let c_library = Job::new().bare(&["cc", "-print-file-name=libc.so.6"]).exited(0).stdout;
-    let wrapped = symbols(&["-D", "--defined-only", "--without-symbol-versions", c_library.trim()]);
-    exports.retain(|name| !name.to_lowercase().starts_with("papif_") && !wrapped.contains(name));
+    exports.retain(|name| !name.to_lowercase().starts_with("papif_"));
     assert_eq!(exports, declared);
 }
 

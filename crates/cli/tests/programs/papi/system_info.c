@@ -58,7 +58,7 @@ static void addresses(void) {
     EQUAL(option.exe_info, info);
     OK(PAPI_get_opt(PAPI_SHLIBINFO, &option));
     EQUAL(option.shlib_info, PAPI_get_shared_lib_info());
-    CHECK(strstr(library_with(dlsym(RTLD_DEFAULT, "fopen"))->name, "/libc"));
+    CHECK(strstr(library_with(dlsym(RTLD_DEFAULT, "fclose"))->name, "/libc"));
     int before = option.shlib_info->count;
     void *loaded = dlopen("libm.so.6", RTLD_NOW);
     CHECK(loaded && strstr(library_with(dlsym(loaded, "cos"))->name, "/libm"));
