@@ -49,6 +49,8 @@ impl Run {
         self.complete &= other.complete;
         self.totals_only |= other.totals_only;
         self.mounts.extend(other.mounts);
+        self.region_cost = self.region_cost.take().max(other.region_cost);
+        self.misuses.extend(other.misuses);
         if self.command.is_empty() {
             self.command = other.command;
         }

@@ -1,6 +1,6 @@
 //! Processes and threads.
 
-use crate::{Balance, Count, Io, KernelIo, Text};
+use crate::{Balance, Count, Io, KernelIo, Region, Text};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -113,6 +113,9 @@ pub struct Thread {
     pub totals_only: bool,
     /// Its counts by event name. An event that is absent was not counted in this thread.
     pub counters: BTreeMap<String, Count>,
+    /// The regions that it entered.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub regions: Vec<Region>,
 }
 
 /// The kernel's accounting for a thread or a process.

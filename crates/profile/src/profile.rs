@@ -38,6 +38,10 @@ pub struct Run {
     /// It was saved in the first format, which has only the totals of reads and writes.
     #[serde(skip)]
     pub totals_only: bool,
+    /// What measuring a region costs, if the job has any. Of several hosts, the highest.
+    pub region_cost: Option<crate::RegionCost>,
+    /// The wrong uses of regions and calipers.
+    pub misuses: std::collections::BTreeSet<crate::Misuse>,
 }
 
 /// A cap, drop or blind spot. Each comes with a number, whose meaning is given here.
@@ -64,4 +68,7 @@ pub enum Gap {
     /// Rows of closed pipes and sockets past [`MOST_CLOSED_CHANNELS`](crate::MOST_CLOSED_CHANNELS).
     /// I/O totals stay exact, in the rows `(other pipes)` and `(other sockets)`.
     ChannelsFolded,
+    /// Calls of regions that were not measured, for want of memory or because a signal handler
+    /// made them while its thread was itself beginning or ending one.
+    RegionsLost,
 }

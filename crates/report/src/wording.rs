@@ -176,6 +176,11 @@ fn gap_wording(gap: Gap, number: u64) -> (&'static str, String, &'static str) {
             "What moves through POSIX AIO, libaio or io_uring is missing from the files' totals. \
              If the program has a synchronous mode, measure that.",
         ),
+        Gap::RegionsLost => (
+            "regions-lost",
+            format!("{} of regions went unmeasured", some("call")),
+            "Memory ran out, or a signal handler marked a region while its thread was marking one.",
+        ),
         Gap::ChannelsFolded => (
             "channels-folded",
             format!(

@@ -250,6 +250,8 @@ impl Collector<'_> {
             complete,
             events: self.counting.events(&self.ledger, &gaps, self.clock.start_unix_ns, wall_ns),
             gaps,
+            region_cost: None,
+            misuses: Default::default(),
             mounts: self.ledger.files.mounts.used(),
             totals_only: false,
         }

@@ -252,6 +252,7 @@ impl Ledger {
             counters: counts.counts(&thread.serials, &usage, self.appio.of(row, thread).as_ref()),
             usage,
             totals_only: false,
+            regions: Vec::new(),
         }
     }
 }
