@@ -5,6 +5,9 @@
 ///
 /// While the [`Switched`](crate::hooks::Switched) observer `$extra` is on, it wraps the calls that
 /// [`hooks`](crate::hooks) would. While it is off, that costs one branch.
+///
+/// The wrappers lie in sections of their own, so that the code which every process runs stays on
+/// few pages.
 #[macro_export]
 macro_rules! export_io_calls {
     ($observer:ty, $extra:ty) => {
@@ -113,8 +116,6 @@ macro_rules! with_io_calls {
             [fstatat fstatat64] [SYS_newfstatat] (directory, path, status, flags) -> i32: examines(directory, path, status, STAT_MODE);
             [__fxstatat __fxstatat64] [] (version, directory, path, status, flags) -> i32: examines(directory, path, status, STAT_MODE);
             [statx] [SYS_statx] (directory, path, flags, wanted, status) -> i32: examines(directory, path, status, STATX_MODE);
-            [access] [] (path, mode) -> i32: names(Stat, CWD, path);
-            [faccessat] [SYS_faccessat SYS_faccessat2] (directory, path, mode, flags) -> i32: names(Stat, directory, path);
             [rename] [SYS_rename] (path, new) -> i32: names(Rename, CWD, path);
             [renameat] [] (directory, path, new_directory, new) -> i32: names(Rename, directory, path);
             [renameat2] [SYS_renameat2] (directory, path, new_directory, new, flags) -> i32: names(Rename, directory, path);
@@ -162,6 +163,7 @@ macro_rules! define_syscall_wrapper {
         /// # Safety
         /// `arguments` must be those that `call` passes.
         #[allow(unused_variables, unused_unsafe)]
+        #[unsafe(link_section = ".wrappers")]
         pub unsafe fn wrap_io_syscall(
             number: core::ffi::c_long,
             arguments: [$crate::Word; 6],
@@ -193,7 +195,6 @@ macro_rules! define_wrappers {
         unsafe extern "C" fn $name($($argument: $crate::Word),*) -> $result {
             use $crate::hooks::Switched;
             $crate::define_wrappers!(@define #[inline(never)] alone, $observer, $name, ($($argument),*), $result, $effect $inputs);
-            // Out of the way, since each page of code that is touched costs every exec.
             #[unsafe(link_section = ".observed_twice")]
             #[cold]
             #[inline(never)]
@@ -213,6 +214,7 @@ macro_rules! define_wrappers {
     };
     (@define #[$attribute:meta] $wrapper:ident, $observer:ty, $name:ident, ($($argument:ident),*), $result:ty, moves_plainly($number:ident, $($input:expr),*)) => {
         #[$attribute]
+        #[unsafe(link_section = ".wrappers")]
         unsafe extern "C" fn $wrapper($($argument: $crate::Word),*) -> isize {
             // SAFETY: the function, and the system call that is all it makes, get the program's
             // own arguments.
@@ -227,6 +229,7 @@ macro_rules! define_wrappers {
     };
     (@define #[$attribute:meta] $wrapper:ident, $observer:ty, $name:ident, ($($argument:ident),*), $result:ty, $effect:ident $inputs:tt) => {
         #[$attribute]
+        #[unsafe(link_section = ".wrappers")]
         #[allow(clippy::unused_unit)]
         unsafe extern "C" fn $wrapper($($argument: $crate::Word),*) -> $result {
             // SAFETY: the real function gets the program's own arguments, which the row describes.

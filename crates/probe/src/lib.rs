@@ -4,7 +4,7 @@
 //! starts no thread, keeps no descriptor, writes no file and leaves `errno` alone. It has no way
 //! to panic, which a test checks, and on any trouble it stops measuring and passes calls on.
 //!
-//! There are two speeds. A transfer on a known descriptor adds to a tally and nothing else
+//! There are two speeds. A call that the thread has made before adds to a tally and nothing else
 //! ([`files`]). All other work happens in a [`session::Session`], with signals blocked, so that a
 //! handler that calls a wrapper never meets half-made state.
 

@@ -80,7 +80,6 @@ pub enum Operation {
     Write,
     Open,
     Close,
-    /// `stat` and `access`.
     Stat,
     Seek,
     /// `fsync`, `fdatasync` and `sync_file_range`.

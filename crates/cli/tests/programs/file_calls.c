@@ -33,7 +33,7 @@ static void direct(void) {
     MUST(mmap(0, 8192, PROT_READ, MAP_PRIVATE, fd, 0) != MAP_FAILED);
     MUST(mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
     MUST(close(fd) == 0 && rename("top/sub/direct.tmp", "top/sub/renamed") == 0);
-    MUST(stat("top/sub/renamed", &status) == 0 && access("top/sub/renamed", R_OK) == 0);
+    MUST(stat("top/sub/renamed", &status) == 0 && lstat("top/sub/renamed", &status) == 0);
     MUST(unlink("top/sub/renamed") == 0);
 }
 

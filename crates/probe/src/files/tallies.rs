@@ -132,7 +132,8 @@ fn find_by_walking(slot: &Slot, number: usize, registers: &Registers) -> Option<
     let stack = sites.find(registers)?;
     let tally = slot.tallies.get((stack.key(), number))?;
     if let Some(route) = sites.route(stack, registers).filter(|it| it.follow(registers).is_some()) {
-        slot.routes.iter().fold(Some(route), |later, place| place.replace(later));
+        let mut later = Some(route);
+        slot.routes.iter().for_each(|place| later = place.replace(later));
     }
     Some(tally)
 }
