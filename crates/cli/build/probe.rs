@@ -3,7 +3,7 @@
 use crate::shim::{self, Shim};
 use std::hash::{DefaultHasher, Hasher};
 
-const CRATES: [&str; 5] = ["probe", "appio", "intercept", "kernel", "wire"];
+const CRATES: [&str; 6] = ["probe", "perf", "appio", "intercept", "kernel", "wire"];
 
 const SETTINGS: &str = r#"
 crate-type = ["cdylib"]

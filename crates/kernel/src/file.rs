@@ -39,6 +39,14 @@ impl Descriptor {
         self.0
     }
 
+    /// The same under a number that few programs reach, yet that keeps the kernel's table small.
+    pub fn move_high(self) -> Option<Self> {
+        // SAFETY: this command takes a number.
+        let copy =
+            |least: usize| unsafe { syscall!(SYS_fcntl, self.0, libc::F_DUPFD_CLOEXEC, least) };
+        [768, 192, 48].into_iter().find_map(|least| Self::own(copy(least)).ok())
+    }
+
     /// Reads once at `offset`, and returns the part of `buffer` that was filled.
     pub fn read_at<'a>(&self, offset: u64, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
         let length = self.fill(offset, buffer);

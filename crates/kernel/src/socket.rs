@@ -54,12 +54,12 @@ pub fn message(part: &mut libc::iovec, rights: &mut Rights, descriptors: usize) 
 }
 
 /// Sends copies of `descriptors` to the socket `name`. They wait in its queue, so the sender
-/// need not wait for the receiver.
+/// need not wait for the receiver. Returns the connection.
 pub fn send(
     name: u64,
     mut label: CounterLabel,
     descriptors: &[Option<Descriptor>],
-) -> Result<(), Errno> {
+) -> Result<Descriptor, Errno> {
     let mut rights = Rights::default();
     for (place, descriptor) in rights.descriptors.iter_mut().zip(descriptors.iter().flatten()) {
         *place = descriptor.number();
@@ -71,6 +71,29 @@ pub fn send(
     // SAFETY: the address, the message and what it points to outlive the calls, which only read.
     unsafe {
         syscall!(SYS_connect, socket.number(), &raw const address, size_of_val(&address))?;
-        syscall!(SYS_sendmsg, socket.number(), &raw const message, libc::MSG_NOSIGNAL).map(drop)
+        syscall!(SYS_sendmsg, socket.number(), &raw const message, libc::MSG_NOSIGNAL)?;
     }
+    Ok(socket)
+}
+
+/// Waits for an answer on `link`, or for its end. Signals must be blocked.
+pub fn wait(link: &Descriptor, seconds: i64) {
+    let mut wanted = libc::pollfd { fd: link.number(), events: libc::POLLIN, revents: 0 };
+    let mut left = libc::timespec { tv_sec: seconds, tv_nsec: 0 };
+    // SAFETY: the kernel reads and writes only these two.
+    let _ = unsafe { syscall!(SYS_ppoll, &raw mut wanted, 1, &raw mut left, 0) };
+}
+
+/// Gives `each` the descriptors of the answer that has come on `link`, if one has.
+pub fn receive(link: &Descriptor, each: impl FnMut(Descriptor)) {
+    let (mut rights, mut byte) = (Rights::default(), 0u8);
+    let mut part = libc::iovec { iov_base: (&raw mut byte).cast(), iov_len: 1 };
+    let mut message = message(&mut part, &mut rights, MAX_COUNTERS);
+    // SAFETY: the kernel writes within the buffers that the message describes.
+    let _ =
+        unsafe { syscall!(SYS_recvmsg, link.number(), &raw mut message, libc::MSG_CMSG_CLOEXEC) };
+    // SAFETY: they have just been written through the message's pointer.
+    let descriptors = unsafe { (&raw const rights.descriptors).read_volatile() };
+    let given = descriptors.into_iter().map_while(|fd| usize::try_from(fd).ok());
+    given.filter_map(|fd| Descriptor::own(Ok(fd)).ok()).for_each(each);
 }

@@ -29,7 +29,7 @@ pub use attr::{Access, Attr, Domain};
 pub use counter::{Counter, Target};
 pub use errno::Errno;
 pub use overflow::{Cause, CpuTimer, Interruption, install_handler, overflow_signal};
-pub use page::{Page, Reader};
+pub use page::{Page, Reader, View};
 pub use process::Process;
 pub use reach::reaches_kernel;
 pub use reading::Reading;

@@ -53,16 +53,10 @@ impl Page {
     /// Maps the page of `counter`, which must count the calling thread alone. `None` if the
     /// processor's registers may not be read.
     pub fn map(counter: &Counter) -> Result<Option<Self>, Errno> {
-        let (length, descriptor) = (size_of::<Layout>(), counter.descriptor());
-        // SAFETY: the kernel chooses the address, and rounds the length up to a page.
-        let address = unsafe {
-            syscall!(SYS_mmap, 0, length, libc::PROT_READ, libc::MAP_SHARED, descriptor, 0)
-        }?;
-        let process = Process::current();
-        let page = Self { layout: address as *const Layout, process, reader: Reader::current() };
-        // SAFETY: it was just mapped. Touching it now also keeps a page fault out of the counts.
-        let capabilities = unsafe { &*page.layout }.capabilities.load(Relaxed);
-        Ok((capabilities & MAY_READ_REGISTER != 0).then_some(page))
+        let layout = Layout::map(counter.descriptor())?;
+        let page = Self { layout, process: Process::current(), reader: Reader::current() };
+        // SAFETY: it was just mapped.
+        Ok(unsafe { &*layout }.allows_reading().then_some(page))
     }
 
     /// The count so far. `None` in any other thread, and while the event is not in a register.
@@ -72,21 +66,99 @@ impl Page {
         if self.reader != reader {
             return None;
         }
-        // SAFETY: the page stays mapped in this process until the drop.
-        let layout = unsafe { &*self.layout };
+        // SAFETY: the page stays mapped in this process until the drop, and this is its thread.
+        unsafe { (*self.layout).read() }
+    }
+}
+
+/// A counter's page, for a user that keeps track of threads and forks itself.
+#[derive(Clone, Copy, Debug)]
+pub struct View(*const Layout);
+
+impl View {
+    /// As [`Page::map`].
+    pub fn map(descriptor: core::ffi::c_int) -> Option<Self> {
+        let view = Self(Layout::map(descriptor).ok()?);
+        // SAFETY: it was just mapped, and is not used after it is unmapped.
+        unsafe {
+            if (*view.0).allows_reading() {
+                return Some(view);
+            }
+            view.unmap();
+        }
+        None
+    }
+
+    /// The count so far, also while the event is not in a register.
+    ///
+    /// # Safety
+    /// The page must be mapped, and of a counter of the calling thread.
+    #[inline(always)]
+    pub unsafe fn read(self) -> Option<u64> {
+        // SAFETY: the caller's promise.
+        let layout = unsafe { &*self.0 };
         loop {
-            // The kernel writes from this CPU, so only the compiler could reorder what we see.
             let sequence = layout.sequence.load(Relaxed);
             compiler_fence(SeqCst);
-            let number = layout.index.load(Relaxed).checked_sub(1)?;
+            let count = match layout.index.load(Relaxed) {
+                0 => Some(layout.offset.load(Relaxed)),
+                // SAFETY: the caller's promise.
+                _ => unsafe { layout.read() },
+            };
+            compiler_fence(SeqCst);
+            if layout.sequence.load(Relaxed) == sequence {
+                return count;
+            }
+        }
+    }
+
+    /// # Safety
+    /// The page must be mapped in this process, and no copy of the view may be used again.
+    pub unsafe fn unmap(self) {
+        // SAFETY: the caller's promise.
+        let _ = unsafe { syscall!(SYS_munmap, self.0, size_of::<Layout>()) };
+    }
+}
+
+impl Layout {
+    fn map(descriptor: core::ffi::c_int) -> Result<*const Self, Errno> {
+        // SAFETY: the kernel chooses the address, and rounds the length up to a page.
+        let address = unsafe {
+            syscall!(
+                SYS_mmap,
+                0,
+                size_of::<Self>(),
+                libc::PROT_READ,
+                libc::MAP_SHARED,
+                descriptor,
+                0
+            )
+        }?;
+        Ok(address as *const Self)
+    }
+
+    /// Touching the page here also keeps a page fault out of the counts.
+    fn allows_reading(&self) -> bool {
+        self.capabilities.load(Relaxed) & MAY_READ_REGISTER != 0
+    }
+
+    /// # Safety
+    /// The page must be of a counter of the calling thread.
+    #[inline(always)]
+    unsafe fn read(&self) -> Option<u64> {
+        loop {
+            // The kernel writes from this CPU, so only the compiler could reorder what we see.
+            let sequence = self.sequence.load(Relaxed);
+            compiler_fence(SeqCst);
+            let number = self.index.load(Relaxed).checked_sub(1)?;
             // SAFETY: a counter of this thread has an index only while the thread may read it.
             let raw = unsafe { register::read(number) }?;
             // The register counts up to zero from below, so its top bit is a sign.
-            let unused_bits = u32::from(layout.width.load(Relaxed)).wrapping_neg();
+            let unused_bits = u32::from(self.width.load(Relaxed)).wrapping_neg();
             let counted = (raw.wrapping_shl(unused_bits) as i64).wrapping_shr(unused_bits);
-            let count = layout.offset.load(Relaxed).wrapping_add_signed(counted);
+            let count = self.offset.load(Relaxed).wrapping_add_signed(counted);
             compiler_fence(SeqCst);
-            if layout.sequence.load(Relaxed) == sequence {
+            if self.sequence.load(Relaxed) == sequence {
                 return Some(count);
             }
         }
@@ -98,7 +170,7 @@ impl Drop for Page {
         // A child never had the page, and may have mapped something else at its address.
         if self.process.is_current() {
             // SAFETY: this value owns the mapping.
-            let _ = unsafe { syscall!(SYS_munmap, self.layout, size_of::<Layout>()) };
+            unsafe { View(self.layout).unmap() };
         }
     }
 }

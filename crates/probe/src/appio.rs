@@ -83,7 +83,7 @@ fn new_share() -> Option<Share> {
     let account = &session.thread().appio.0;
     // A signal handler may have been quicker.
     if account.get().is_none() {
-        let (block, words) = session.log.start_words(&AppioTally {}, &[0; TALLY_WORDS + 1])?;
+        let (block, words) = session.log.start_words(&AppioTally {}, &[0; TALLY_WORDS + 1], &[])?;
         let (tally, rest) = words.split_first_chunk()?;
         let thread = session.log.owner.thread;
         account.set(Some(Share { tally, open_files: rest.first()?, block, thread }));

@@ -32,4 +32,5 @@ fn open_and_send(header: &Header, thread: u64) -> Result<(), Errno> {
         *counter = Some(Descriptor::own(opened)?);
     }
     socket::send(header.socket.load(Relaxed), [header.secret.load(Relaxed), thread], counters)
+        .map(drop)
 }

@@ -147,6 +147,7 @@ unsafe fn prepare(
         process: child.unwrap_or(session.membership.process),
         pid: if child.is_some() { 0 } else { session.membership.pid },
         namespace: session.membership.namespace,
+        counters: session.counters,
     };
     let thread = session.thread();
     let (mut extended, is_nested) = (None, thread.workspace.in_use.get());

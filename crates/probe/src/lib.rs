@@ -25,6 +25,7 @@ mod log;
 mod memory;
 mod pool;
 mod process;
+mod regions;
 mod session;
 mod sites;
 mod thread;

@@ -80,8 +80,9 @@ impl Log {
         &mut self,
         record: &R,
         words: &[u64],
+        tail: &[u8],
     ) -> Option<(&'static Block, &'static [AtomicU64])> {
-        let Some((block, at)) = self.append(record, words, &[]) else {
+        let Some((block, at)) = self.append(record, words, tail) else {
             arena::header()?.dropped_records.fetch_add(1, Relaxed);
             return None;
         };

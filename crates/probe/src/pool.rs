@@ -38,6 +38,14 @@ impl Pool {
         // SAFETY: the memory is zeroed, aligned, given out once and never unmapped.
         Some(unsafe { core::slice::from_raw_parts(start.as_ptr(), count) })
     }
+
+    /// A copy of `text` with a zero after it.
+    pub fn keep_with_zero(&self, text: &[u8]) -> Option<&'static [u8]> {
+        let copy = self.take::<Cell<u8>>(text.len() + 1)?;
+        copy.iter().zip(text).for_each(|(to, &from)| to.set(from));
+        // SAFETY: a cell has the layout of its byte, and nothing else refers to these.
+        Some(unsafe { &*(core::ptr::from_ref(copy) as *const [u8]) })
+    }
 }
 
 /// A slice that a signal handler may replace with a longer one while it is being read.

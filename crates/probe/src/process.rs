@@ -128,7 +128,12 @@ unsafe fn start(handoff: &Handoff, arguments: Strings) -> Option<()> {
     let identity = identify(handoff.process, handoff.namespace);
     let membership = Membership::new(handoff.process, header.next_serial(), identity, Origin::Exec);
     MEMBERSHIP.0.set(membership);
+    // A thread keeps its counters through `exec`.
+    let has_counters = handoff.pid == identity.pid;
     let serial = MAIN_THREAD.bind(membership, |state| {
+        if has_counters {
+            state.counters = handoff.counters;
+        }
         state.log.write(&Image {
             identity,
             name: rusage::own_name(),
@@ -139,8 +144,7 @@ unsafe fn start(handoff: &Handoff, arguments: Strings) -> Option<()> {
     });
     // SAFETY: no session can be open yet.
     books::open(unsafe { &mut *MAIN_THREAD.state.get() });
-    // A thread keeps its counters through `exec`.
-    if handoff.pid != identity.pid {
+    if !has_counters {
         counters::start(serial);
     }
     thread::watch_for_end(1);

@@ -7,6 +7,7 @@ use crate::log::{Log, TallyWords};
 use crate::memory::Zeroed;
 use crate::pool::Pool;
 use crate::process::{self, Membership};
+use crate::regions::Regions;
 use crate::session::Session;
 use crate::sites::Sites;
 use crate::{appio, arena, counters, tls, usage};
@@ -35,6 +36,7 @@ pub struct Thread {
     pub pool: Pool,
     pub slots: FdTable<Slot>,
     pub appio: appio::Account,
+    pub regions: Regions,
     /// Bytes that the probe has read and not yet declared.
     pub own_reads: Cell<u64>,
     /// A session has `state`.
@@ -73,6 +75,8 @@ pub struct State {
     pub tid: u32,
     /// The I/O totals of the children that were reaped so far.
     pub reaped_io: Option<KernelIo>,
+    /// The serial under which the collector has its counters.
+    pub counters: u64,
     /// It has started a tally of transfers.
     pub has_transfers: bool,
     pub words: TallyWords,
@@ -98,6 +102,7 @@ impl Thread {
     pub fn bind(&'static self, membership: Membership, introduce: impl FnOnce(&mut State)) -> u64 {
         self.slots.entries().for_each(|(_, slot)| slot.abandon());
         self.appio.abandon();
+        self.regions.abandon();
         self.workspace.reclaim();
         self.own_reads.set(0);
         self.taken.store(false, Relaxed);
@@ -110,6 +115,7 @@ impl Thread {
         (state.membership, state.tid, state.has_transfers) = (membership, gettid(), false);
         state.reaped_io = (membership.origin != process::Origin::Exec).then(KernelIo::default);
         self.tid.store(state.tid, Relaxed);
+        state.counters = thread;
         introduce(state);
         state.log.write(&ThreadStart { tid: state.tid });
         thread
@@ -167,6 +173,7 @@ impl Thread {
     fn hand_in_blocks(&self) {
         self.slots.entries().for_each(|(_, slot)| slot.retire());
         self.appio.retire();
+        self.regions.retire();
         // SAFETY: the state's thread is gone, and the caller took it off the list.
         unsafe { &mut *self.state.get() }.log.close();
         self.tid.store(0, Relaxed);
@@ -205,6 +212,7 @@ extern "C" fn on_end(round: *mut c_void) {
     }
     if let Some(mut session) = Session::enter() {
         usage::record_own_thread(&mut session, true);
+        session.thread().regions.end_thread();
         session.thread().offer();
     }
 }

@@ -49,7 +49,7 @@ impl Place {
 }
 
 /// What a thread sends to the collector with its counters' descriptors: the arena's secret, then
-/// its own serial.
+/// its own serial. With no descriptors, it asks for copies of those that were sent under that serial.
 pub type CounterLabel = [u64; 2];
 
 /// The start of the first segment. All zeros is a valid start.
@@ -75,6 +75,12 @@ pub struct Header {
     pub appio_needs: AtomicU32,
     /// Not zero once a process of the job has gone out of the probe's sight.
     pub has_unprobed: AtomicU32,
+    /// The flags of [`region`](crate::region).
+    pub region_options: AtomicU32,
+    /// Not zero once a thread has set out to find what a region costs.
+    pub calibrated: AtomicU32,
+    /// Calls that marked a region and could not be measured.
+    pub lost_regions: AtomicU64,
     /// How many times a call has been added to `user_code`.
     pub verdicts: AtomicU32,
     /// The last serial number given out.

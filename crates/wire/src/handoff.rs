@@ -18,6 +18,8 @@ word_structs! {
         pid: u32,
         /// Its parent's PID namespace, as in [`Identity`](crate::record::Identity).
         namespace: u64,
+        /// With `pid`, the serial under which the thread sent its counters.
+        counters: u64,
     }
 }
 
@@ -60,17 +62,23 @@ mod tests {
 
     #[test]
     fn survives_the_environment() {
-        let handoff =
-            Handoff { segment: 0, secret: u64::MAX, process: 16, pid: 4711, namespace: 0 };
+        let handoff = Handoff {
+            segment: 0,
+            secret: u64::MAX,
+            process: 16,
+            pid: 4711,
+            namespace: 0,
+            counters: 7,
+        };
         let mut value = std::vec::Vec::new();
         handoff.format(|byte| value.push(byte));
-        assert_eq!(value, b"0,ffffffffffffffff,10,1267,0,");
+        assert_eq!(value, b"0,ffffffffffffffff,10,1267,0,7,");
         assert_eq!(Handoff::parse(&value), Some(handoff));
     }
 
     #[test]
     fn refuses_a_value_that_is_cut_short_or_garbled() {
         assert_eq!(Handoff::parse(b"0,1,2,"), None);
-        assert_eq!(Handoff::parse(b"0,1,2,x,4,"), None);
+        assert_eq!(Handoff::parse(b"0,1,2,x,4,5,"), None);
     }
 }

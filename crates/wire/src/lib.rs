@@ -16,6 +16,7 @@ mod handoff;
 pub mod hash;
 mod operation;
 pub mod record;
+pub mod region;
 mod socket;
 pub mod tally;
 mod usage;

@@ -3,6 +3,7 @@
 //! Processes, images and threads go by serial numbers, unique in a run, because the kernel reuses
 //! its ids. An image is a process between its creation or one `exec` and the next.
 
+use crate::region::{Fault, Mark};
 use crate::words::word_structs;
 use crate::{KernelIo, Maybe, Name, Operation, Usage, Verdict, Words, tally};
 
@@ -245,6 +246,34 @@ records! {
     20 ClosedForOther {
         /// That thread's serial.
         opener: u64,
+    }
+
+    /// A region at one place in the thread's tree. Its [words](crate::region) follow, then its name.
+    30 Region {
+        /// Its number in the thread, from 1.
+        id: u32,
+        /// That of the region around it, or 0.
+        parent: u32,
+        /// How it was marked.
+        mark: Mark,
+        /// For a function, the id of its [`Module`].
+        module: u64,
+        /// A function's offset in that, or a caliper's point.
+        offset: u64,
+        /// How many counts its words end with.
+        counts: u32,
+    }
+
+    /// The tail holds the label of one of the thread's calipers.
+    31 Label {
+        /// Its point.
+        point: u32,
+    }
+
+    /// A call that marks a region was wrong. The tail holds the name, or the point in decimal.
+    32 Misuse {
+        /// How.
+        fault: Fault,
     }
 }
 

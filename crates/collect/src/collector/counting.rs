@@ -2,17 +2,18 @@
 
 use crate::ledger::{CountSource, Ledger};
 use crate::os::arena::Arena;
-use crate::os::descriptors::{into_counter, listen_for_counters};
+use crate::os::descriptors::{into_counter, lend_counters, listen_for_counters};
 use nonius_appio::Sums;
 use nonius_counters::{Plan, Planned, ReapedIo, Source, Totals};
 use nonius_perf::{Counter, Reading};
 use nonius_profile::{
     Count, Event, Gap, HostValue, Level, Process, Scope, Stretch, Thread, Unprobed, Usage,
 };
-use nonius_wire::MAX_COUNTERS;
+use nonius_wire::{MAX_COUNTERS, region};
 use rustix::io::Errno;
 use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SocketFlags, accept_with, recvmsg,
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, ReturnFlags, SocketFlags, accept_with,
+    recvmsg,
 };
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::IoSliceMut;
@@ -70,6 +71,11 @@ impl Counting {
                     .for_each(|(word, value)| word.store(value, Relaxed));
             }
             header.counters.store(attrs.len() as u32, Relaxed);
+            let flag =
+                |flag, is: fn(&Planned) -> bool| flag * u32::from(plan.events.iter().any(is));
+            let options = flag(region::READS_SLOWLY, |event| event.requested)
+                | flag(region::COUNTS_SWITCHES, |event| event.source == Source::ContextSwitches);
+            header.region_options.fetch_or(options, Relaxed);
             header.appio_needs.store(plan.call_needs().0, Relaxed);
         }
         let unprobed_root = arena.is_none().then(|| plan.open_main_thread(pid)).flatten();
@@ -139,7 +145,9 @@ impl Counting {
             }
             _ => Vec::new(),
         };
-        if counters.len() == self.per_thread && self.open.len() < self.most_open {
+        if counters.is_empty() && received.is_ok_and(|it| !it.flags.contains(ReturnFlags::CTRUNC)) {
+            self.open.get(&thread).inspect(|counters| lend_counters(&connection, counters));
+        } else if counters.len() == self.per_thread && self.open.len() < self.most_open {
             self.open.insert(thread, counters);
         } else {
             self.lost += 1;
@@ -319,6 +327,32 @@ impl CountSource for Counting {
     ) -> BTreeMap<String, Count> {
         let readings = serials.iter().find_map(|serial| self.readings.get(serial));
         self.named_counts(readings.map_or(&[], Vec::as_slice), usage, calls)
+    }
+
+    /// A region's own share of a counter's time is not known, so it is scaled as its thread is.
+    fn region_counts(
+        &self,
+        serials: &[u64],
+        values: &[u64],
+    ) -> (BTreeMap<String, u64>, Option<u16>) {
+        let whole = serials.iter().find_map(|serial| self.readings.get(serial));
+        let times = |index| whole.and_then(|all| all.get(index).copied()).unwrap_or_default();
+        let parts = values.iter().take(self.per_thread).enumerate();
+        let readings: Vec<_> =
+            parts.map(|(index, &value)| Reading { value, ..times(index) }).collect();
+        let switches = values.get(self.per_thread).copied();
+        let usage = Usage {
+            voluntary_switches: switches,
+            involuntary_switches: Some(0),
+            ..Usage::default()
+        };
+        let mut counts = self.named_counts(&readings, &usage, None);
+        counts.retain(|_, count| count.running_ns > 0 || count.enabled_ns == 0);
+        let scaled = counts.values().filter(|count| count.running_ns < count.enabled_ns);
+        let share =
+            |count: &Count| (1000.0 * count.running_ns as f64 / count.enabled_ns as f64) as u16;
+        let coverage = scaled.map(share).min();
+        (counts.into_iter().map(|(name, count)| (name, count.value)).collect(), coverage)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reading the shared memory, which the program may have written anything over.
 
+use super::region::WatchedRegion;
 use super::tally::Watched;
 use crate::clock::Calibration;
 use crate::ledger::{Ledger, Note};
@@ -24,6 +25,7 @@ pub struct Drain<'a> {
 struct Reader {
     position: usize,
     tallies: Vec<Watched>,
+    regions: Vec<WatchedRegion>,
     /// Where the thread's appio tally lies, if it is in this block.
     appio: Option<usize>,
     is_damaged: bool,
@@ -107,12 +109,13 @@ impl<'a> Drain<'a> {
         }
     }
 
-    pub fn gaps(&self) -> [(Gap, u64); 3] {
+    pub fn gaps(&self) -> [(Gap, u64); 4] {
         let header = self.arena.header();
         let is_header_damaged = header.secret.load(Relaxed) != self.arena.secret;
         [
             (Gap::MemoryFull, header.dropped_records.load(Relaxed)),
             (Gap::CountersLost, header.lost_counters.load(Relaxed).min(u64::MAX / 2)),
+            (Gap::RegionsLost, header.lost_regions.load(Relaxed)),
             (Gap::Damaged, self.damaged + u64::from(is_header_damaged)),
         ]
     }
@@ -135,6 +138,9 @@ impl Reader {
                     ledger.files.open(&watched.subject.key);
                     self.tallies.push(watched);
                 }
+                Record::Region(region) => {
+                    self.regions.push(WatchedRegion::new(self.position, region, &entry));
+                }
                 Record::AppioTally(_) => self.appio = Some(self.position),
                 Record::Module(module) => {
                     let tail: Vec<u8> = entry.tail(0).collect();
@@ -154,7 +160,9 @@ impl Reader {
     /// block that the scan has passed or not reached, so this says no once.
     fn locate(&mut self, ledger: &mut Ledger, header: &Header) -> bool {
         let new = &mut self.tallies[self.located..];
-        self.is_waiting = !self.is_waiting && !new.iter().all(|it| it.has_known_modules(ledger));
+        let are_known = new.iter().all(|tally| tally.has_known_modules(ledger))
+            && self.regions.iter().all(|region| region.has_known_module(ledger));
+        self.is_waiting = !self.is_waiting && !are_known;
         if !self.is_waiting {
             new.iter_mut().for_each(|watched| watched.locate(ledger, header));
             self.located = self.tallies.len();
@@ -164,6 +172,7 @@ impl Reader {
 
     fn fold(&mut self, block: &Block, ledger: &mut Ledger, now: &Calibration, last: bool) {
         self.appio.inspect(|&at| ledger.read_appio(block, at));
+        self.regions.iter().for_each(|region| region.read(block, ledger, now));
         // A file's open, reads and close lie together, and its row is found once for them all.
         for alike in self.tallies.chunk_by_mut(|first, second| first.subject == second.subject) {
             let grown = alike.iter_mut().filter_map(|watched| {

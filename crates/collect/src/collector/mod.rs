@@ -2,6 +2,7 @@
 
 mod counting;
 mod drain;
+mod region;
 mod sampler;
 mod schedule;
 mod tally;
@@ -250,8 +251,8 @@ impl Collector<'_> {
             complete,
             events: self.counting.events(&self.ledger, &gaps, self.clock.start_unix_ns, wall_ns),
             gaps,
-            region_cost: None,
-            misuses: Default::default(),
+            region_cost: self.ledger.region_cost(&self.counting),
+            misuses: self.ledger.regions.misuses.clone(),
             mounts: self.ledger.files.mounts.used(),
             totals_only: false,
         }

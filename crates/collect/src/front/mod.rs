@@ -17,6 +17,7 @@ use nonius_counters::Plan;
 use nonius_profile::Profile;
 use nonius_profile::store::{self, RunDir};
 use nonius_wire::Verdict;
+use nonius_wire::region::MARKS_FUNCTIONS;
 use program::Suspended;
 use std::ffi::OsString;
 use std::io::Read;
@@ -38,6 +39,8 @@ pub struct Job<'a> {
     pub probe: Option<&'a Path>,
     /// The events to count.
     pub plan: Plan,
+    /// Functions built with `-finstrument-functions` are regions.
+    pub functions: bool,
     /// Where to save the profile.
     pub store: Option<&'a RunDir>,
     /// Is told, before the program starts, of what will not be measured.
@@ -108,6 +111,7 @@ pub fn run(
 
     if let Some(header) = arena.as_ref().map(Arena::header) {
         header.slow_clock.store((source == Source::Monotonic).into(), Relaxed);
+        header.region_options.fetch_or(MARKS_FUNCTIONS * u32::from(job.functions), Relaxed);
         // The forks have taken long enough to give four digits.
         header.tick_rate.store(early_clock.calibrate().duration_ns(1 << 16) as u32, Relaxed);
     }

@@ -25,6 +25,14 @@ pub trait CountSource {
         usage: &profile::Usage,
         calls: Option<&Sums>,
     ) -> BTreeMap<String, Count>;
+
+    /// What the values that a region of that thread has read come to, by event name, and their
+    /// coverage if they are scaled.
+    fn region_counts(
+        &self,
+        serials: &[u64],
+        values: &[u64],
+    ) -> (BTreeMap<String, u64>, Option<u16>);
 }
 
 impl Ledger {
@@ -252,7 +260,7 @@ impl Ledger {
             counters: counts.counts(&thread.serials, &usage, self.appio.of(row, thread).as_ref()),
             usage,
             totals_only: false,
-            regions: Vec::new(),
+            regions: self.regions.of(thread, end_ns, counts),
         }
     }
 }

@@ -8,6 +8,7 @@ mod appio;
 mod books;
 mod files;
 mod records;
+mod regions;
 mod row;
 mod samples;
 mod sites;
@@ -73,6 +74,7 @@ pub struct Ledger {
     ended_threads: Vec<u64>,
     pub files: Files,
     pub sites: Sites,
+    pub regions: regions::Regions,
     images_without_stdio: u64,
 }
 
@@ -92,6 +94,7 @@ impl Ledger {
             ended_threads: Vec::new(),
             files: Files::default(),
             sites: Sites::default(),
+            regions: regions::Regions::default(),
             images_without_stdio: 0,
         };
         ledger.add_row(Identity { pid: root.pid, ppid: root.ppid, namespace: 0 }, None, 0);
@@ -165,8 +168,12 @@ impl Ledger {
             }
         }
         self.files.add(subject, file);
-        let row = owner.and_then(|owner| self.by_serial.get(&owner.process));
-        self.changed.extend(row);
+        owner.into_iter().for_each(|owner| self.touch(owner));
+    }
+
+    /// The owner's process differs from the last save.
+    pub fn touch(&mut self, owner: Owner) {
+        self.changed.extend(self.by_serial.get(&owner.process));
     }
 
     fn add_row(&mut self, identity: Identity, parent: Option<usize>, start_ns: u64) -> usize {

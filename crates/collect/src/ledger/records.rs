@@ -72,13 +72,15 @@ impl Ledger {
                 let thread = process.thread(totals.tid, process.start_ns);
                 thread.readings.enter(thread.serials.len().saturating_sub(1), totals);
             }
+            Record::Label(label) => self.regions.label(owner.thread, label, &tail),
+            Record::Misuse(misuse) => self.regions.report(misuse, &tail),
             Record::OwnReads(reads) => {
                 let own = &mut process.thread(reads.tid, process.start_ns).readings.own_read_bytes;
                 *own = own.saturating_add(reads.bytes);
             }
             Record::ClosedForOther(closed) => self.appio.close_for(closed.opener),
             Record::Forked(_) | Record::Image(_) => {}
-            Record::Calls(_) | Record::Module(_) | Record::AppioTally(_) => {}
+            Record::Calls(_) | Record::Module(_) | Record::Region(_) | Record::AppioTally(_) => {}
         }
         if self.rows[row].is_gone {
             // The sampler saw it gone before these records were read.

@@ -67,6 +67,8 @@ pub struct ThreadRow {
     pub name: Name,
     /// One for each image in which the probe saw it.
     pub serials: Vec<u64>,
+    /// When it came into each of those.
+    pub image_starts_ns: Vec<u64>,
     pub start_ns: u64,
     pub last_seen_ns: u64,
     pub has_ended: bool,
@@ -138,6 +140,7 @@ impl Row {
             thread = self.add_thread(tid, at_ns);
         }
         thread.serials.push(serial);
+        thread.image_starts_ns.push(at_ns);
     }
 
     pub fn report_thread(&mut self, report: &ThreadUsage, at_ns: u64) -> &ThreadRow {

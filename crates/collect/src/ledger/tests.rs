@@ -23,6 +23,10 @@ impl CountSource for NoCounts {
     ) -> BTreeMap<String, Count> {
         BTreeMap::new()
     }
+
+    fn region_counts(&self, _: &[u64], _: &[u64]) -> (BTreeMap<String, u64>, Option<u16>) {
+        Default::default()
+    }
 }
 
 /// A ledger whose command has started, and a clock that each entry advances.

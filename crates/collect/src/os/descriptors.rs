@@ -73,3 +73,16 @@ pub fn into_counter(descriptor: OwnedFd) -> Counter {
     // SAFETY: the descriptor is open and has no other owner.
     unsafe { Counter::from_raw_fd(descriptor.into_raw_fd()) }
 }
+
+/// Answers a thread that asks for copies of its counters. It copes with getting none.
+pub fn lend_counters(connection: &OwnedFd, counters: &[Counter]) {
+    use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
+    // SAFETY: each counter keeps its descriptor open while it is borrowed.
+    let borrow = |counter: &Counter| unsafe { BorrowedFd::borrow_raw(counter.descriptor()) };
+    let descriptors: Vec<_> = counters.iter().map(borrow).collect();
+    let mut space = [std::mem::MaybeUninit::uninit();
+        rustix::cmsg_space!(ScmRights(nonius_wire::MAX_COUNTERS))];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    control.push(SendAncillaryMessage::ScmRights(&descriptors));
+    let _ = sendmsg(connection, &[std::io::IoSlice::new(&[0])], &mut control, SendFlags::NOSIGNAL);
+}

@@ -6,6 +6,7 @@ mod exec;
 mod exit;
 mod fork;
 mod popen;
+mod regions;
 mod restrict;
 mod shell;
 mod spawn;
@@ -16,6 +17,7 @@ mod unload;
 mod wait;
 
 pub use exec::real_execve;
+pub use regions::{own_region_begin, own_region_end};
 
 #[rustfmt::skip]
 nonius_intercept::export_io_calls!(crate::files::Probe, crate::appio::Appio);

@@ -56,6 +56,9 @@ impl Request {
         let result = call();
         // SAFETY: the kernel has just read the filter from this address.
         if result < 0 || unsafe { self.is_tolerable() } {
+            if result >= 0 {
+                crate::regions::note_filter();
+            }
             made.set(made.get() - 1);
             RESTRICTIONS.fetch_sub(1, SeqCst);
             if let Some(mut session) = Session::enter() {

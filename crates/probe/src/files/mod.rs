@@ -12,8 +12,9 @@ mod tallies;
 mod transfers;
 mod watches;
 
+pub use amount::Amount;
 pub use fd_table::FdTable;
-pub use slot::{Slot, forget_all};
+pub use slot::{Slot, forget_all, measured_thread, watch};
 
 use crate::clock::Stopwatch;
 use crate::fork_local::LOCAL;
@@ -24,7 +25,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::{Done, Moved, Observer, Operation, Outcome, Request, Subject};
 use nonius_wire::record::{Asynchronous, Named};
 use slot::{Account, Index};
-use tallies::{Alias, Amount, Call, Caller};
+use tallies::{Alias, Call, Caller};
 
 /// The probe as the wrappers see it.
 pub struct Probe;

@@ -12,6 +12,7 @@ use crate::memory::Zeroed;
 use crate::pool::{Growing, Pool};
 use crate::session::Session;
 use crate::sites::Route;
+use crate::thread::Thread;
 use crate::{arena, process, tls};
 use core::cell::Cell;
 use core::ffi::c_int;
@@ -54,8 +55,8 @@ pub struct Slot {
     pub has_many_peers: Cell<bool>,
     /// Counts the calls that are not direct, and wraps.
     pub indirect_calls: Cell<u16>,
-    /// The file type bits of `st_mode`.
-    pub kind: Cell<u32>,
+    /// The thread marks regions, which its calls count in too.
+    pub has_regions: Cell<bool>,
     pub tallies: OpenTallies,
     /// The last few by which calls have come, the latest first.
     pub routes: [Cell<Option<&'static Route>>; 4],
@@ -64,6 +65,8 @@ pub struct Slot {
     name_room: Growing<Cell<u8>>,
     name_bytes: Cell<Option<u16>>,
     pub named: Cell<Named>,
+    /// The file type bits of `st_mode`.
+    pub kind: Cell<u32>,
 }
 
 // SAFETY: zero is a number, false, `None` or the first variant.
@@ -98,6 +101,22 @@ fn generation(index: u32) -> &'static AtomicU32 {
     &LOCAL.generations[index as usize % GENERATIONS]
 }
 
+/// The calling thread, if it is being measured, at the cost of a few loads.
+#[inline(always)]
+pub fn measured_thread() -> Option<&'static Thread> {
+    Account::of(Index::NOTHING).and_then(|_| tls::get())
+}
+
+/// A number that changes whenever the program may have closed or replaced `fd`.
+pub fn watch(fd: c_int) -> u32 {
+    take_generation(Index::of(fd).0)
+}
+
+fn take_generation(index: u32) -> u32 {
+    LOCAL.named_end.fetch_max(index + 1, SeqCst);
+    generation(index).fetch_or(1, SeqCst) | 1
+}
+
 /// Makes every thread learn these descriptors anew.
 pub fn forget(first: u32, last: u32) {
     let index = |fd: u32| fd.saturating_add(Index::of(0).0);
@@ -129,8 +148,7 @@ fn learn(index: Index) -> Option<Account> {
 fn fill(Index(index): Index, session: &mut Session) -> Option<&'static Slot> {
     let thread = session.thread();
     // Taken before the name, so that a change in between shows as a mismatch.
-    LOCAL.named_end.fetch_max(index + 1, SeqCst);
-    let stamp = (generation(index).fetch_or(1, SeqCst) | 1).wrapping_add(1);
+    let stamp = take_generation(index).wrapping_add(1);
     thread.sites.notice_unloads();
     let fd = index.checked_sub(Index::of(0).0).map(|fd| fd as c_int);
     let status = match fd.map(file_status) {
@@ -141,6 +159,7 @@ fn fill(Index(index): Index, session: &mut Session) -> Option<&'static Slot> {
     };
     let slot = thread.slots.enter(index)?;
     slot.retire();
+    slot.has_regions.set(thread.regions.is_used());
     slot.tick_rate.set(arena::header()?.tick_rate.load(Relaxed));
     slot.kind.set(status.as_ref().map_or(0, |status| status.kind));
     let name = match fd.zip(status) {

@@ -87,6 +87,9 @@ impl Call<'_> {
 #[inline(always)]
 pub fn count(account: Account, call: Call, amount: Amount, caller: &Caller) {
     let Account::Slot(slot) = account else { return count_as_other(call.operation, amount) };
+    if slot.has_regions.get() {
+        crate::regions::add_io(call.operation, call.error != 0, &{ amount });
+    }
     let (is_interrupting, era) = (slot.busy.replace(true), slot.tallies.era());
     compiler_fence(SeqCst);
     let known = call.number_at_once().and_then(|number| {

@@ -174,18 +174,12 @@ impl Sites {
 
     #[cold]
     fn examine(&self, at: &Registers, session: &mut Session) -> Option<&'static Frame> {
-        let pool = &session.thread().pool;
-        let frame = self.frames.enter((at.code, 0), pool)?;
+        let frame = self.frames.enter((at.code, 0), &session.thread().pool)?;
         // A call may be a function's last instruction, and a line's.
         let address = at.code.wrapping_sub(1);
-        let (mut role, mut place, mut rule) = (Role::None, [0, address as u64], None);
-        if let Some(loaded) = loaded::containing(address) {
-            let id;
-            (id, role) =
-                self.modules.enter((loaded.identity(), 0), pool)?.introduce(&loaded, session);
-            place = [id, address.wrapping_sub(loaded.bias()) as u64];
-            rule = (role != Role::Plain).then(|| loaded.rule(address)).flatten();
-        }
+        let loaded = loaded::containing(address);
+        let (role, place) = self.locate(loaded.as_ref(), address, session)?;
+        let rule = loaded.filter(|_| role != Role::Plain).and_then(|loaded| loaded.rule(address));
         // The tables of hand-written code can be wrong.
         let leads_somewhere = |rule: &Rule| {
             let is_saved =
@@ -199,6 +193,23 @@ impl Sites {
         frame.standing.set(if rule.is_some() { Standing::Inner } else { Standing::Last });
         frame.heed_collector();
         Some(frame)
+    }
+
+    /// The id of the module that holds `address`, or 0, and the offset in it.
+    pub fn place(&self, address: usize, session: &mut Session) -> Option<[u64; 2]> {
+        Some(self.locate(loaded::containing(address).as_ref(), address, session)?.1)
+    }
+
+    fn locate(
+        &self,
+        loaded: Option<&loaded::Loaded>,
+        address: usize,
+        session: &mut Session,
+    ) -> Option<(Role, [u64; 2])> {
+        let Some(loaded) = loaded else { return Some((Role::None, [0, address as u64])) };
+        let module = self.modules.enter((loaded.identity(), 0), &session.thread().pool)?;
+        let (id, role) = module.introduce(loaded, session);
+        Some((role, [id, address.wrapping_sub(loaded.bias()) as u64]))
     }
 
     /// Doubts every address if a library has gone, since another may have taken its place.

@@ -1,0 +1,129 @@
+//! papiex's calipers: numbered points that may overlap freely.
+
+use super::name::Name;
+use super::node::{Identity, Link, Node};
+use super::{Regions, note_lost, with};
+use crate::clock;
+use crate::session::Session;
+use core::cell::Cell;
+use core::ffi::c_int;
+use nonius_kernel::TextBuffer;
+use nonius_wire::record::Label;
+use nonius_wire::region::{Fault, LAST_POINT, Mark};
+
+const MOST_LABEL_BYTES: usize = 63;
+
+/// Each mask has a bit for each point, the first lowest.
+pub struct Calipers {
+    running: Cell<u32>,
+    labelled: Cell<u32>,
+    /// Running in the parent at a fork, or started with no memory. The next stop is no misuse.
+    excused: Cell<u32>,
+    nodes: [Link; LAST_POINT as usize],
+}
+
+impl Calipers {
+    pub(super) fn running(&self) -> impl Iterator<Item = &'static Node> {
+        let masks = core::iter::successors(Some(self.running.get()), |&mask| {
+            Some(mask & mask.checked_sub(1)?)
+        });
+        masks.map_while(|mask| self.nodes.get(mask.trailing_zeros() as usize)).filter_map(Cell::get)
+    }
+
+    pub(super) fn pass_on(&self) {
+        self.excused.set(self.excused.get() | self.running.take());
+        self.labelled.set(0);
+        self.nodes.iter().for_each(|node| node.set(None));
+    }
+
+    pub(super) fn disinherit(&self) {
+        self.excused.set(0);
+    }
+}
+
+/// The bit and the node of `point`.
+#[inline(always)]
+fn look_up(regions: &Regions, point: c_int) -> Option<(u32, &Link)> {
+    let index = (point as u32).wrapping_sub(1);
+    let Some(node) = regions.calipers.nodes.get(index as usize) else {
+        report(regions, Fault::BadPoint, point);
+        return None;
+    };
+    Some((1 << index, node))
+}
+
+#[cold]
+fn report(regions: &Regions, fault: Fault, point: c_int) {
+    let mut buffer = [0; 12];
+    let sign = TextBuffer::new(&mut buffer).text(if point < 0 { b"-" } else { b"" });
+    if let Some(digits) = sign.number(point.unsigned_abs().into()).finish() {
+        regions.report(fault, digits.to_bytes());
+    }
+}
+
+pub fn start(point: c_int, label: Name) {
+    with(|regions| {
+        let Some((bit, link)) = look_up(regions, point) else { return };
+        if regions.calipers.running.get() & bit != 0 {
+            return report(regions, Fault::StartedTwice, point);
+        }
+        if regions.calipers.labelled.get() & bit == 0 && !label.is(&[0]) {
+            offer_label(regions, point, bit, label);
+        }
+        run(regions, point, bit, link);
+    });
+}
+
+#[inline(always)]
+fn run(regions: &Regions, point: c_int, bit: u32, link: &Link) {
+    let Calipers { running, excused, .. } = &regions.calipers;
+    let identity = Identity { mark: Mark::Caliper, number: point as usize, name: &[] };
+    link.set(link.get().or_else(|| regions.nodes.child(None, 0, identity, &regions.meters)));
+    let Some(node) = link.get() else {
+        excused.set(excused.get() | bit);
+        return note_lost();
+    };
+    excused.set(excused.get() & !bit);
+    running.set(running.get() | bit);
+    node.begin(&regions.meters);
+}
+
+/// The first label that is not blank sticks.
+#[inline(never)]
+fn offer_label(regions: &Regions, point: c_int, bit: u32, label: Name) {
+    let text = label.text().unwrap_or_default().trim_ascii_end();
+    if text.len() > MOST_LABEL_BYTES {
+        regions.report(Fault::NameCut, text.get(..MOST_LABEL_BYTES).unwrap_or(text));
+    }
+    if let Some(mut session) = (!text.is_empty()).then(Session::enter).flatten() {
+        let kept = text.get(..MOST_LABEL_BYTES).unwrap_or(text);
+        session.log.write_with(&Label { point: point as u32 }, kept);
+        regions.calipers.labelled.set(regions.calipers.labelled.get() | bit);
+    }
+}
+
+pub fn stop(point: c_int) {
+    finish(point, false);
+}
+
+pub fn accumulate(point: c_int) {
+    finish(point, true);
+}
+
+#[inline(always)]
+fn finish(point: c_int, goes_on: bool) {
+    with(|regions| {
+        let now = clock::now();
+        let Some((bit, link)) = look_up(regions, point) else { return };
+        let Calipers { running, excused, .. } = &regions.calipers;
+        match link.get().filter(|_| running.get() & bit != 0) {
+            Some(node) => {
+                node.end(now, &regions.meters, goes_on);
+                running.set(if goes_on { running.get() } else { running.get() & !bit });
+            }
+            None if excused.get() & bit == 0 => report(regions, Fault::NotStarted, point),
+            None if goes_on => run(regions, point, bit, link),
+            None => excused.set(excused.get() & !bit),
+        }
+    });
+}

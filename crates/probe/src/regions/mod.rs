@@ -1,0 +1,180 @@
+//! The regions and calipers that a program marks.
+//!
+//! Each thread has a tree of nodes in its private memory, and each node a tally in shared memory.
+//! An edge finds the node, reads the clock and adds to the tally. Named regions and functions form
+//! two trees, since a scope guard's constructor may itself be a marked function.
+
+mod calipers;
+mod meters;
+mod name;
+mod nesting;
+mod node;
+
+pub use calipers::{accumulate, start, stop};
+pub use meters::note_filter;
+pub use name::Name;
+pub use nesting::{begin, end, enter_function, exit_function, marks_functions};
+
+use crate::files::{self, Amount};
+use crate::memory::Zeroed;
+use crate::pool::Table;
+use crate::session::Session;
+use crate::thread::Thread;
+use crate::{arena, tls};
+use core::cell::Cell;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::compiler_fence;
+use meters::Meters;
+use node::{Link, Nodes};
+use nonius_wire::record::Misuse;
+use nonius_wire::region::{CALIBRATION_PAIRS, Fault};
+use nonius_wire::{Operation, hash};
+
+const MOST_MISUSES: usize = 64;
+const CALIBRATION_ROUNDS: usize = 8;
+
+/// The nodes that are open in one tree.
+struct Path {
+    innermost: Link,
+    /// Those that were open in the parent at a fork, and that the child may still end.
+    inherited: Link,
+    /// How many were begun above `innermost` with no memory for a node.
+    unmeasured: Cell<u32>,
+}
+
+#[repr(C)]
+pub struct Regions {
+    /// The thread has marked something since it began or was forked.
+    is_used: Cell<bool>,
+    /// An edge is under way, which a signal handler may have interrupted.
+    busy: Cell<bool>,
+    is_calibrating: Cell<bool>,
+    named: Path,
+    functions: Path,
+    meters: Meters,
+    nodes: Nodes,
+    calipers: calipers::Calipers,
+    reported: Table<Cell<bool>>,
+}
+
+// SAFETY: zero is false.
+unsafe impl Zeroed for Cell<bool> {}
+
+/// Runs `edge` on the calling thread's regions, if it is being measured.
+#[inline(always)]
+fn with(edge: impl FnOnce(&'static Regions)) {
+    let Some(thread) = files::measured_thread() else { return };
+    let regions = &thread.regions;
+    if !regions.is_used.get() {
+        prepare(thread);
+    }
+    if regions.busy.replace(true) {
+        return note_lost();
+    }
+    compiler_fence(SeqCst);
+    edge(regions);
+    compiler_fence(SeqCst);
+    regions.busy.set(false);
+}
+
+#[cold]
+fn note_lost() {
+    arena::header().inspect(|header| _ = header.lost_regions.fetch_add(1, Relaxed));
+}
+
+#[cold]
+#[inline(never)]
+fn prepare(thread: &'static Thread) {
+    let Some(mut session) = Session::enter().filter(|_| !thread.regions.is_used.get()) else {
+        return;
+    };
+    thread.regions.meters.open(&mut session);
+    thread.regions.is_used.set(true);
+    thread.slots.entries().for_each(|(_, slot)| slot.has_regions.set(true));
+    drop(session);
+    if arena::header().is_some_and(|header| header.calibrated.swap(1, Relaxed) == 0) {
+        calibrate(&thread.regions);
+    }
+}
+
+/// Times empty regions by the same code as the program's.
+fn calibrate(regions: &Regions) {
+    type Edge = unsafe extern "C" fn(*const core::ffi::c_char);
+    let edges: [Edge; 2] = [crate::exports::own_region_begin, crate::exports::own_region_end];
+    let [begin, end] = core::hint::black_box(edges);
+    let (outer, inner) = (c"\x01calibration".as_ptr(), c"\x01empty region".as_ptr());
+    regions.is_calibrating.set(true);
+    for round in 0..=CALIBRATION_ROUNDS {
+        // SAFETY: the names are C strings.
+        unsafe {
+            begin(outer);
+            let node = regions.named.innermost.get();
+            (0..CALIBRATION_PAIRS).for_each(|_| _ = (begin(inner), end(inner)));
+            end(outer);
+            // The first round has made the nodes.
+            node.filter(|_| round == 0).inspect(|node| node.clear());
+        }
+    }
+    regions.is_calibrating.set(false);
+}
+
+/// Charges an I/O call to the regions that are open.
+#[inline(never)]
+pub fn add_io(operation: Operation, has_failed: bool, amount: &Amount) {
+    let Some(Thread { regions, .. }) = tls::get() else { return };
+    let innermost = regions.paths().map(|path| path.innermost.get());
+    for node in innermost.into_iter().flatten().chain(regions.calipers.running()) {
+        node.add_io(operation, has_failed, amount);
+    }
+}
+
+impl Regions {
+    pub fn is_used(&self) -> bool {
+        self.is_used.get()
+    }
+
+    /// The thread is ending, though its last destructors may still mark regions.
+    pub fn end_thread(&self) {
+        self.meters.close(true);
+    }
+
+    /// Lets the collector have the tallies of a thread that is gone.
+    pub fn retire(&self) {
+        self.nodes.end(true);
+        self.abandon();
+        self.calipers.disinherit();
+        self.paths().iter().for_each(|path| path.inherited.set(None));
+    }
+
+    /// For a forked child, which must not touch the tallies.
+    pub fn abandon(&self) {
+        if self.is_used.replace(false) {
+            self.nodes.end(false);
+            self.meters.close(false);
+            self.calipers.pass_on();
+            for path in self.paths() {
+                path.inherited.set(path.innermost.take().or(path.inherited.get()));
+                path.unmeasured.set(0);
+            }
+            self.busy.set(false);
+        }
+    }
+
+    fn paths(&self) -> [&Path; 2] {
+        [&self.named, &self.functions]
+    }
+
+    /// Tells the collector, once.
+    #[cold]
+    #[inline(never)]
+    fn report(&self, fault: Fault, subject: &[u8]) {
+        let key = (fault as usize, hash::of_bytes(0, subject) as usize);
+        if self.reported.get(key).is_none()
+            && self.reported.len() < MOST_MISUSES
+            && let Some(mut session) = Session::enter()
+            && self.reported.enter(key, &session.thread().pool).is_some()
+        {
+            session.log.write_with(&Misuse { fault }, subject);
+        }
+    }
+}
