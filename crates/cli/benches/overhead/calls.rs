@@ -8,7 +8,7 @@ use std::process::Command;
 const ROUNDS: usize = 15;
 
 /// The workload's name for each operation, ours, and the budget in T.
-const OPERATIONS: [(&str, &str, Option<f64>); 16] = [
+const OPERATIONS: [(&str, &str, Option<f64>); 20] = [
     ("write_null", "write of 1 byte to /dev/null", Some(2.0)),
     ("read_zero", "read of 1 byte from /dev/zero", Some(2.0)),
     ("pread_file", "pread of 1 byte from a file", Some(2.0)),
@@ -22,6 +22,10 @@ const OPERATIONS: [(&str, &str, Option<f64>); 16] = [
     ("cxx_stream", "C++ output and flush", Some(4.0)),
     ("fortran_unit", "Fortran write and flush", Some(4.0)),
     ("rust_file", "Rust write! to a File", Some(4.0)),
+    ("empty_region", "a region's begin and end", Some(2.0)),
+    ("regions_in_turn", "the same, four names in turn", Some(2.0)),
+    ("empty_caliper", "a caliper's start and stop", Some(2.0)),
+    ("write_in_region", "write inside a region", Some(2.0)),
     ("stat_path", "stat of a relative path", None),
     ("open_read_close", "open, read and close", None),
     ("create_join", "pthread_create and pthread_join", None),

@@ -59,6 +59,26 @@ static void alternating_fputc(void) {
     else MUST(fputc('y', unbuffered) == 'y');
 }
 
+// Null without the probe, so that all that a region takes counts as added.
+__attribute__((weak)) void nonius_region_begin(const char *), nonius_region_end(const char *),
+    papiex_start(int, char *), papiex_stop(int);
+
+static inline void region(const char *name) {
+    if (nonius_region_begin) nonius_region_begin(name), nonius_region_end(name);
+}
+
+static void empty_region(void) { region("halo exchange"); }
+
+static void regions_in_turn(void) {
+    static const char *const names[] = {"assemble", "precondition", "solve", "write the checkpoint"};
+    static unsigned turn;
+    region(names[turn++ % 4]);
+}
+
+static void empty_caliper(void) {
+    if (papiex_start) papiex_start(1, "solve"), papiex_stop(1);
+}
+
 static void open_read_close(void) {
     int fd = open("payload.dat", O_RDONLY);
     MUST(read(fd, block, 1) == 1 && close(fd) == 0);
@@ -147,6 +167,12 @@ static void time_calls(void) {
     TIME(create_join, no_yardstick, 8);
     // From here on the C library makes each call a cancellation point.
     print_best("threaded_read", read_zero, direct_read, 200);
+    TIME(empty_region, no_yardstick, 1000);
+    TIME(regions_in_turn, no_yardstick, 1000);
+    TIME(empty_caliper, no_yardstick, 1000);
+    if (nonius_region_begin) nonius_region_begin("output");
+    print_best("write_in_region", write_null, direct_write, 200);
+    if (nonius_region_end) nonius_region_end("output");
 }
 
 static void *write_and_sleep(void *unused) {
