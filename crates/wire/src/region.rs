@@ -35,6 +35,7 @@ pub const READS_SLOWLY: u32 = 2;
 pub const COUNTS_SWITCHES: u32 = 4;
 
 /// Where the tally of `operation` lies.
+#[inline(always)]
 pub fn io_word(operation: Operation) -> usize {
     use Operation::{Accept, Connect, Epoll, Poll, Select};
     IO + 3 * match operation {

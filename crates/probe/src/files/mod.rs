@@ -41,7 +41,10 @@ impl Observer for Probe {
     ) -> R {
         let Some(account) = Account::of(Index::of(request.fd)) else { return call() };
         let peer_room = transfers::peer_room(account, request.peer_room);
-        let (result, ticks) = timed(call);
+        let stopwatch = Stopwatch::start();
+        let result = call();
+        account.prefetch();
+        let ticks = stopwatch.ticks();
         transfers::count(
             account,
             request.operation,

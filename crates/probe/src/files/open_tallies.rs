@@ -41,6 +41,11 @@ impl OpenTallies {
     }
 
     #[inline(always)]
+    pub fn address(&self) -> usize {
+        self.lines.get().as_ptr() as usize
+    }
+
+    #[inline(always)]
     fn line(&self, key: Key) -> Option<&'static Line> {
         let lines = self.lines.get();
         let mut index = spread(key, lines.len());

@@ -10,6 +10,7 @@ use super::open_tallies::OpenTallies;
 use crate::fork_local::{GENERATIONS, LOCAL};
 use crate::memory::Zeroed;
 use crate::pool::{Growing, Pool};
+use crate::regions::Regions;
 use crate::session::Session;
 use crate::sites::Route;
 use crate::thread::Thread;
@@ -55,9 +56,11 @@ pub struct Slot {
     pub has_many_peers: Cell<bool>,
     /// Counts the calls that are not direct, and wraps.
     pub indirect_calls: Cell<u16>,
-    /// The thread marks regions, which its calls count in too.
-    pub has_regions: Cell<bool>,
+    /// The address of the tally that was last added to, which may be gone.
+    pub last_tally: Cell<usize>,
     pub tallies: OpenTallies,
+    /// The thread's, once it has marked any.
+    pub regions: Cell<Option<&'static Regions>>,
     /// The last few by which calls have come, the latest first.
     pub routes: [Cell<Option<&'static Route>>; 4],
     /// The last page of the program's that was found readable.
@@ -83,10 +86,32 @@ pub enum Account {
 }
 
 impl Account {
+    /// Starts to fetch what the count will need, while the clock is being read. A system call
+    /// leaves none of it in the cache.
+    #[inline(always)]
+    pub fn prefetch(self) {
+        if let Self::Slot(slot) = self {
+            prefetch(core::ptr::from_ref(&slot.regions) as usize);
+            prefetch(slot.tallies.address());
+            prefetch(slot.last_tally.get());
+        }
+    }
+
     /// `None` if the process is not being measured.
     #[inline(always)]
     pub fn of(index: Index) -> Option<Self> {
         known(index).map(Self::Slot).or_else(|| learn(index))
+    }
+}
+
+#[inline(always)]
+fn prefetch(address: usize) {
+    // SAFETY: a hint, which never faults.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        core::arch::asm!("prefetcht0 [{}]", in(reg) address, options(nostack, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, preserves_flags));
     }
 }
 
@@ -159,7 +184,7 @@ fn fill(Index(index): Index, session: &mut Session) -> Option<&'static Slot> {
     };
     let slot = thread.slots.enter(index)?;
     slot.retire();
-    slot.has_regions.set(thread.regions.is_used());
+    slot.regions.set(Some(&thread.regions).filter(|regions| regions.is_used()));
     slot.tick_rate.set(arena::header()?.tick_rate.load(Relaxed));
     slot.kind.set(status.as_ref().map_or(0, |status| status.kind));
     let name = match fd.zip(status) {

@@ -87,8 +87,8 @@ impl Call<'_> {
 #[inline(always)]
 pub fn count(account: Account, call: Call, amount: Amount, caller: &Caller) {
     let Account::Slot(slot) = account else { return count_as_other(call.operation, amount) };
-    if slot.has_regions.get() {
-        crate::regions::add_io(call.operation, call.error != 0, &{ amount });
+    if let Some(regions) = slot.regions.get() {
+        regions.add_io(call.operation, call.error != 0, amount);
     }
     let (is_interrupting, era) = (slot.busy.replace(true), slot.tallies.era());
     compiler_fence(SeqCst);
@@ -99,7 +99,10 @@ pub fn count(account: Account, call: Call, amount: Amount, caller: &Caller) {
     compiler_fence(SeqCst);
     let known = known.filter(|_| slot.tallies.era() == era);
     match known.or_else(|| start(slot, call, &caller.registers, is_interrupting)) {
-        Some(tally) => amount.add_to(tally, slot.tick_rate.get()),
+        Some(tally) => {
+            amount.add_to(tally, slot.tick_rate.get());
+            slot.last_tally.set(tally.as_ptr() as usize);
+        }
         None => count_as_other(call.operation, amount),
     }
     compiler_fence(SeqCst);

@@ -14,6 +14,7 @@ use nonius_wire::region::{Fault, LAST_POINT, Mark};
 const MOST_LABEL_BYTES: usize = 63;
 
 /// Each mask has a bit for each point, the first lowest.
+#[repr(C)]
 pub struct Calipers {
     running: Cell<u32>,
     labelled: Cell<u32>,
@@ -23,11 +24,20 @@ pub struct Calipers {
 }
 
 impl Calipers {
-    pub(super) fn running(&self) -> impl Iterator<Item = &'static Node> {
-        let masks = core::iter::successors(Some(self.running.get()), |&mask| {
-            Some(mask & mask.checked_sub(1)?)
-        });
-        masks.map_while(|mask| self.nodes.get(mask.trailing_zeros() as usize)).filter_map(Cell::get)
+    #[inline(always)]
+    pub(super) fn are_running(&self) -> bool {
+        self.running.get() != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn for_each_running(&self, visit: impl Fn(&Node)) {
+        let mut mask = self.running.get();
+        while let Some(link) = self.nodes.get(mask.trailing_zeros() as usize) {
+            if let Some(node) = link.get() {
+                visit(node);
+            }
+            mask &= mask - 1;
+        }
     }
 
     pub(super) fn pass_on(&self) {

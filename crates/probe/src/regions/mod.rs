@@ -20,12 +20,12 @@ use crate::memory::Zeroed;
 use crate::pool::Table;
 use crate::session::Session;
 use crate::thread::Thread;
-use crate::{arena, tls};
+use crate::arena;
 use core::cell::Cell;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::compiler_fence;
 use meters::Meters;
-use node::{Link, Nodes};
+use node::{Link, Node, Nodes};
 use nonius_wire::record::Misuse;
 use nonius_wire::region::{CALIBRATION_PAIRS, Fault};
 use nonius_wire::{Operation, hash};
@@ -42,7 +42,8 @@ struct Path {
     unmeasured: Cell<u32>,
 }
 
-#[repr(C)]
+/// What an I/O call looks at comes first, in one cache line.
+#[repr(C, align(64))]
 pub struct Regions {
     /// The thread has marked something since it began or was forked.
     is_used: Cell<bool>,
@@ -51,9 +52,9 @@ pub struct Regions {
     is_calibrating: Cell<bool>,
     named: Path,
     functions: Path,
+    calipers: calipers::Calipers,
     meters: Meters,
     nodes: Nodes,
-    calipers: calipers::Calipers,
     reported: Table<Cell<bool>>,
 }
 
@@ -90,7 +91,7 @@ fn prepare(thread: &'static Thread) {
     };
     thread.regions.meters.open(&mut session);
     thread.regions.is_used.set(true);
-    thread.slots.entries().for_each(|(_, slot)| slot.has_regions.set(true));
+    thread.slots.entries().for_each(|(_, slot)| slot.regions.set(Some(&thread.regions)));
     drop(session);
     if arena::header().is_some_and(|header| header.calibrated.swap(1, Relaxed) == 0) {
         calibrate(&thread.regions);
@@ -118,17 +119,25 @@ fn calibrate(regions: &Regions) {
     regions.is_calibrating.set(false);
 }
 
-/// Charges an I/O call to the regions that are open.
-#[inline(never)]
-pub fn add_io(operation: Operation, has_failed: bool, amount: &Amount) {
-    let Some(Thread { regions, .. }) = tls::get() else { return };
-    let innermost = regions.paths().map(|path| path.innermost.get());
-    for node in innermost.into_iter().flatten().chain(regions.calipers.running()) {
-        node.add_io(operation, has_failed, amount);
-    }
-}
-
 impl Regions {
+    /// Charges an I/O call to the regions that are open.
+    #[inline(always)]
+    pub fn add_io(&self, operation: Operation, has_failed: bool, amount: Amount) {
+        if let Some(node) = self.named.innermost.get() {
+            node.add_io(operation, has_failed, amount);
+        }
+        if self.functions.innermost.get().is_some() || self.calipers.are_running() {
+            self.add_io_to_others(operation, has_failed, amount);
+        }
+    }
+
+    #[inline(never)]
+    fn add_io_to_others(&self, operation: Operation, has_failed: bool, amount: Amount) {
+        let add = |node: &Node| node.add_io(operation, has_failed, amount);
+        self.calipers.for_each_running(add);
+        self.functions.innermost.get().into_iter().for_each(add);
+    }
+
     pub fn is_used(&self) -> bool {
         self.is_used.get()
     }

@@ -124,7 +124,8 @@ impl Node {
         }
     }
 
-    pub fn add_io(&self, operation: Operation, has_failed: bool, amount: &Amount) {
+    #[inline(always)]
+    pub fn add_io(&self, operation: Operation, has_failed: bool, amount: Amount) {
         let Some(tally) = self.tally.get() else { return };
         if let Some(words) = tally.get(region::io_word(operation)..).and_then(|rest| rest.get(..3))
         {
