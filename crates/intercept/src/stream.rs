@@ -7,6 +7,8 @@ const AT_END: c_int = 0x10;
 /// It is reading what `ungetc` gave back, and the buffer proper has been put aside.
 const IN_BACKUP: c_int = 0x100;
 const PUTTING: c_int = 0x800;
+/// Without this, as in a stream from `open_memstream`, the descriptor is left as `malloc` gave it.
+const IS_FILE: c_int = 0x2000;
 
 /// The start of `struct _IO_FILE`.
 #[repr(C)]
@@ -51,7 +53,7 @@ impl Stream {
     /// Negative if it has none.
     #[inline(always)]
     pub fn descriptor(self) -> c_int {
-        field!(self.descriptor)
+        if field!(self.flags) & IS_FILE == 0 { -1 } else { field!(self.descriptor) }
     }
 
     /// Whether a read has met the end of the file.

@@ -51,7 +51,7 @@ macro_rules! with_io_calls {
             [pwritev2 pwritev64v2] [SYS_pwritev2] (fd, parts, count, at, flags) -> isize: moves_parts(Write, fd, parts, count, at);
             [eventfd_write] [] (fd, value) -> i32: moves_event(Write, fd);
             [send __send] [] (fd, data, size, flags) -> isize: moves(Send, fd, size, HERE);
-            [sendto] [SYS_sendto] (fd, data, size, flags, peer, length) -> isize: sends(fd, size, peer, length);
+            [sendto] [SYS_sendto] (fd, data, size, flags, peer, length) -> isize: sends(fd, size, flags, peer, length);
             [sendmsg] [SYS_sendmsg] (fd, message, flags) -> isize: moves_message(Send, fd, message, flags);
             [sendmmsg] [SYS_sendmmsg] (fd, list, count, flags) -> i32: moves_messages(Send, fd, list, flags);
 

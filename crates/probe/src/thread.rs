@@ -34,9 +34,9 @@ pub struct Thread {
     /// These two outlast the thread and serve the next, or a forked child.
     pub sites: Sites,
     pub pool: Pool,
+    pub regions: Regions,
     pub slots: FdTable<Slot>,
     pub appio: appio::Account,
-    pub regions: Regions,
     /// Bytes that the probe has read and not yet declared.
     pub own_reads: Cell<u64>,
     /// A session has `state`.

@@ -37,6 +37,8 @@ pub enum Named {
     Path,
     /// None: the descriptor was not open.
     BadDescriptor,
+    /// None: the path could not be read, or was too long.
+    BadPath,
     /// None: a wait ended with no descriptor ready.
     Nothing,
 }
@@ -47,7 +49,14 @@ impl Words for Named {
         sink(*self as u64);
     }
     fn take(source: &mut impl FnMut() -> u64) -> Self {
-        let all = [Self::File, Self::Socket, Self::Path, Self::BadDescriptor, Self::Nothing];
+        let all = [
+            Self::File,
+            Self::Socket,
+            Self::Path,
+            Self::BadDescriptor,
+            Self::BadPath,
+            Self::Nothing,
+        ];
         all.get(source() as usize).copied().unwrap_or_default()
     }
 }

@@ -54,6 +54,9 @@ done
 measure setuid_exec nobody -q env setuid_loops # env is static here, so no probe sees the exec
 measure setuid_child nobody known_loops setuid_loops
 ask allowed
+measure region_by_call nobody -q -e instructions:u known_region
+pmu=$(basename /sys/bus/event_source/devices/armv8*)
+measure region_by_register nobody -q -e "$pmu/event=8,rdpmc=1/u" known_region
 for program in direct concurrent tail_calls; do
     measure $program root -q $program
 done

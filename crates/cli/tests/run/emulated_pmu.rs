@@ -4,6 +4,7 @@
 
 use crate::support::{Job, Report, assert_contains, numbers, skip, source};
 use crate::{hazards, sites};
+use nonius_profile::store::RunDir;
 use std::fs;
 
 const COMPILER: &str = "aarch64-linux-gnu-gcc";
@@ -19,6 +20,7 @@ fn instruction_counts_and_hazards() {
     fs::copy(nonius, job.path("bin/nonius")).unwrap();
     fs::copy(source("guest.sh"), job.path("bin/guest.sh")).unwrap();
     job.compile_with(COMPILER, "known_loops.c");
+    job.compile_with(COMPILER, "known_region.c");
     let (loops, static_loops) = (source("known_loops.c"), job.path("bin/static_loops"));
     job.bare(&[COMPILER, "-O2", "-static", "-pthread", &loops, "-o", &static_loops]).exited(0);
     for program in SITE_PROGRAMS {
@@ -34,6 +36,7 @@ fn instruction_counts_and_hazards() {
 
     let guest = Guest(job);
     guest.check_threads();
+    guest.check_regions();
     guest.check_multiplexing();
     guest.check_static_program();
     guest.check_detached_counters();
@@ -96,6 +99,24 @@ impl Guest {
             assert_eq!(self.statuses(run), ["cycles measured", "instructions measured"]);
         }
         assert_eq!(self.report("killed").processes[0].signal, Some(libc::SIGKILL));
+    }
+
+    fn check_regions(&self) {
+        for run in ["region_by_call", "region_by_register"] {
+            let directory = RunDir::open(self.0.path(&format!("work/{run}.run"))).unwrap();
+            let profile = directory.load().unwrap();
+            let event = &profile.run.events[0].name;
+            let cost = profile.run.region_cost.as_ref().unwrap().counters[event];
+            let regions = &profile.processes[0].threads[0].regions;
+            assert_eq!(regions.iter().map(|region| region.calls).collect::<Vec<_>>(), [5, 5]);
+            for counted in regions.iter().map(|region| region.counters[event]) {
+                println!("{run}: {counted} for 100000, at a stated cost of 5 x {cost}");
+                assert!(
+                    (100_000..=100_000 + 5 * cost).contains(&counted),
+                    "{run}: {counted}, {cost}"
+                );
+            }
+        }
     }
 
     fn check_multiplexing(&self) {

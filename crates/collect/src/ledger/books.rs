@@ -36,6 +36,8 @@ pub struct Readings {
     pub own_read_bytes: u64,
     /// For each image, the totals at its start and at its end.
     images: Vec<(Bytes, Option<Bytes>)>,
+    /// Another thread read the last totals, a little after this one's calls began to count as late.
+    pub are_by_sibling: bool,
 }
 
 impl Readings {
@@ -61,7 +63,12 @@ pub fn balance<'a>(
             match readings.images.get(image) {
                 Some(&(start, Some(end))) => {
                     let grown = [0, 1].map(|side| end[side].saturating_sub(start[side]));
-                    kernel = Some(sum(kernel.unwrap_or_default(), sum(grown, late)));
+                    let mut total = sum(grown, late);
+                    if readings.are_by_sibling {
+                        // Some late bytes may be in the totals already, so only what is sure is left over.
+                        total = [0, 1].map(|side| total[side].min(compared[side]).max(grown[side]));
+                    }
+                    kernel = Some(sum(kernel.unwrap_or_default(), total));
                     attributed = sum(attributed, compared);
                 }
                 _ if compared == Bytes::default() => {}

@@ -71,6 +71,7 @@ impl Ledger {
             Record::KernelTotals(totals) => {
                 let thread = process.thread(totals.tid, process.start_ns);
                 thread.readings.enter(thread.serials.len().saturating_sub(1), totals);
+                thread.readings.are_by_sibling = thread.serials.last() != Some(&owner.thread);
             }
             Record::Label(label) => self.regions.label(owner.thread, label, &tail),
             Record::Misuse(misuse) => self.regions.report(misuse, &tail),

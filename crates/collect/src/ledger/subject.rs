@@ -24,6 +24,7 @@ impl Subject {
             }
             Named::Path | Named::File => Self::new(name, kind_of(calls.kind, name)),
             Named::BadDescriptor => Self::new(b"(bad descriptor)", FileKind::Unknown),
+            Named::BadPath => Self::new(b"(bad path)", FileKind::Unknown),
             Named::Nothing => Self::new(b"(nothing ready)", FileKind::Other),
         }
     }

@@ -101,18 +101,34 @@ fn on_socket(operation: Operation, flags: Word, moved: Moved, peer: Option<Addre
     }
 }
 
+/// With TCP Fast Open the first send gives the socket its peer.
+#[inline(always)]
+fn may_connect<O: Observer, R>(
+    fd: Word,
+    flags: Word,
+    call: impl FnOnce() -> R,
+) -> impl FnOnce() -> R {
+    move || {
+        let result = call();
+        if flags as c_int & libc::MSG_FASTOPEN != 0 {
+            O::forget(fd as u32, fd as u32);
+        }
+        result
+    }
+}
+
 /// Is `sendto`.
 #[inline(always)]
 pub fn sends<O: Observer, R: Outcome>(
     fd: Word,
     size: Word,
+    flags: Word,
     peer: Word,
     length: Word,
     call: impl FnOnce() -> R,
 ) -> R {
-    O::transfer(Request::new(Operation::Send, fd), call, |result| Moved {
-        peer: address(peer, length as u32),
-        ..moved(result, size, HERE)
+    O::transfer(Request::new(Operation::Send, fd), may_connect::<O, R>(fd, flags, call), |result| {
+        Moved { peer: address(peer, length as u32), ..moved(result, size, HERE) }
     })
 }
 
@@ -171,12 +187,16 @@ pub unsafe fn moves_message<O: Observer, R: Outcome>(
     flags: Word,
     call: impl FnOnce() -> R,
 ) -> R {
-    O::transfer(with_message(operation, fd, message), call, |result| {
-        // SAFETY: the caller's promise, and the call succeeded.
-        let found = (result.signed() >= 0).then(|| unsafe { contents(message as _) });
-        let (size, peer) = found.unwrap_or_default();
-        on_socket(operation, flags, moved(result, size, HERE), peer)
-    })
+    O::transfer(
+        with_message(operation, fd, message),
+        may_connect::<O, R>(fd, flags, call),
+        |result| {
+            // SAFETY: the caller's promise, and the call succeeded.
+            let found = (result.signed() >= 0).then(|| unsafe { contents(message as _) });
+            let (size, peer) = found.unwrap_or_default();
+            on_socket(operation, flags, moved(result, size, HERE), peer)
+        },
+    )
 }
 
 /// Returns the number of `messages` moved. The call has a peer only if they all have the same.

@@ -186,10 +186,15 @@ fn count_done(operation: Operation, done: &Done, ticks: u64, caller: &Caller) ->
         (Subject::Path { directory, path, kind }, _) => {
             // SAFETY: the kernel has read a path that it found, or found missing.
             let path = unsafe { name::given_path(path, matches!(error, 0 | libc::ENOENT)) };
-            match path.and_then(|path| Some((path, start_of(directory, path)?))) {
-                Some((path, start)) => alias = Alias::Path(path, start, kind),
-                None => account = Account::Other,
+            match path.map(|path| (path, start_of(directory, path))) {
+                Some((path, Some(start))) => alias = Alias::Path(path, start, kind),
+                _ if error == 0 => account = Account::Other,
+                Some(_) => account = Account::of(Index::BAD)?,
+                None => account = Account::of(Index::BAD_PATH)?,
             }
+        }
+        (Subject::Descriptor(_), Account::Slot(slot)) if operation == Operation::Open => {
+            slot.rewind()
         }
         _ => {}
     }

@@ -37,7 +37,8 @@ pub fn of_descriptor<'a>(
         return Some(Name {
             named: Named::Socket,
             bytes: scratch.get(..SocketName::BYTES + address_bytes)?,
-            has_many_peers: matches!(socket.kind.into(), libc::SOCK_DGRAM | libc::SOCK_RAW),
+            has_many_peers: matches!(socket.kind.into(), libc::SOCK_DGRAM | libc::SOCK_RAW)
+                || socket.is_local && c_int::from(socket.protocol) == libc::IPPROTO_TCP,
         });
     }
     // A shell's children close many pipes, and /proc is slow for a new process.

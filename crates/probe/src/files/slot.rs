@@ -30,7 +30,9 @@ impl Index {
     /// For calls by path, which bring their own names.
     pub const PATHS: Self = Self(0);
     pub const NOTHING: Self = Self(1);
-    pub const BAD: Self = Self(2);
+    pub const BAD_PATH: Self = Self(2);
+    /// For a descriptor that is not open.
+    pub const BAD: Self = Self(3);
 
     #[inline(always)]
     pub fn of(fd: c_int) -> Self {
@@ -63,13 +65,14 @@ pub struct Slot {
     pub regions: Cell<Option<&'static Regions>>,
     /// The last few by which calls have come, the latest first.
     pub routes: [Cell<Option<&'static Route>>; 4],
-    /// The last page of the program's that was found readable.
+    /// The last page of the program's that was found readable, plus one.
     pub readable_page: Cell<usize>,
     name_room: Growing<Cell<u8>>,
     name_bytes: Cell<Option<u16>>,
     pub named: Cell<Named>,
     /// The file type bits of `st_mode`.
     pub kind: Cell<u32>,
+    inode: Cell<u64>,
 }
 
 // SAFETY: zero is a number, false, `None` or the first variant.
@@ -91,7 +94,7 @@ impl Account {
     #[inline(always)]
     pub fn prefetch(self) {
         if let Self::Slot(slot) = self {
-            prefetch(core::ptr::from_ref(&slot.regions) as usize);
+            slot.regions.get().inspect(|regions| prefetch(regions.tally_address()));
             prefetch(slot.tallies.address());
             prefetch(slot.last_tally.get());
         }
@@ -186,12 +189,18 @@ fn fill(Index(index): Index, session: &mut Session) -> Option<&'static Slot> {
     slot.retire();
     slot.regions.set(Some(&thread.regions).filter(|regions| regions.is_used()));
     slot.tick_rate.set(arena::header()?.tick_rate.load(Relaxed));
+    // A generation also changes for reasons that leave the file as it was, such as a `dlclose`.
+    let inode = status.as_ref().map_or(0, |status| status.inode);
+    if slot.inode.replace(inode) != inode {
+        slot.rewind();
+    }
     slot.kind.set(status.as_ref().map_or(0, |status| status.kind));
     let name = match fd.zip(status) {
         Some((fd, status)) => name::of_descriptor(fd, &status, &mut session.scratch),
         None => Some(name::Name::none(match Index(index) {
             Index::PATHS => Named::Path,
             Index::NOTHING => Named::Nothing,
+            Index::BAD_PATH => Named::BadPath,
             _ => Named::BadDescriptor,
         })),
     };
@@ -215,6 +224,10 @@ impl Slot {
         self.end_tallies();
         self.stamp.set(0);
         self.routes.iter().for_each(|route| route.set(None));
+        self.readable_page.set(0);
+    }
+
+    pub fn rewind(&self) {
         self.position.set(0);
         self.end.set(0);
     }
@@ -222,6 +235,7 @@ impl Slot {
     /// Empties a slot whose tallies are another process's.
     pub fn abandon(&self) {
         self.tallies.end(false);
+        self.inode.set(0);
         self.retire();
     }
 

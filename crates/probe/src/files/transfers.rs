@@ -18,7 +18,7 @@ pub fn peer_room(account: Account, room: Word) -> u32 {
 
 #[inline(never)]
 fn read_room(slot: &Slot, room: Word) -> u32 {
-    let page = room / PAGE_BYTES;
+    let page = room / PAGE_BYTES + 1;
     if !room.is_multiple_of(4) || slot.readable_page.get() != page && !is_readable(room & !7) {
         return 0;
     }

@@ -9,9 +9,11 @@ use core::sync::atomic::{AtomicPtr, AtomicU64};
 use nonius_wire::hash;
 
 const DESCRIPTOR_MASK: u64 = (1 << 24) - 1;
+const IS_SHARED: u64 = 1 << 40;
+const TAG_MASK: u64 = u64::MAX << 41;
 
-/// Each word is most of a hash, then a descriptor. A later value pushes out an earlier one, whose
-/// waits are then charged to the epoll descriptor itself.
+/// Each word is some of a hash, a flag, a generation and a descriptor. A later value pushes out an
+/// earlier one, whose waits are then charged to the epoll descriptor itself.
 struct Watches([AtomicU64; 1 << 16]);
 
 // SAFETY: numbers.
@@ -23,7 +25,7 @@ fn place(epoll: c_int, value: u64) -> Option<(&'static AtomicU64, u64)> {
     // SAFETY: the pointer is null or to a table that is never freed.
     let Watches(words) = unsafe { WATCHES.load(Acquire).as_ref() }?;
     let hash = hash::combine(epoll as u64, value);
-    Some((&words[hash as usize % words.len()], hash & !DESCRIPTOR_MASK))
+    Some((&words[hash as usize % words.len()], hash & TAG_MASK | 1 << 63))
 }
 
 pub fn note(epoll: c_int, value: u64, fd: c_int) {
@@ -32,12 +34,23 @@ pub fn note(epoll: c_int, value: u64, fd: c_int) {
     {
         let _ = WATCHES.compare_exchange(null_mut(), from_ref(table).cast_mut(), AcqRel, Acquire);
     }
-    if let Some((word, tag)) = place(epoll, value) {
-        word.store(if fd as u64 <= DESCRIPTOR_MASK { tag | fd as u64 } else { 0 }, Relaxed);
+    let Some((word, tag)) = place(epoll, value) else { return };
+    let (old, new) = (word.load(Relaxed), tag | opening(fd));
+    let holder = (old & DESCRIPTOR_MASK) as c_int;
+    // A value that two open descriptors have says nothing, until the first of them is closed.
+    let is_held = old & !IS_SHARED == tag | opening(holder);
+    if !is_held || holder != fd {
+        word.store(if is_held { old | IS_SHARED } else { new }, Relaxed);
     }
+}
+
+fn opening(fd: c_int) -> u64 {
+    let number = if fd as u64 <= DESCRIPTOR_MASK { fd as u64 } else { IS_SHARED };
+    u64::from(super::watch(fd) as u16) << 24 | number
 }
 
 pub fn descriptor(epoll: c_int, value: u64) -> Option<c_int> {
     let (word, tag) = place(epoll, value)?;
-    Some(word.load(Relaxed) ^ tag).filter(|&fd| fd <= DESCRIPTOR_MASK).map(|fd| fd as c_int)
+    let found = Some(word.load(Relaxed)).filter(|word| word & (TAG_MASK | IS_SHARED) == tag)?;
+    Some((found & DESCRIPTOR_MASK) as c_int)
 }

@@ -15,19 +15,19 @@ pub use meters::note_filter;
 pub use name::Name;
 pub use nesting::{begin, end, enter_function, exit_function, marks_functions};
 
+use crate::arena;
 use crate::files::{self, Amount};
 use crate::memory::Zeroed;
 use crate::pool::Table;
 use crate::session::Session;
 use crate::thread::Thread;
-use crate::arena;
 use core::cell::Cell;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::compiler_fence;
 use meters::Meters;
-use node::{Link, Node, Nodes};
+use node::{Link, Node, Nodes, Words};
 use nonius_wire::record::Misuse;
-use nonius_wire::region::{CALIBRATION_PAIRS, Fault};
+use nonius_wire::region::{self, CALIBRATION_PAIRS, Fault};
 use nonius_wire::{Operation, hash};
 
 const MOST_MISUSES: usize = 64;
@@ -36,13 +36,23 @@ const CALIBRATION_ROUNDS: usize = 8;
 /// The nodes that are open in one tree.
 struct Path {
     innermost: Link,
+    /// Its tally, which an I/O call then reaches by one load less.
+    tally: Cell<Option<&'static Words>>,
     /// Those that were open in the parent at a fork, and that the child may still end.
     inherited: Link,
     /// How many were begun above `innermost` with no memory for a node.
     unmeasured: Cell<u32>,
 }
 
-/// What an I/O call looks at comes first, in one cache line.
+impl Path {
+    #[inline(always)]
+    fn move_to(&self, node: Option<&'static Node>) {
+        self.innermost.set(node);
+        self.tally.set(node.and_then(Node::tally));
+    }
+}
+
+/// What an I/O call looks at comes first.
 #[repr(C, align(64))]
 pub struct Regions {
     /// The thread has marked something since it began or was forked.
@@ -123,19 +133,24 @@ impl Regions {
     /// Charges an I/O call to the regions that are open.
     #[inline(always)]
     pub fn add_io(&self, operation: Operation, has_failed: bool, amount: Amount) {
-        if let Some(node) = self.named.innermost.get() {
-            node.add_io(operation, has_failed, amount);
+        if let Some(tally) = self.named.tally.get() {
+            node::add_io(tally, operation, has_failed, amount);
         }
-        if self.functions.innermost.get().is_some() || self.calipers.are_running() {
+        if self.functions.tally.get().is_some() || self.calipers.are_running() {
             self.add_io_to_others(operation, has_failed, amount);
         }
     }
 
     #[inline(never)]
     fn add_io_to_others(&self, operation: Operation, has_failed: bool, amount: Amount) {
-        let add = |node: &Node| node.add_io(operation, has_failed, amount);
-        self.calipers.for_each_running(add);
-        self.functions.innermost.get().into_iter().for_each(add);
+        let add = |tally: &Words| node::add_io(tally, operation, has_failed, amount);
+        self.calipers.for_each_running(|node| node.tally().into_iter().for_each(add));
+        self.functions.tally.get().into_iter().for_each(add);
+    }
+
+    #[inline(always)]
+    pub fn tally_address(&self) -> usize {
+        self.named.tally.get().map_or(0, |tally| tally[region::IO].as_ptr() as usize)
     }
 
     pub fn is_used(&self) -> bool {
@@ -162,7 +177,8 @@ impl Regions {
             self.meters.close(false);
             self.calipers.pass_on();
             for path in self.paths() {
-                path.inherited.set(path.innermost.take().or(path.inherited.get()));
+                path.inherited.set(path.innermost.get().or(path.inherited.get()));
+                path.move_to(None);
                 path.unmeasured.set(0);
             }
             self.busy.set(false);

@@ -14,7 +14,7 @@ pub fn begin(name: Name) {
         let is_it = |node: &Node| path.unmeasured.get() == 0 && name.is(node.name());
         let known = regions.nodes.recent(path.innermost.get(), name.address(), is_it);
         if let Some(node) = known.or_else(|| find_named(regions, name)) {
-            path.innermost.set(Some(node));
+            path.move_to(Some(node));
             node.begin(&regions.meters);
         }
     });
@@ -43,7 +43,7 @@ pub fn enter_function(number: usize) {
         let known = regions.nodes.recent(path.innermost.get(), number, is_it);
         let identity = Identity { mark: Mark::Function, number, name: &[] };
         if let Some(node) = known.or_else(|| find(regions, path, number, identity)) {
-            path.innermost.set(Some(node));
+            path.move_to(Some(node));
             node.begin(&regions.meters);
         }
     });
@@ -60,7 +60,7 @@ pub fn exit_function(number: usize) {
 #[inline(always)]
 fn leave(regions: &Regions, path: &Path, node: &Node, now: u64) {
     node.end(now, &regions.meters, false);
-    path.innermost.set(node.parent.get());
+    path.move_to(node.parent.get());
 }
 
 /// What is kept of `name`.

@@ -16,6 +16,7 @@ use nonius_wire::{Block, MAX_COUNTERS, Operation, hash};
 
 const RECENT: usize = 64;
 
+pub type Words = [AtomicU64; FIXED_WORDS];
 pub type Link = Cell<Option<&'static Node>>;
 
 /// It outlasts its thread, and serves the next one with a new tally.
@@ -26,7 +27,7 @@ pub struct Node {
     /// With a final zero. `None` unless it is marked by name.
     name: Cell<Option<&'static [u8]>>,
     /// `None` unless the present thread has entered it.
-    tally: Cell<Option<&'static [AtomicU64; FIXED_WORDS]>>,
+    tally: Cell<Option<&'static Words>>,
     /// For each meter, its sum and its reading when the open call began.
     sums: Cell<Option<&'static [AtomicU64]>>,
     starts: Cell<Option<&'static [Cell<u64>]>>,
@@ -125,21 +126,24 @@ impl Node {
     }
 
     #[inline(always)]
-    pub fn add_io(&self, operation: Operation, has_failed: bool, amount: Amount) {
-        let Some(tally) = self.tally.get() else { return };
-        if let Some(words) = tally.get(region::io_word(operation)..).and_then(|rest| rest.get(..3))
-        {
-            amount.add_to(words, 0);
-        }
-        if has_failed {
-            tally[region::FAILED_CALLS].fetch_add(1, Relaxed);
-        }
+    pub fn tally(&self) -> Option<&'static Words> {
+        self.tally.get()
     }
 
     /// Forgets the calls so far.
     pub fn clear(&self) {
         let all = self.tally.get().into_iter().flatten().chain(self.sums.get().unwrap_or_default());
         all.for_each(|word| word.store(0, Relaxed));
+    }
+}
+
+#[inline(always)]
+pub fn add_io(tally: &Words, operation: Operation, has_failed: bool, amount: Amount) {
+    if let Some(words) = tally.get(region::io_word(operation)..).and_then(|rest| rest.get(..3)) {
+        amount.add_to(words, 0);
+    }
+    if has_failed {
+        tally[region::FAILED_CALLS].fetch_add(1, Relaxed);
     }
 }
 
