@@ -14,6 +14,10 @@ opt-level = "s"
 lto = true
 codegen-units = 1
 strip = "debuginfo"
+
+# A thread's own counts include its first reading of the unwinding tables.
+[profile.release.package.nonius-kernel]
+opt-level = 3
 "#;
 
 const RUSTC_FLAGS: [&str; 4] = [

@@ -7,8 +7,9 @@
 
 use crate::image::Image;
 use core::ffi::{CStr, c_char, c_int};
-use core::sync::atomic::AtomicUsize;
+use core::ptr::{from_ref, null_mut};
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicPtr, AtomicUsize};
 
 const DT_HASH: i64 = 4;
 pub(crate) const DT_STRTAB: i64 = 5;
@@ -57,8 +58,21 @@ pub fn all_objects() -> impl Iterator<Item = &'static Object> {
 
 /// The object that holds this code.
 pub fn own_object() -> Option<&'static Object> {
-    let dynamic = Image::own().dynamic_section()?;
-    all_objects().find(|object| object.dynamic as usize == dynamic)
+    static KNOWN: AtomicPtr<Object> = AtomicPtr::new(null_mut());
+    remembered(&KNOWN, || {
+        let dynamic = Image::own().dynamic_section()?;
+        all_objects().find(|object| object.dynamic as usize == dynamic)
+    })
+}
+
+/// For an object that lasts as long as this code does.
+fn remembered(
+    known: &AtomicPtr<Object>,
+    find: fn() -> Option<&'static Object>,
+) -> Option<&'static Object> {
+    // SAFETY: the pointer is null or came from such a reference.
+    unsafe { known.load(Relaxed).as_ref() }
+        .or_else(|| find().inspect(|&found| known.store(from_ref(found).cast_mut(), Relaxed)))
 }
 
 pub(crate) fn later_objects() -> impl Iterator<Item = &'static Object> {
@@ -72,7 +86,8 @@ pub fn later_symbol(name: &[u8]) -> Option<usize> {
 
 /// The C library.
 pub fn c_library() -> Option<&'static Object> {
-    later_objects().find(|object| object.is_c_library())
+    static KNOWN: AtomicPtr<Object> = AtomicPtr::new(null_mut());
+    remembered(&KNOWN, || later_objects().find(|object| object.is_c_library()))
 }
 
 /// The minor version of the C library, such as 36.

@@ -53,7 +53,8 @@ fn search(image: &[u8], index: usize, target: i64) -> Option<(i64, usize)> {
         let both = u64::from_le_bytes(*row);
         [both as i32, (both >> 32) as i32].map(|distance| index as i64 + i64::from(distance))
     };
-    let after = rows.partition_point(|row| columns(row)[0] <= target);
+    let wanted = i32::try_from(target.wrapping_sub(index as i64)).ok()?;
+    let after = rows.partition_point(|row| u64::from_le_bytes(*row) as i32 <= wanted);
     let [start, place] = columns(rows.get(after.checked_sub(1)?)?);
     Some((start, usize::try_from(place).ok()?))
 }
@@ -133,16 +134,23 @@ impl Machine {
     fn run(&mut self, mut code: Reader, mut offset: u64) -> Option<()> {
         let (mut remembered, mut depth) = ([self.row; MOST_REMEMBERED], 0);
         while let Some(instruction) = code.byte() {
+            let register = u64::from(instruction & 0x3f);
+            let is_wanted = register == self.return_register || register == FRAME_POINTER;
             let mut advance = 0;
+            // The commonest come first, since a thread's first call reads hundreds.
             match instruction {
-                0x40..=0x7f => advance = (instruction & 0x3f).into(),
+                0x40..=0x7f => advance = register,
+                0x0e => self.row.distance = code.unsigned()? as i64,
+                0x80..=0xbf if !is_wanted => _ = code.unsigned()?,
+                0xc0.. if !is_wanted => {}
                 0x02..=0x04 => advance = code.fixed(1 << (instruction - 2))?,
                 0x0a => (*remembered.get_mut(depth)?, depth) = (self.row, depth + 1),
                 0x0b => {
                     depth = depth.checked_sub(1)?;
                     self.row = *remembered.get(depth)?;
                 }
-                _ => self.change_row(instruction, &mut code)?,
+                0x00 => {}
+                _ => code.0 = self.change_row(instruction, Reader(code.0))?,
             }
             match offset.checked_sub(advance.wrapping_mul(self.code_unit)) {
                 Some(left) => offset = left,
@@ -152,8 +160,9 @@ impl Machine {
         Some(())
     }
 
-    /// The cases are DWARF's `DW_CFA_` numbers.
-    fn change_row(&mut self, instruction: u8, code: &mut Reader) -> Option<()> {
+    /// The cases are DWARF's `DW_CFA_` numbers. Returns the code after the instruction.
+    #[inline(never)]
+    fn change_row<'a>(&mut self, instruction: u8, mut code: Reader<'a>) -> Option<&'a [u8]> {
         let unit = self.data_unit;
         let register = match instruction {
             0x80.. => (instruction & 0x3f).into(),
@@ -172,12 +181,12 @@ impl Machine {
             0x07 => saved = Some(Saved::Elsewhere),
             0x09 | 0x14 | 0x15 => saved = code.unsigned().and(Some(Saved::Elsewhere)),
             0x10 | 0x16 => saved = code.block().and(Some(Saved::Elsewhere)),
-            0x0c | 0x0e => self.row.distance = code.unsigned()? as i64,
+            0x0c => self.row.distance = code.unsigned()? as i64,
             0x12 | 0x13 => self.row.distance = code.signed()?.wrapping_mul(unit),
             0x0f => self.row.base = code.block().and(None),
             0x2e => _ = code.unsigned()?,
             // The last two say whether Arm's return address is signed, which is undone anyway.
-            0x00 | 0x0d | 0x2c | 0x2d => {}
+            0x0d | 0x2c | 0x2d => {}
             _ => return None,
         }
         if matches!(instruction, 0x0c | 0x0d | 0x12) {
@@ -186,7 +195,7 @@ impl Machine {
         if let Some((place, saved)) = column.and_then(|at| self.row.saved.get_mut(at)).zip(saved) {
             *place = saved;
         }
-        Some(())
+        Some(code.0)
     }
 }
 
@@ -204,12 +213,17 @@ impl<'a> Reader<'a> {
         self.0.split_off(..bytes)
     }
 
+    #[inline(always)]
     fn byte(&mut self) -> Option<u8> {
         self.0.split_off_first().copied()
     }
 
+    #[inline(always)]
     fn fixed(&mut self, bytes: usize) -> Option<u64> {
-        Some(self.take(bytes)?.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)))
+        Some(match *self.take(bytes)? {
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            ref other => other.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        })
     }
 
     /// Bytes that follow their length.
@@ -218,12 +232,20 @@ impl<'a> Reader<'a> {
     }
 
     /// A LEB128 number, and how many bits it had.
+    #[inline(always)]
     fn variable(&mut self) -> Option<(u64, u32)> {
-        let bytes = self.take(self.0.iter().take(9).position(|byte| byte & 0x80 == 0)? + 1)?;
-        let value = bytes.iter().rfold(0, |value, byte| value << 7 | u64::from(byte & 0x7f));
-        Some((value, 7 * bytes.len() as u32))
+        let (mut value, mut bits) = (0, 0);
+        while bits < 63 {
+            let byte = self.byte()?;
+            (value, bits) = (value | u64::from(byte & 0x7f) << bits, bits + 7);
+            if byte < 0x80 {
+                return Some((value, bits));
+            }
+        }
+        None
     }
 
+    #[inline(always)]
     fn unsigned(&mut self) -> Option<u64> {
         self.variable().map(|(value, _)| value)
     }

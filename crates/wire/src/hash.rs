@@ -16,5 +16,8 @@ pub fn of_bytes(start: u64, bytes: &[u8]) -> u64 {
 
 /// Up to eight bytes, the first lowest.
 pub(crate) fn word(bytes: &[u8]) -> u64 {
-    bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
+    match bytes.first_chunk() {
+        Some(&whole) => u64::from_le_bytes(whole),
+        None => bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
 }
