@@ -2,7 +2,7 @@
 
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Release;
-use nonius_wire::tally;
+use nonius_wire::{Operation, tally};
 
 /// What is added to a tally.
 #[derive(Clone, Copy, Default)]
@@ -10,14 +10,22 @@ pub struct Amount {
     pub calls: u64,
     pub bytes: u64,
     pub ticks: u64,
-    pub is_short: bool,
-    pub is_random: bool,
+    /// 0 or 1. As bytes, these two would stall a copy that reads them as one word.
+    pub short: u64,
+    pub random: u64,
 }
 
 impl Amount {
     #[inline(always)]
     pub fn one_call(ticks: u64) -> Self {
         Self { calls: 1, ticks, ..Self::default() }
+    }
+
+    /// A read at the end of the file is not short.
+    #[inline(always)]
+    pub fn of_transfer(operation: Operation, bytes: u64, asked: u64, ticks: u64) -> Self {
+        let is_short = (bytes < asked) & ((bytes != 0) | !operation.is_input());
+        Self { bytes, short: is_short.into(), ..Self::one_call(ticks) }
     }
 
     /// For a tally that only this thread writes.
@@ -51,12 +59,8 @@ impl Amount {
             [tally::SIZES.place(each(self.bytes)), tally::LATENCIES.place(each(nanoseconds))];
         add_in_own_thread(&tally[places[0].0], places[0].1 * self.calls);
         add_in_own_thread(&tally[places[1].0], places[1].1 * self.calls);
-        if self.is_short {
-            add_in_own_thread(&tally[tally::SHORT], 1);
-        }
-        if self.is_random {
-            add_in_own_thread(&tally[tally::RANDOM], 1);
-        }
+        add_in_own_thread(&tally[tally::SHORT], self.short);
+        add_in_own_thread(&tally[tally::RANDOM], self.random);
     }
 }
 

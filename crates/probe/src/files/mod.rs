@@ -45,14 +45,10 @@ impl Observer for Probe {
         let result = call();
         account.prefetch();
         let ticks = stopwatch.ticks();
-        transfers::count(
-            account,
-            request.operation,
-            &describe(result),
-            ticks,
-            peer_room,
-            &Caller::here(),
-        );
+        let moved = describe(result);
+        if !transfers::count_at_once(account, request, &moved, ticks) {
+            transfers::count(account, request.operation, &moved, ticks, peer_room, &Caller::here());
+        }
         result
     }
 

@@ -14,7 +14,7 @@ use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicU64, compiler_fence};
 use nonius_intercept::Address;
 use nonius_wire::record::Calls;
-use nonius_wire::{Operation, hash};
+use nonius_wire::{Operation, hash, tally};
 
 /// When a slot has this many tallies open, it ends them and starts again.
 const MOST_TALLIES: usize = 2048;
@@ -107,6 +107,33 @@ pub fn count(account: Account, call: Call, amount: Amount, caller: &Caller) {
     }
     compiler_fence(SeqCst);
     slot.busy.set(is_interrupting && slot.tallies.era() == era);
+}
+
+/// As [`count`] for a transfer that succeeded, but only if it is a direct call with a tally.
+#[inline(always)]
+pub fn count_direct(
+    slot: &Slot,
+    operation: Operation,
+    return_address: usize,
+    amount: impl FnOnce() -> Amount,
+) -> bool {
+    let (is_interrupting, era) = (slot.busy.replace(true), slot.tallies.era());
+    compiler_fence(SeqCst);
+    let number = Call { operation, error: 0, alias: Alias::None }.number(0);
+    let known = slot.tallies.get((return_address, number)).and_then(<[_]>::first_chunk);
+    compiler_fence(SeqCst);
+    let known: Option<&tally::Full> = known.filter(|_| slot.tallies.era() == era);
+    if let Some(tally) = known {
+        let amount = amount();
+        amount.add_to(tally, slot.tick_rate.get());
+        slot.last_tally.set(tally.as_ptr() as usize);
+        if let Some(regions) = slot.regions.get() {
+            regions.add_io(operation, false, amount);
+        }
+    }
+    compiler_fence(SeqCst);
+    slot.busy.set(is_interrupting & (slot.tallies.era() == era));
+    known.is_some()
 }
 
 #[cold]

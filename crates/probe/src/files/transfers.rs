@@ -3,8 +3,13 @@
 use super::name::PAGE_BYTES;
 use super::slot::{Account, Slot};
 use super::tallies::{self, Alias, Amount, Call, Caller};
-use nonius_intercept::{Moved, Operation, Word};
+use crate::sites::return_address;
+use core::hint::select_unpredictable;
+use nonius_intercept::{Moved, Operation, Request, Word};
 use nonius_kernel::signals::is_readable;
+
+/// The offset of a transfer at the descriptor's own position.
+const HERE: u64 = u64::MAX;
 
 /// How much of a sender's address the program has room for, where the address matters.
 #[inline(always)]
@@ -27,6 +32,52 @@ fn read_room(slot: &Slot, room: Word) -> u32 {
     unsafe { *(room as *const u32) }
 }
 
+/// Moves the slot's idea of the position on, and says whether the transfer was out of sequence.
+#[inline(always)]
+fn advance(slot: &Slot, offset: u64, bytes: u64) -> bool {
+    let position = slot.position.get();
+    let start = select_unpredictable(offset == HERE, position, offset);
+    let end = start.wrapping_add(bytes);
+    slot.position.set(select_unpredictable(offset == HERE, end, position));
+    slot.end.replace(end) != start
+}
+
+/// Counts a plain success that the program has made from the same instruction before. A long
+/// system call makes the processor forget its branches, so this way has few.
+#[inline(always)]
+pub fn count_at_once(account: Account, request: Request, moved: &Moved, ticks: u64) -> bool {
+    use Operation::{Read, Receive, Send, Write};
+    let Account::Slot(slot) = account else { return false };
+    let is_plain = moved.calls == 1 && moved.error == 0 && request.stream == 0;
+    if !is_plain || moved.peer.is_some() && slot.has_many_peers.get() {
+        return false;
+    }
+    let count = match request.operation {
+        Read => count_direct::<{ Read as usize }>,
+        Write => count_direct::<{ Write as usize }>,
+        Receive => count_direct::<{ Receive as usize }>,
+        Send => count_direct::<{ Send as usize }>,
+        _ => return false,
+    };
+    count(slot, return_address(), moved.bytes, moved.asked, moved.offset.unwrap_or(HERE), ticks)
+}
+
+#[inline(never)]
+fn count_direct<const OPERATION: usize>(
+    slot: &Slot,
+    return_address: usize,
+    bytes: u64,
+    asked: u64,
+    offset: u64,
+    ticks: u64,
+) -> bool {
+    let operation = const { Operation::ALL[OPERATION] };
+    tallies::count_direct(slot, operation, return_address, || Amount {
+        random: advance(slot, offset, bytes).into(),
+        ..Amount::of_transfer(operation, bytes, asked, ticks)
+    })
+}
+
 #[inline(never)]
 pub fn count(
     account: Account,
@@ -36,17 +87,10 @@ pub fn count(
     peer_room: u32,
     caller: &Caller,
 ) {
-    let is_short = bytes < asked && (bytes != 0 || !operation.is_input());
-    let mut amount = Amount { calls, bytes, ticks, is_short, is_random: false };
+    let mut amount = Amount { calls, ..Amount::of_transfer(operation, bytes, asked, ticks) };
     if let Account::Slot(slot) = account {
         peer = peer.filter(|peer| slot.has_many_peers.get() && peer.bytes <= peer_room);
-        if calls != 0 {
-            let start = offset.unwrap_or(slot.position.get());
-            amount.is_random = slot.end.replace(start.wrapping_add(bytes)) != start;
-            if offset.is_none() {
-                slot.position.set(slot.end.get());
-            }
-        }
+        amount.random = (calls != 0 && advance(slot, offset.unwrap_or(HERE), bytes)).into();
     }
     let mut call = Call { operation, error, alias: Alias::of_peer(peer, error) };
     if error != 0 && calls == 0 {

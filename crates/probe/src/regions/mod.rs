@@ -137,12 +137,20 @@ impl Regions {
             node::add_io(tally, operation, has_failed, amount);
         }
         if self.functions.tally.get().is_some() || self.calipers.are_running() {
-            self.add_io_to_others(operation, has_failed, amount);
+            self.add_io_to_others(operation, has_failed, amount.calls, amount.bytes, amount.ticks);
         }
     }
 
     #[inline(never)]
-    fn add_io_to_others(&self, operation: Operation, has_failed: bool, amount: Amount) {
+    fn add_io_to_others(
+        &self,
+        operation: Operation,
+        has_failed: bool,
+        calls: u64,
+        bytes: u64,
+        ticks: u64,
+    ) {
+        let amount = Amount { calls, bytes, ticks, ..Amount::default() };
         let add = |tally: &Words| node::add_io(tally, operation, has_failed, amount);
         self.calipers.for_each_running(|node| node.tally().into_iter().for_each(add));
         self.functions.tally.get().into_iter().for_each(add);
