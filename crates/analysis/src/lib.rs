@@ -7,6 +7,7 @@
 
 mod activity;
 mod balance;
+pub mod derived;
 mod events;
 mod failures;
 mod files;

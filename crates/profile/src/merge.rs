@@ -51,6 +51,11 @@ impl Run {
         self.mounts.extend(other.mounts);
         self.region_cost = self.region_cost.take().max(other.region_cost);
         self.misuses.extend(other.misuses);
+        for metric in other.metrics {
+            if !self.metrics.contains(&metric) {
+                self.metrics.push(metric);
+            }
+        }
         if self.command.is_empty() {
             self.command = other.command;
         }

@@ -42,6 +42,9 @@ pub struct Run {
     pub region_cost: Option<crate::RegionCost>,
     /// The wrong uses of regions and calipers.
     pub misuses: std::collections::BTreeSet<crate::Misuse>,
+    /// The user's own metrics, each as `name = formula`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub metrics: Vec<String>,
 }
 
 /// A cap, drop or blind spot. Each comes with a number, whose meaning is given here.

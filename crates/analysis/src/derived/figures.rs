@@ -1,0 +1,145 @@
+//! The inputs that a job, a process or a thread gives to formulas.
+
+use super::{Inputs, Trust, Value};
+use crate::{JobEvent, METRICS, Metric, Quantity, Status, Totals, coverage, sum, threads};
+use nonius_profile::{Event, Process, Profile, Thread};
+
+/// The wall time summed over threads, which papiex calls real time.
+const THREAD_TIME: &str = "thread_ns";
+
+/// The kernel's names for events that are presets.
+const SAME_EVENTS: [(&str, &[&str]); 7] = [
+    ("PAPI_TOT_CYC", &["cycles", "cpu-cycles"]),
+    ("PAPI_TOT_INS", &["instructions"]),
+    ("PAPI_REF_CYC", &["ref-cycles"]),
+    ("PAPI_BR_INS", &["branches", "branch-instructions"]),
+    ("PAPI_BR_MSP", &["branch-misses"]),
+    ("PAPI_L1_ICM", &["L1-icache-load-misses"]),
+    ("PAPI_TLB_IM", &["iTLB-load-misses"]),
+];
+
+/// The names by which formulas may refer to a run's events.
+#[derive(Clone, Debug)]
+pub struct EventNames<'a>(Vec<(&'a str, &'a Event)>);
+
+impl<'a> EventNames<'a> {
+    /// Other names are given only to events of one mode, so that no ratio mixes two unasked.
+    pub fn of(events: impl IntoIterator<Item = &'a Event>) -> Self {
+        let mut names: Vec<_> = events.into_iter().map(|it| (it.name.as_str(), it)).collect();
+        let mut presets: Vec<_> =
+            names.iter().filter_map(|it| Some((preset(it.0)?, it.1))).collect();
+        presets.sort_by_key(|(preset, event)| (event.unavailable.is_some(), *preset != event.name));
+        for &(preset, event) in presets.iter().filter(|it| it.1.domain == presets[0].1.domain) {
+            let others = SAME_EVENTS.iter().filter(|same| same.0 == preset).flat_map(|same| same.1);
+            names.extend([preset].iter().chain(others).map(|&name| (name, event)));
+        }
+        Self(names)
+    }
+
+    /// Whether `name` is one of the events, or a figure of every run.
+    pub(super) fn knows(&self, name: &str) -> bool {
+        name == THREAD_TIME || metric(name).is_some() || self.event(name).is_some()
+    }
+
+    fn event(&self, name: &str) -> Option<&'a Event> {
+        self.0.iter().find(|known| known.0.eq_ignore_ascii_case(name)).map(|known| known.1)
+    }
+}
+
+fn preset(name: &str) -> Option<&str> {
+    let bare = name.trim_start_matches("perf::");
+    let bare = [":u", ":k", ":uk"].iter().find_map(|mode| bare.strip_suffix(mode)).unwrap_or(bare);
+    let same = SAME_EVENTS.iter().find(|same| same.1.iter().any(|n| n.eq_ignore_ascii_case(bare)));
+    same.map(|same| same.0).or(bare.starts_with("PAPI_").then_some(bare))
+}
+
+fn metric(key: &str) -> Option<&'static Metric> {
+    METRICS.iter().find(|metric| metric.key == key)
+}
+
+/// A figure, and whether it is only a lower bound.
+type Bounded = Option<(u64, bool)>;
+type OfEvent<'a> = dyn Fn(&Event) -> Option<(f64, Trust)> + 'a;
+
+/// The measurements of one part of a job, by name.
+pub struct Figures<'a> {
+    names: &'a EventNames<'a>,
+    thread_ns: Option<u64>,
+    of_metric: Box<dyn Fn(&Metric) -> Bounded + 'a>,
+    of_event: Box<OfEvent<'a>>,
+}
+
+impl<'a> Figures<'a> {
+    /// Those of a whole job.
+    pub fn of_job(names: &'a EventNames, profile: &'a Profile, events: &'a [JobEvent]) -> Self {
+        let totals = Totals::of(profile);
+        Self {
+            names,
+            thread_ns: sum(threads(profile).map(|(_, thread)| Some(thread.wall_ns))),
+            of_metric: Box::new(move |it| Some((totals.value(it)?, totals.is_lower_bound(it)))),
+            of_event: Box::new(|event| {
+                let counted = events.iter().find(|it| it.event.name == event.name)?;
+                let level = counted.level.map(|level| level.mean as f64);
+                let is_scaled = matches!(counted.status, Status::Scaled { .. });
+                let number = level.or(counted.value.map(|value| value as f64))?;
+                Some((number, trust(is_scaled, counted.is_lower_bound)))
+            }),
+        }
+    }
+
+    /// Those of a process.
+    pub fn of_process(names: &'a EventNames, process: &'a Process) -> Self {
+        Self {
+            names,
+            thread_ns: sum(process.threads.iter().map(|thread| Some(thread.wall_ns))),
+            of_metric: Box::new(|m| {
+                Some((m.of_process(process)?, m.is_lower_bound_in_process(process)))
+            }),
+            of_event: Box::new(|event| {
+                let is_scaled = process.threads.iter().any(|thread| is_scaled(event, thread));
+                Some((event.of_process(process)? as f64, trust(is_scaled, false)))
+            }),
+        }
+    }
+
+    /// Those of a thread.
+    pub fn of_thread(names: &'a EventNames, thread: &'a Thread) -> Self {
+        Self {
+            names,
+            thread_ns: Some(thread.wall_ns),
+            of_metric: Box::new(|m| {
+                Some((m.of_thread(thread)?, m.is_lower_bound_in_thread(thread)))
+            }),
+            of_event: Box::new(|event| {
+                Some((event.of_thread(thread)? as f64, trust(is_scaled(event, thread), false)))
+            }),
+        }
+    }
+}
+
+fn is_scaled(event: &Event, thread: &Thread) -> bool {
+    thread.counters.get(&event.name).and_then(coverage).is_some()
+}
+
+fn trust(is_scaled: bool, is_partial: bool) -> Trust {
+    match (is_partial, is_scaled) {
+        (true, _) => Trust::Partial,
+        (false, true) => Trust::Scaled,
+        (false, false) => Trust::Measured,
+    }
+}
+
+impl Inputs for Figures<'_> {
+    fn get(&self, name: &str) -> Option<Value> {
+        if name == THREAD_TIME {
+            return self.thread_ns.map(|ns| Value::measured(ns as f64));
+        } else if let Some(metric) = metric(name) {
+            let (value, is_partial) = (self.of_metric)(metric)?;
+            return Some(Value { number: value as f64, trust: trust(false, is_partial) });
+        }
+        let event = self.names.event(name)?;
+        let (count, trust) = (self.of_event)(event)?;
+        let least = if event.estimate.is_some() { Trust::Estimated } else { Trust::Measured };
+        Some(Value { number: count * event.scale.unwrap_or(1.0), trust: trust.max(least) })
+    }
+}
