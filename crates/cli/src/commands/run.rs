@@ -58,6 +58,7 @@ impl Args {
             command: &self.command,
             probe: probe.as_deref(),
             plan,
+            metrics: &[],
             functions: false,
             store: store.as_ref(),
             warn: &|warning| complain(warning),

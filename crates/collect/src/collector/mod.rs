@@ -38,6 +38,7 @@ const SPARE_DESCRIPTORS: u64 = 128;
 /// What the collector is given.
 pub struct Assignment<'a> {
     pub command: &'a [OsString],
+    pub metrics: &'a [String],
     pub root: Root,
     pub arena: Option<&'a Arena>,
     pub clock: Clock,
@@ -48,6 +49,7 @@ pub struct Assignment<'a> {
 
 struct Collector<'a> {
     command: &'a [OsString],
+    metrics: &'a [String],
     clock: Clock,
     ledger: Ledger,
     drain: Option<Drain<'a>>,
@@ -67,7 +69,8 @@ pub fn serve(
 ) -> ! {
     let _ = rustix::process::setsid();
     let _ = rustix::thread::set_name(c"nonius-collect");
-    let Assignment { command, root, arena, clock, mut counting, store, front } = assignment;
+    let Assignment { command, metrics, root, arena, clock, mut counting, store, front } =
+        assignment;
     if let Some(arena) = arena {
         arena.abandon_at_death();
     }
@@ -76,6 +79,7 @@ pub fn serve(
     let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
     let mut collector = Collector {
         command,
+        metrics,
         clock,
         sampler: Sampler::new(root.pid, descriptors / 8),
         drain: arena.map(Drain::new),
@@ -254,6 +258,7 @@ impl Collector<'_> {
             region_cost: self.ledger.region_cost(&self.counting),
             misuses: self.ledger.regions.misuses.clone(),
             mounts: self.ledger.files.mounts.used(),
+            metrics: self.metrics.to_vec(),
             totals_only: false,
         }
     }

@@ -41,6 +41,8 @@ pub struct Job<'a> {
     pub plan: Plan,
     /// Functions built with `-finstrument-functions` are regions.
     pub functions: bool,
+    /// The user's own metrics, to be saved with the run.
+    pub metrics: &'a [String],
     /// Where to save the profile.
     pub store: Option<&'a RunDir>,
     /// Is told, before the program starts, of what will not be measured.
@@ -118,6 +120,7 @@ pub fn run(
     let clock = Clock::start(source);
     let assignment = Assignment {
         command: job.command,
+        metrics: job.metrics,
         root: command.root(program.pid()),
         arena: arena.as_ref(),
         clock,
