@@ -191,6 +191,7 @@ macro_rules! define_wrappers {
     // The first two calls are jumps, so `alone` finds the program's return address as its own.
     (@export_both $observer:ty, $extra:ty, $name:ident, ($($argument:ident),*), $result:ty, $effect:ident $inputs:tt) => {
         #[unsafe(no_mangle)]
+        #[unsafe(link_section = ".wrappers")]
         #[allow(clippy::unused_unit)]
         unsafe extern "C" fn $name($($argument: $crate::Word),*) -> $result {
             use $crate::hooks::Switched;

@@ -43,38 +43,17 @@ fn advance(slot: &Slot, offset: u64, bytes: u64) -> bool {
 }
 
 /// Counts a plain success that the program has made from the same instruction before. A long
-/// system call makes the processor forget its branches, so this way has few.
+/// system call makes the processor forget its branches and code pages, so this way has few.
 #[inline(always)]
 pub fn count_at_once(account: Account, request: Request, moved: &Moved, ticks: u64) -> bool {
-    use Operation::{Read, Receive, Send, Write};
     let Account::Slot(slot) = account else { return false };
     let is_plain = moved.calls == 1 && moved.error == 0 && request.stream == 0;
     if !is_plain || moved.peer.is_some() && slot.has_many_peers.get() {
         return false;
     }
-    let count = match request.operation {
-        Read => count_direct::<{ Read as usize }>,
-        Write => count_direct::<{ Write as usize }>,
-        Receive => count_direct::<{ Receive as usize }>,
-        Send => count_direct::<{ Send as usize }>,
-        _ => return false,
-    };
-    count(slot, return_address(), moved.bytes, moved.asked, moved.offset.unwrap_or(HERE), ticks)
-}
-
-#[inline(never)]
-fn count_direct<const OPERATION: usize>(
-    slot: &Slot,
-    return_address: usize,
-    bytes: u64,
-    asked: u64,
-    offset: u64,
-    ticks: u64,
-) -> bool {
-    let operation = const { Operation::ALL[OPERATION] };
-    tallies::count_direct(slot, operation, return_address, || Amount {
-        random: advance(slot, offset, bytes).into(),
-        ..Amount::of_transfer(operation, bytes, asked, ticks)
+    tallies::count_direct(slot, request.operation, return_address(), || Amount {
+        random: advance(slot, moved.offset.unwrap_or(HERE), moved.bytes).into(),
+        ..Amount::of_transfer(request.operation, moved.bytes, moved.asked, ticks)
     })
 }
 
