@@ -1,7 +1,7 @@
 //! What a run did not measure.
 
 use crate::{JobEvent, Status, Unattributed, program_name, sum, threads};
-use nonius_profile::{Ending, Gap, KernelIo, Process, Profile, Text, Unprobed};
+use nonius_profile::{Ending, Gap, KernelIo, MisuseKind, Process, Profile, Text, Unprobed};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 /// The C library's own reads of locale, user and time-zone files leave less than this.
@@ -30,6 +30,8 @@ pub enum Note<'a> {
     Unattributed { processes: Processes, bytes: Unattributed, matters: bool },
     /// These processes mapped this many bytes of files. `matters` likewise.
     Mapped { processes: Processes, bytes: u64, matters: bool },
+    /// The calls that mark regions were used wrongly, with these names or points.
+    Misuse { kind: MisuseKind, subjects: Vec<Text> },
     /// These processes outlived the command.
     LeftRunning(Processes),
     /// The usage of these processes is from the last look before their end.
@@ -69,6 +71,11 @@ pub fn notes<'a>(profile: &Profile, events: &[JobEvent<'a>]) -> Vec<Note<'a>> {
     notes.extend(unprobed(profile));
     let gaps = profile.run.gaps.iter().filter(|(_, number)| **number > 0);
     notes.extend(gaps.map(|(&gap, &number)| Note::Gap { gap, number }));
+    let misuses: Vec<_> = profile.run.misuses.iter().collect();
+    notes.extend(misuses.chunk_by(|a, b| a.kind == b.kind).map(|alike| Note::Misuse {
+        kind: alike[0].kind,
+        subjects: alike.iter().map(|misuse| misuse.subject.clone()).collect(),
+    }));
     notes.extend(unseen_bytes(profile));
     if complete {
         notes.extend(select(|process| process.ending == Ending::Running).map(Note::LeftRunning));

@@ -89,6 +89,14 @@ fn random_profile(rng: &mut Rng) -> Profile {
             ..Mount::default()
         })),
         totals_only: rng.bool(),
+        region_cost: rng
+            .bool()
+            .then(|| nonius_profile::RegionCost { ns: number(rng), ..Default::default() }),
+        misuses: BTreeSet::from_iter(some_of(rng, ["a", "b"], |_, name| nonius_profile::Misuse {
+            kind: nonius_profile::MisuseKind::LeftOpen,
+            subject: name.into(),
+        })),
+        metrics: some_of(rng, ["a = 1", "b = 2"], |_, text| text.into()),
     };
     let processes = some_of(rng, [1, 2, 3], |rng, id| Process {
         id,

@@ -6,6 +6,8 @@ mod csv;
 mod errno;
 mod escape;
 mod json;
+mod metrics;
+mod misuse;
 mod text;
 mod units;
 mod wording;

@@ -47,6 +47,20 @@ pub fn exact(number: u64) -> String {
     groups.join(",")
 }
 
+/// A figure with no unit, to four digits or more.
+pub fn real(number: f64) -> String {
+    let sign = if number < 0.0 { "-" } else { "" };
+    match number.abs() {
+        0.0 => "0".to_owned(),
+        size @ 1e3..1e12 => format!("{sign}{}", exact(size.round() as u64)),
+        size @ 1e-4..1e3 => {
+            let digits = format!("{number:.*}", (3.0 - size.log10().floor()) as usize);
+            digits.trim_end_matches('0').trim_end_matches('.').to_owned()
+        }
+        _ => format!("{number:.3e}"),
+    }
+}
+
 /// `1 process`, `2 processes`.
 pub fn counted(number: usize, noun: &str) -> String {
     let ending = match number {

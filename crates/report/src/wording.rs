@@ -45,6 +45,7 @@ impl Wording {
                 )
             }
             Note::Gap { gap, number } => gap_wording(*gap, *number),
+            Note::Misuse { kind, subjects } => crate::misuse::wording(*kind, subjects),
             Note::Unattributed { processes, bytes, .. } => {
                 let sides = [(bytes.read_bytes, "read"), (bytes.write_bytes, "written")];
                 let sides = sides.iter().filter(|side| side.0 != 0);

@@ -1,19 +1,25 @@
-//! The inputs that a job, a process or a thread gives to formulas.
+//! The inputs that a job, a process, a thread or a region gives to formulas.
 
 use super::{Inputs, Trust, Value};
-use crate::{JobEvent, METRICS, Metric, Quantity, Status, Totals, coverage, sum, threads};
+use crate::{
+    JobEvent, METRICS, Metric, Quantity, RegionRow, Status, Totals, coverage, sum, threads,
+};
 use nonius_profile::{Event, Process, Profile, Thread};
 
 /// The wall time summed over threads, which papiex calls real time.
 const THREAD_TIME: &str = "thread_ns";
 
 /// The kernel's names for events that are presets.
-const SAME_EVENTS: [(&str, &[&str]); 7] = [
+const SAME_EVENTS: [(&str, &[&str]); 11] = [
     ("PAPI_TOT_CYC", &["cycles", "cpu-cycles"]),
     ("PAPI_TOT_INS", &["instructions"]),
     ("PAPI_REF_CYC", &["ref-cycles"]),
     ("PAPI_BR_INS", &["branches", "branch-instructions"]),
     ("PAPI_BR_MSP", &["branch-misses"]),
+    ("PAPI_STL_ICY", &["stalled-cycles-frontend"]),
+    ("PAPI_RES_STL", &["stalled-cycles-backend"]),
+    ("PAPI_L1_DCM", &["L1-dcache-load-misses"]),
+    ("PAPI_L1_ICA", &["L1-icache-loads"]),
     ("PAPI_L1_ICM", &["L1-icache-load-misses"]),
     ("PAPI_TLB_IM", &["iTLB-load-misses"]),
 ];
@@ -28,8 +34,10 @@ impl<'a> EventNames<'a> {
         let mut names: Vec<_> = events.into_iter().map(|it| (it.name.as_str(), it)).collect();
         let mut presets: Vec<_> =
             names.iter().filter_map(|it| Some((preset(it.0)?, it.1))).collect();
-        presets.sort_by_key(|(preset, event)| (event.unavailable.is_some(), *preset != event.name));
-        for &(preset, event) in presets.iter().filter(|it| it.1.domain == presets[0].1.domain) {
+        presets.sort_by_key(|(preset, event)| (event.domain.is_empty(), *preset != event.name));
+        for &(preset, event) in
+            presets.iter().filter(|it| [&*presets[0].1.domain, ""].contains(&&*it.1.domain))
+        {
             let others = SAME_EVENTS.iter().filter(|same| same.0 == preset).flat_map(|same| same.1);
             names.extend([preset].iter().chain(others).map(|&name| (name, event)));
         }
@@ -112,6 +120,20 @@ impl<'a> Figures<'a> {
             }),
             of_event: Box::new(|event| {
                 Some((event.of_thread(thread)? as f64, trust(is_scaled(event, thread), false)))
+            }),
+        }
+    }
+
+    /// Those of a region, whose counts are in the order of `events`.
+    pub fn of_region(names: &'a EventNames, region: &'a RegionRow, events: &'a [JobEvent]) -> Self {
+        Self {
+            names,
+            thread_ns: Some(region.wall_ns),
+            of_metric: Box::new(|metric| Some((region.value(metric)?, false))),
+            of_event: Box::new(|event| {
+                let index = events.iter().position(|it| it.event.name == event.name)?;
+                let count = (*region.counters.get(index)?)?;
+                Some((count as f64, trust(region.coverage().is_some(), region.open > 0)))
             }),
         }
     }

@@ -1,11 +1,13 @@
 //! One rectangular table, whose first column says what each row is.
 
 mod io;
+mod regions;
 
 use crate::escape::{command, name, printable};
+use crate::metrics::Deriver;
 use crate::wording::{Wording, ending_fields, lower_bounds, status_fields, unprobed_reason};
 use nonius_analysis::{
-    JobEvent, METRICS, Metric, Quantity, Sites, Totals, job_events, notes, threads,
+    JobEvent, METRICS, Metric, Quantity, Regions, Sites, Totals, job_events, notes, threads,
 };
 use nonius_profile::{Ending, Process, Profile};
 use std::fmt::Display;
@@ -33,10 +35,11 @@ macro_rules! described_by {
 
 described_by!(
     record, name, kind, host, rank, pid, ppid, tid, status, exit_code, signal, coverage, reason,
-    at_least, function, file, line, module, offset
+    at_least, function, file, line, module, offset, calls, self_ns, min_ns, max_ns, too_short,
+    node, parent, region, value
 );
 
-/// Writes rows for the job, each process, thread, event, file, site and error, and each note.
+/// Writes rows for the job, each process, thread, event, metric, region, file, site, error and note.
 pub fn write_csv(profile: &Profile, mut out: impl Write) -> std::io::Result<()> {
     let events = job_events(profile);
     let metrics = METRICS.iter().map(|metric| metric as &dyn Quantity);
@@ -72,8 +75,11 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> std::io::Result<()> 
     });
     let rows = [job(profile, &events)].into_iter().chain(processes).chain(threads);
     let (counters, sites) = (events.iter().enumerate().map(counter), Sites::of(profile));
+    let (deriver, regions) = (Deriver::new(profile, &events), Regions::of_job(profile, &events));
+    let derived = deriver.job().into_iter().map(|outcome| regions::derived("derived", outcome));
+    let rows = rows.chain(counters).chain(derived).chain(regions::rows(&regions, &deriver));
     let mut line = String::new();
-    for row in rows.chain(counters).chain(io::rows(profile, &sites)).chain(notes) {
+    for row in rows.chain(io::rows(profile, &sites)).chain(notes) {
         line.clear();
         row.describe(&mut line);
         let values = (0..quantities.len()).map(|index| *row.values.get(index)?);

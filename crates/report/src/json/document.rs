@@ -1,12 +1,15 @@
 //! The keys of the JSON report. The comments on them are the schema's descriptions.
 
+use super::derived::{ById, Derived, by_id};
 use super::io::JobIo;
+use super::regions::{RegionCost, Regions};
 use super::values::{PerMetric, Rows, hex_if_any_invalid, hex_if_invalid, string};
+use crate::metrics::Deriver;
 use crate::wording::{
     Wording, ending_fields, lower_bounds, status_fields, unprobed_reason, unseen_io,
 };
 use nonius_analysis::{self as analysis, JobEvent, Quantity, Sites, Unattributed};
-use nonius_profile::{self as profile, Profile};
+use nonius_profile as profile;
 #[cfg(test)]
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -40,7 +43,11 @@ pub struct Report<'a> {
     #[serde(flatten)]
     io: JobIo<'a>,
     statistics: Spreads<'a>,
-    regions: Empty,
+    /// The user's metrics, then those of the table whose inputs were measured.
+    derived: Vec<Derived<'a>>,
+    #[serde(flatten)]
+    regions: Regions<'a>,
+    region_cost: Option<RegionCost<'a>>,
     hotspots: Empty,
     mpi: Option<serde_json::Map<String, serde_json::Value>>,
     findings: Empty,
@@ -51,7 +58,8 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn of(profile: &'a Profile, events: &'a [JobEvent], sites: &'a Sites<'a>) -> Self {
+    pub fn of(deriver: &'a Deriver, sites: &'a Sites<'a>) -> Self {
+        let (profile, events) = (deriver.profile, deriver.events);
         let (run, totals) = (&profile.run, analysis::Totals::of(profile));
         let notes = analysis::notes(profile, events);
         let notes = notes.iter().map(|note| Wording::of(note, profile));
@@ -74,14 +82,19 @@ impl<'a> Report<'a> {
             },
             events: events.iter().map(Event::of).collect(),
             processes: Rows::new(
-                profile.processes.iter().map(|process| Process::of(process, run, events)),
+                profile.processes.iter().map(|process| Process::of(process, deriver)),
             ),
             io: JobIo::of(profile, sites),
             statistics: Spreads {
                 processes: Spread::of(events, |quantity| quantity.over_processes(profile)),
                 threads: Spread::of(events, |quantity| quantity.over_threads(profile)),
             },
-            regions: Empty::new(),
+            derived: deriver.job().iter().map(Derived::of).collect(),
+            regions: Regions::of(analysis::Regions::of_job(profile, events), deriver),
+            region_cost: run
+                .region_cost
+                .as_ref()
+                .map(|it| RegionCost { ns: it.ns, counters: &it.counters }),
             hotspots: Empty::new(),
             mpi: None,
             findings: Empty::new(),
@@ -231,6 +244,7 @@ struct Process<'a> {
     mapped_bytes: Option<u64>,
     /// It used POSIX AIO, Linux AIO or io_uring, whose transfers are not measured.
     asynchronous_io: Option<bool>,
+    derived: ById<'a>,
     threads: Rows<'a, Thread<'a>>,
 }
 
@@ -264,7 +278,8 @@ impl From<profile::Balance> for Balance {
 }
 
 impl<'a> Process<'a> {
-    fn of(process: &'a profile::Process, run: &profile::Run, events: &'a [JobEvent]) -> Self {
+    fn of(process: &'a profile::Process, deriver: &'a Deriver) -> Self {
+        let (run, events) = (&deriver.profile.run, deriver.events);
         let (mapped_bytes, asynchronous_io) = unseen_io(process, run);
         let mut at_least = lower_bounds(|metric| metric.is_lower_bound_in_process(process));
         at_least.extend(process.kernel_io_sampled.then_some("kernel_io"));
@@ -288,7 +303,8 @@ impl<'a> Process<'a> {
             balance: process.balance.map(Balance::from),
             mapped_bytes,
             asynchronous_io,
-            threads: Rows::new(process.threads.iter().map(|thread| Thread::of(thread, events))),
+            derived: by_id(deriver.process(process)),
+            threads: Rows::new(process.threads.iter().map(|thread| Thread::of(thread, deriver))),
         }
     }
 }
@@ -313,10 +329,14 @@ struct Thread<'a> {
     counters: PerEvent<'a, u64>,
     /// For each count that is not exact, the part of the time for which it was counted.
     coverage: BTreeMap<&'a str, f64>,
+    derived: ById<'a>,
+    #[serde(flatten)]
+    regions: Regions<'a>,
 }
 
 impl<'a> Thread<'a> {
-    fn of(thread: &'a profile::Thread, events: &'a [JobEvent]) -> Self {
+    fn of(thread: &'a profile::Thread, deriver: &'a Deriver) -> Self {
+        let (profile, events) = (deriver.profile, deriver.events);
         let counts = thread.counters.iter();
         Self {
             tid: thread.tid,
@@ -330,6 +350,8 @@ impl<'a> Thread<'a> {
             coverage: counts
                 .filter_map(|(name, c)| Some((&**name, analysis::coverage(c)?)))
                 .collect(),
+            derived: by_id(deriver.thread(thread)),
+            regions: Regions::of(analysis::Regions::of([thread], profile, events), deriver),
         }
     }
 }

@@ -1,8 +1,10 @@
 //! The report for scripts. `docs/report.schema.json` is generated from [`document`].
 
+mod derived;
 mod document;
 mod formatter;
 mod io;
+mod regions;
 #[cfg(test)]
 mod schema;
 mod values;
@@ -15,8 +17,9 @@ use std::io::Write;
 pub fn write_json(profile: &Profile, mut out: impl Write) -> std::io::Result<()> {
     let events = nonius_analysis::job_events(profile);
     let sites = nonius_analysis::Sites::of(profile);
+    let deriver = crate::metrics::Deriver::new(profile, &events);
     let mut serializer =
         serde_json::Serializer::with_formatter(&mut out, formatter::Lines::default());
-    document::Report::of(profile, &events, &sites).serialize(&mut serializer)?;
+    document::Report::of(&deriver, &sites).serialize(&mut serializer)?;
     writeln!(out)
 }

@@ -7,11 +7,13 @@ use super::rankings::{Programs, fold};
 use super::style::{Ink, Style};
 use super::summary::{paragraphs, summary_with};
 use super::table::{Row, bounded, cell, column, table};
+use super::{derived, regions};
 use crate::escape::{command, name, printable};
+use crate::metrics::Deriver;
 use crate::units::{count, counted, duration, exact, in_unit, of_event, of_level, percent, size};
 use crate::wording::{Wording, signal};
 use nonius_analysis::{
-    JobEvent, METRICS, Metric, Quantity, Statistics, Status, Totals, job_events, notes,
+    JobEvent, METRICS, Metric, Quantity, Regions, Statistics, Status, Totals, job_events, notes,
     program_name, sum, threads,
 };
 use nonius_profile::{Ending, Process, Profile, Thread, Usage};
@@ -23,7 +25,9 @@ const MOST_ROWS: usize = 20;
 /// Writes the summary, followed by statistics, longer tables and the notes in full.
 pub fn write_text(profile: &Profile, style: &Style, mut out: impl Write) -> std::io::Result<()> {
     let events = job_events(profile);
-    let mut blocks = vec![counters(&events, style)];
+    let (deriver, regions) = (Deriver::new(profile, &events), Regions::of_job(profile, &events));
+    let mut blocks = vec![counters(&events, style), derived::table_of(&deriver.job(), style)];
+    blocks.extend(regions::blocks(&regions, &deriver, style));
     let programs = Programs::of(profile);
     // A short list would only repeat the summary's.
     if programs.rows_wanted() > MOST_ROWS / 4 {
@@ -59,7 +63,12 @@ pub fn write_text(profile: &Profile, style: &Style, mut out: impl Write) -> std:
 
     let rule = if style.color { "─" } else { "-" }.repeat(style.columns().min(80));
     let rule = style.paint(Ink::Dim, &rule);
-    write!(out, "{}\n{rule}\n\n{}", summary_with(profile, &files, style), paragraphs(blocks))
+    write!(
+        out,
+        "{}\n{rule}\n\n{}",
+        summary_with(profile, &files, &regions, style),
+        paragraphs(blocks)
+    )
 }
 
 fn counters(events: &[JobEvent], style: &Style) -> Vec<String> {

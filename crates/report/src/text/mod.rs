@@ -1,10 +1,12 @@
 //! Reports for a terminal or a log.
 
+mod derived;
 mod detail;
 mod facts;
 mod fit;
 mod io;
 mod rankings;
+mod regions;
 mod saved;
 mod style;
 mod summary;

@@ -5,9 +5,11 @@ use super::fit::{clip, wrap};
 use super::io::Files;
 use super::rankings::Programs;
 use super::style::{Ink, Style};
+use super::{derived, regions};
+use crate::metrics::Deriver;
 use crate::units::counted;
 use crate::wording::Wording;
-use nonius_analysis::{Note, Totals, job_events, notes};
+use nonius_analysis::{Note, Regions, Totals, job_events, notes};
 use nonius_profile::Profile;
 
 /// With the line that says where the run was saved, and a prompt, this fills 24.
@@ -17,32 +19,58 @@ const LINES_AROUND_A_TABLE: usize = 2;
 const LEAST_ROWS: usize = 2;
 /// More would mostly be an interpreter's own files.
 const MOST_FILE_ROWS: usize = 10;
+const MOST_REGION_ROWS: usize = 6;
 const MOST_COUNTER_LINES: usize = 4;
 
 /// A job on one screen: at most 22 lines at 80 columns, each ending in a newline.
 pub fn summary(profile: &Profile, style: &Style) -> String {
-    summary_with(profile, &Files::of(profile), style)
+    summary_with(
+        profile,
+        &Files::of(profile),
+        &Regions::of_job(profile, &job_events(profile)),
+        style,
+    )
 }
 
-pub fn summary_with(profile: &Profile, files: &Files, style: &Style) -> String {
+pub fn summary_with(profile: &Profile, files: &Files, regions: &Regions, style: &Style) -> String {
     let fits = |text: &String| text.lines().count() <= MOST_LINES;
-    let full = lay_out(profile, files, MOST_COUNTER_LINES, style);
-    if fits(&full) {
-        return full;
-    }
-    // The first note is never cut, so the counters give way.
-    Some(lay_out(profile, files, MOST_COUNTER_LINES - 1, style)).filter(fits).unwrap_or(full)
+    let events = job_events(profile);
+    let metrics = derived::line_of(&Deriver::new(profile, &events).job(), style);
+    let most_rows = regions.by_name.len().min(MOST_REGION_ROWS);
+    let with = |metrics: &[String], rows, counter_lines| {
+        let regions = regions::longest(regions, profile, rows, style);
+        lay_out(profile, files, metrics, regions, counter_lines, style)
+    };
+    // The first note is never cut, so the regions give way, and then the counters and metrics.
+    let rows = (0..=most_rows).rev().filter(|&rows| rows == most_rows || rows != 1);
+    let mut tries = rows
+        .map(|rows| (&metrics[..], rows, MOST_COUNTER_LINES))
+        .chain([&metrics[..], &[]].map(|metrics| (metrics, 0, MOST_COUNTER_LINES - 1)))
+        .map(|(metrics, rows, counter_lines)| with(metrics, rows, counter_lines));
+    tries.find(fits).unwrap_or_else(|| with(&metrics, most_rows, MOST_COUNTER_LINES))
 }
 
-fn lay_out(profile: &Profile, files: &Files, counter_lines: usize, style: &Style) -> String {
+fn lay_out(
+    profile: &Profile,
+    files: &Files,
+    metrics: &[String],
+    regions: Vec<String>,
+    counter_lines: usize,
+    style: &Style,
+) -> String {
     let (totals, events) = (Totals::of(profile), job_events(profile));
     let notes = notes(profile, &events);
-    let head = [
+    let mut head = [
         facts::title(profile, &totals, style),
         facts::resources(profile, &totals, style),
         facts::counters(&events, &notes, counter_lines, style),
+        metrics.to_vec(),
     ]
     .concat();
+    if !regions.is_empty() {
+        head.push(String::new());
+        head.extend(regions);
+    }
     let programs = Programs::of(profile);
     let wanted = [programs.rows_wanted(), files.rows_wanted().min(MOST_FILE_ROWS)];
     // What was not measured comes before the tails of the tables.

@@ -7,13 +7,13 @@ use nonius_profile::{FileKind, Profile};
 use nonius_report::{write_csv, write_json};
 use serde_json::{Value, json};
 
-fn json(profile: &Profile) -> String {
+pub fn json(profile: &Profile) -> String {
     let mut bytes = Vec::new();
     write_json(profile, &mut bytes).unwrap();
     String::from_utf8(bytes).unwrap()
 }
 
-fn csv(profile: &Profile) -> String {
+pub fn csv(profile: &Profile) -> String {
     let mut bytes = Vec::new();
     write_csv(profile, &mut bytes).unwrap();
     String::from_utf8(bytes).unwrap()
@@ -108,7 +108,7 @@ fn any_job_gives_harmless_json_and_rectangular_csv() {
         let known = job.files.keys().filter(|key| key.kind != FileKind::Unknown).count();
         assert_eq!(rows.iter().filter(|row| &row[0] == "file").count(), known);
         let is_formula =
-            |cell: &&str| cell.starts_with(['=', '+', '-', '@']) && cell.parse::<i64>().is_err();
+            |cell: &&str| cell.starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
         assert_eq!(rows.iter().flatten().find(is_formula), None, "seed {seed}");
     }
 }

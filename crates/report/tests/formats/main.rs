@@ -3,5 +3,6 @@
 mod data;
 mod jobs;
 mod random;
+mod regions;
 mod service;
 mod text;

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use nonius_profile::{
     Balance, Calls, Count, Ending, Event, File, FileKey, FileKind, Gap, HostValue, Io, KernelIo,
-    Level, Mount, Operation, Process, Profile, Run, Scope, Site, SiteId, Socket, Stretch, Text,
-    Thread, Transfers, Unprobed, Usage,
+    Level, Misuse, MisuseKind, Mount, Operation, Process, Profile, Region, RegionCost, RegionKind,
+    Run, Scope, Site, SiteId, Socket, Stretch, Text, Thread, Transfers, Unprobed, Usage,
 };
 
 pub fn job(seed: u64) -> Profile {
@@ -56,6 +56,17 @@ pub fn job(seed: u64) -> Profile {
             events,
             mounts: list(rng, mount).into_iter().collect(),
             totals_only: rng.u8(..8) == 0,
+            region_cost: maybe(rng, |rng| RegionCost { ns: number(rng), ..RegionCost::default() }),
+            misuses: list(rng, |rng| Misuse { kind: MisuseKind::LeftOpen, subject: text(rng) })
+                .into_iter()
+                .collect(),
+            metrics: list(rng, |rng| {
+                format!(
+                    "{} = -wall_ns / {{{}}}",
+                    pick(rng, ["a", "b"]),
+                    pick(rng, ["cpu_ns", "\x1b"])
+                )
+            }),
         },
     }
 }
@@ -104,6 +115,7 @@ fn process(rng: &mut Rng, events: &[Event]) -> Process {
         usage: usage(rng),
         io: maybe(rng, io),
         totals_only: rng.bool(),
+        regions: maybe(rng, |rng| list(rng, |rng| region(rng, events))).unwrap_or_default(),
         counters: events
             .iter()
             .filter_map(|e| Some((e.name.clone(), maybe(rng, count)?)))
@@ -135,6 +147,29 @@ fn process(rng: &mut Rng, events: &[Event]) -> Process {
         mapped_bytes: number(rng),
         threads: list(rng, thread),
         ..Process::default()
+    }
+}
+
+fn region(rng: &mut Rng, events: &[Event]) -> Region {
+    Region {
+        name: text(rng),
+        kind: pick(
+            rng,
+            [RegionKind::Named, RegionKind::Caliper(1), RegionKind::Function(SiteId(1))],
+        ),
+        parent: maybe(rng, |rng| rng.u32(..4)),
+        calls: number(rng),
+        is_open: rng.bool(),
+        wall_ns: number(rng),
+        open_ns: number(rng),
+        min_ns: maybe(rng, number),
+        max_ns: maybe(rng, number),
+        io: io(rng),
+        counters: events
+            .iter()
+            .filter_map(|e| Some((e.name.clone(), maybe(rng, number)?)))
+            .collect(),
+        coverage_permille: maybe(rng, |rng| rng.u16(..)),
     }
 }
 
