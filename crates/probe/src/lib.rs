@@ -1,7 +1,7 @@
 //! The library that Nonius preloads into a measured program.
 //!
 //! It is a guest. It takes no lock on the path of a transfer, never calls the program's allocator,
-//! starts no thread, keeps no descriptor, writes no file and leaves `errno` alone. It has no way
+//! starts no thread, writes no file and leaves `errno` alone. It has no way
 //! to panic, which a test checks, and on any trouble it stops measuring and passes calls on.
 //!
 //! There are two speeds. A call that the thread has made before adds to a tally and nothing else
