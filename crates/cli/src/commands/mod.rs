@@ -3,6 +3,7 @@
 mod doctor;
 mod events;
 mod install;
+mod metrics;
 mod report;
 mod run;
 

@@ -23,6 +23,9 @@ pub struct Args {
     /// Write to FILE instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+
+    #[command(flatten)]
+    metrics: super::metrics::Metrics,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -41,7 +44,8 @@ impl Args {
             Some(directory) => RunDir::open(directory)?,
             None => store::newest(&store::default_parent(), Path::new("."))?,
         };
-        let profile = run.load()?;
+        let mut profile = run.load()?;
+        self.metrics.add_to(&mut profile.run)?;
         let output = self.output.filter(|path| path != Path::new("-"));
         let written = match &output {
             Some(path) => File::create(path).and_then(|file| self.format.write(&profile, file)),

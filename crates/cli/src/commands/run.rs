@@ -36,6 +36,9 @@ pub struct Args {
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
 
+    #[command(flatten)]
+    metrics: super::metrics::Metrics,
+
     /// Print no summary, unless the run cannot be saved
     #[arg(short, long)]
     quiet: bool,
@@ -48,6 +51,7 @@ pub struct Args {
 impl Args {
     pub fn execute(self) -> anyhow::Result<u8> {
         let plan = nonius_counters::Plan::on(super::events::machine(), &self.event_names()?)?;
+        let metrics = self.metrics.checked_for(&plan)?;
         let store = self.claim_directory()?;
         let probe = probe_file::locate()
             .inspect_err(|error| complain(format!("files will not be measured: {error:#}")))
@@ -58,7 +62,7 @@ impl Args {
             command: &self.command,
             probe: probe.as_deref(),
             plan,
-            metrics: &[],
+            metrics,
             functions: false,
             store: store.as_ref(),
             warn: &|warning| complain(warning),

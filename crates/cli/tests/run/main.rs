@@ -28,6 +28,7 @@ mod io_corners;
 mod io_routes;
 mod kills;
 mod lower_bounds;
+mod metrics;
 mod namespaces;
 mod probe_cache;
 mod real_programs;
