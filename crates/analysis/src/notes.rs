@@ -78,7 +78,9 @@ pub fn notes<'a>(profile: &Profile, events: &[JobEvent<'a>]) -> Vec<Note<'a>> {
     }));
     notes.extend(unseen_bytes(profile));
     if complete {
-        notes.extend(select(|process| process.ending == Ending::Running).map(Note::LeftRunning));
+        let left =
+            select(|p| p.ending == Ending::Running && p.unprobed != Some(Unprobed::Attached));
+        notes.extend(left.map(Note::LeftRunning));
     }
     notes.extend(select(|p| p.usage.sampled && p.ending != Ending::Running).map(Note::Sampled));
     notes.extend(select(|process| process.usage.cpu_ns.is_none()).map(Note::NoUsage));

@@ -11,6 +11,7 @@
 
 #![deny(unsafe_code)]
 
+mod attach;
 mod checks;
 mod clock;
 mod collector;
@@ -22,6 +23,7 @@ mod mounts;
 #[allow(unsafe_code)]
 mod os;
 
+pub use attach::{AttachError, Attachment, Target, attach};
 pub use checks::{Check, checks};
 pub use error::Error;
 pub use front::{Finished, Job, Status, run};

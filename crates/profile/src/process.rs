@@ -90,6 +90,8 @@ pub enum Unprobed {
     Unseen,
     /// It ended before the probe started, as when the loader misses a library.
     NotStarted,
+    /// It was already running, and `nonius attach` measured it from outside.
+    Attached,
 }
 
 /// One thread.
@@ -108,6 +110,9 @@ pub struct Thread {
     pub usage: Usage,
     /// Its calls on all files. `None` if it was never probed.
     pub io: Option<Io>,
+    /// The kernel's totals for it, which only `nonius attach` records.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kernel_io: Option<KernelIo>,
     /// Its `io` has only reads and writes, as in the first format.
     #[serde(skip)]
     pub totals_only: bool,

@@ -74,4 +74,6 @@ pub enum Gap {
     /// Calls of regions that were not measured, for want of memory or because a signal handler
     /// made them while its thread was itself beginning or ending one.
     RegionsLost,
+    /// Threads that started under `nonius attach`, whose own counts begin when they were first seen.
+    CountersLate,
 }

@@ -132,6 +132,7 @@ fn unprobed(reason: Unprobed) -> (&'static str, &'static str) {
         Unprobed::Sandboxed => ("under a seccomp filter", "Run it without its sandbox."),
         Unprobed::Nested => ("under another `nonius run`", "See the report of that run."),
         Unprobed::Unseen => ("started unseen by the probe", "Run it directly under `nonius run`."),
+        Unprobed::Attached => ("attached from outside", "Start it with `nonius run` to see them."),
         Unprobed::NotStarted => {
             ("ended before the probe started", "Check with `ldd` that its libraries are found.")
         }
@@ -165,6 +166,12 @@ fn gap_wording(gap: Gap, number: u64) -> (&'static str, String, &'static str) {
             "counters-detached",
             format!("the kernel detached the counters of {}", some("process")),
             "It does so for setuid and unreadable programs; run a readable copy without the rights.",
+        ),
+        Gap::CountersLate => (
+            "counters-late",
+            format!("counters began late in {}", some("new thread")),
+            "A thread's own counts begin when it is first seen, so they and their sum for the \
+             process are lower bounds.",
         ),
         Gap::CountersLost => (
             "counters-lost",

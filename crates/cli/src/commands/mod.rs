@@ -1,5 +1,6 @@
 //! The command line: one module per subcommand.
 
+mod attach;
 mod doctor;
 mod events;
 mod install;
@@ -21,6 +22,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
+    Attach(attach::Args),
     Report(report::Args),
     Events(events::Args),
     Doctor(doctor::Args),
@@ -48,6 +50,7 @@ impl Cli {
         }
         let outcome = match self.command {
             Command::Run(args) => args.execute(),
+            Command::Attach(args) => args.execute(),
             Command::Report(args) => args.execute(),
             Command::Events(args) => args.execute(),
             Command::Doctor(args) => args.execute(),

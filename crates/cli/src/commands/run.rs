@@ -6,7 +6,7 @@ use nonius_collect::{Finished, Job};
 use nonius_profile::Profile;
 use nonius_profile::store::{self, RunDir};
 use nonius_report::Style;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
@@ -50,9 +50,10 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self) -> anyhow::Result<u8> {
-        let plan = nonius_counters::Plan::on(super::events::machine(), &self.event_names()?)?;
+        let plan =
+            nonius_counters::Plan::on(super::events::machine(), &event_names(&self.events)?)?;
         let metrics = self.metrics.checked_for(&plan)?;
-        let store = self.claim_directory()?;
+        let store = claim_directory(self.output.as_deref(), &self.command[0])?;
         let probe = probe_file::locate()
             .inspect_err(|error| complain(format!("files will not be measured: {error:#}")))
             .ok();
@@ -83,33 +84,6 @@ impl Args {
         }
     }
 
-    fn event_names(&self) -> anyhow::Result<Vec<String>> {
-        let names: Vec<_> =
-            self.events.iter().flat_map(|list| nonius_counters::parse_list(list)).collect();
-        anyhow::ensure!(
-            self.events.is_empty() || !names.is_empty(),
-            "-e names no event; give names from `nonius events`, or leave -e out for the defaults"
-        );
-        Ok(names)
-    }
-
-    /// Only another run's directory stops the command. Any other trouble costs just the saving.
-    fn claim_directory(&self) -> Result<Option<RunDir>, store::Error> {
-        let program = Path::new(&self.command[0]).file_name().unwrap_or_default().to_string_lossy();
-        let claimed = match &self.output {
-            Some(path) => RunDir::create(path),
-            None => RunDir::create_in(store::default_parent(), &program),
-        };
-        match claimed {
-            Ok(directory) => Ok(Some(directory)),
-            Err(error @ store::Error::Occupied { .. }) => Err(error),
-            Err(error) => {
-                complain(format!("this run will not be saved: {error}"));
-                Ok(None)
-            }
-        }
-    }
-
     fn closing_text(
         &self,
         profile: &Profile,
@@ -117,15 +91,10 @@ impl Args {
         saved: Result<(), store::Error>,
         style: &Style,
     ) -> String {
-        let last_line = match (store, saved) {
-            (Some(_), Ok(())) if self.quiet => return String::new(),
-            (Some(store), Ok(())) => nonius_report::saved_line(store.path(), style),
-            (Some(_), Err(error)) => format!("nonius: this run was not saved in full: {error}\n"),
-            (None, _) => {
-                "nonius: this run was not saved; give a writable directory with -o\n".into()
-            }
-        };
-        nonius_report::summary(profile, style) + &last_line
+        if self.quiet && store.is_some() && saved.is_ok() {
+            return String::new();
+        }
+        nonius_report::summary(profile, style) + &last_line(store, saved, style)
     }
 
     /// What can be said when the collector was killed: its last save.
@@ -136,5 +105,43 @@ impl Args {
         let last_save = profile.map(|profile| self.closing_text(&profile, store, Ok(()), style));
         last_save.unwrap_or_default()
             + "nonius: the collector was killed, so the results end at its last save\n"
+    }
+}
+
+pub fn event_names(lists: &[String]) -> anyhow::Result<Vec<String>> {
+    let names: Vec<_> = lists.iter().flat_map(|list| nonius_counters::parse_list(list)).collect();
+    anyhow::ensure!(
+        lists.is_empty() || !names.is_empty(),
+        "-e names no event; give names from `nonius events`, or leave -e out for the defaults"
+    );
+    Ok(names)
+}
+
+/// Only another run's directory stops the command. Any other trouble costs just the saving.
+pub fn claim_directory(
+    output: Option<&Path>,
+    program: &OsStr,
+) -> Result<Option<RunDir>, store::Error> {
+    let program = Path::new(program).file_name().unwrap_or_default().to_string_lossy();
+    let claimed = match output {
+        Some(path) => RunDir::create(path),
+        None => RunDir::create_in(store::default_parent(), &program),
+    };
+    match claimed {
+        Ok(directory) => Ok(Some(directory)),
+        Err(error @ store::Error::Occupied { .. }) => Err(error),
+        Err(error) => {
+            complain(format!("this run will not be saved: {error}"));
+            Ok(None)
+        }
+    }
+}
+
+/// Where the run was saved, or why it was not.
+pub fn last_line(store: Option<&RunDir>, saved: Result<(), store::Error>, style: &Style) -> String {
+    match (store, saved) {
+        (Some(store), Ok(())) => nonius_report::saved_line(store.path(), style),
+        (Some(_), Err(error)) => format!("nonius: this run was not saved in full: {error}\n"),
+        (None, _) => "nonius: this run was not saved; give a writable directory with -o\n".into(),
     }
 }

@@ -3,7 +3,7 @@
 use crate::support::{Job, assert_contains, is_root, numbers, skip, source};
 
 /// A job that counts `events`. `None` is a reported skip.
-fn counting(events: &str) -> Option<Job> {
+pub fn counting(events: &str) -> Option<Job> {
     let paranoid = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap();
     if !is_root() && paranoid.trim().parse::<i32>().unwrap() > 2 {
         skip("root, or kernel.perf_event_paranoid of 2 or less");

@@ -11,6 +11,7 @@ macro_rules! cases {
 }
 
 mod appio;
+mod attach;
 mod blind_spots;
 mod books;
 mod clocks;

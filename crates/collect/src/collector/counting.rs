@@ -258,22 +258,9 @@ impl Counting {
         // Such a total misses a process with no sign of it. The threads' sum says what it misses.
         let uses_threads = !planned.domain.is_empty() && planned.source != Source::ContextSwitches;
         let is_cut_short = uses_threads && !self.detached.is_empty();
-        let scope = match planned.source {
-            Source::Node => Scope::Node,
-            Source::Job => Scope::Job,
-            Source::Mixed => Scope::Mixed,
-            Source::PerThread | Source::ContextSwitches | Source::Unavailable(_) => Scope::Thread,
-        };
-        let has_only_total = scope != Scope::Thread;
+        let event = event_of(planned);
+        let has_only_total = event.scope != Scope::Thread;
         Event {
-            name: planned.name.clone(),
-            requested: planned.requested,
-            scope,
-            domain: planned.domain.into(),
-            unit: planned.unit.clone(),
-            scale: planned.scale,
-            estimate: planned.estimate.clone(),
-            may_be_negative: planned.may_be_negative,
             unavailable: match &planned.source {
                 Source::Unavailable(reason) => Some(reason.clone()),
                 _ if has_only_total && total.is_none() && self.totals.level(index).is_none() => {
@@ -288,7 +275,7 @@ impl Counting {
                 _ => None,
             },
             total: total.filter(|_| !is_cut_short).map(count),
-            ..Event::default()
+            ..event
         }
     }
 
@@ -299,13 +286,9 @@ impl Counting {
         calls: Option<&Sums>,
     ) -> BTreeMap<String, Count> {
         let counted = self.plan.thread_counts_with(readings, calls);
-        let switches = usage
-            .voluntary_switches
-            .zip(usage.involuntary_switches)
-            .map(|(given, taken)| given.saturating_add(taken));
         let named = self.plan.events.iter().zip(counted).filter_map(|(event, reading)| {
             let count = match event.source {
-                Source::ContextSwitches => Count { value: switches?, ..Count::default() },
+                Source::ContextSwitches => switches(usage)?,
                 _ => count(reading?),
             };
             Some((event.name.clone(), count))
@@ -356,6 +339,31 @@ impl CountSource for Counting {
     }
 }
 
+/// The event, before anything is counted.
+pub fn event_of(planned: &Planned) -> Event {
+    Event {
+        name: planned.name.clone(),
+        requested: planned.requested,
+        scope: match planned.source {
+            Source::Node => Scope::Node,
+            Source::Job => Scope::Job,
+            Source::Mixed => Scope::Mixed,
+            Source::PerThread | Source::ContextSwitches | Source::Unavailable(_) => Scope::Thread,
+        },
+        domain: planned.domain.into(),
+        unit: planned.unit.clone(),
+        scale: planned.scale,
+        estimate: planned.estimate.clone(),
+        may_be_negative: planned.may_be_negative,
+        ..Event::default()
+    }
+}
+
+pub fn switches(usage: &Usage) -> Option<Count> {
+    let value = usage.voluntary_switches?.saturating_add(usage.involuntary_switches?);
+    Some(Count { value, ..Count::default() })
+}
+
 /// Whether the kernel took the process's counters at an `exec`. They just stop, with no error.
 fn is_detached(process: &Process) -> bool {
     // With no probe to tell of the `exec`, the only sign is CPU time that the counters did not see.
@@ -374,10 +382,10 @@ fn is_detached(process: &Process) -> bool {
 }
 
 /// Stops at a counter that cannot be read, so that no value lands in another's place.
-fn read(counters: &[Counter]) -> Vec<Reading> {
+pub fn read(counters: &[Counter]) -> Vec<Reading> {
     counters.iter().map_while(|counter| counter.read().ok()).collect()
 }
 
-fn count(reading: Reading) -> Count {
+pub fn count(reading: Reading) -> Count {
     Count { value: reading.value, enabled_ns: reading.enabled_ns, running_ns: reading.running_ns }
 }

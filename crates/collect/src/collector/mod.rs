@@ -7,7 +7,7 @@ mod sampler;
 mod schedule;
 mod tally;
 
-pub use counting::Counting;
+pub use counting::{Counting, count, event_of, read, switches};
 
 use crate::clock::Clock;
 use crate::ledger::{Ledger, Root};
@@ -108,7 +108,7 @@ pub fn serve(
     process::exit_now(0)
 }
 
-fn raise_descriptor_limit() -> u64 {
+pub fn raise_descriptor_limit() -> u64 {
     let maximum = getrlimit(Resource::Nofile).maximum;
     let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
     getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)

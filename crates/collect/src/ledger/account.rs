@@ -140,12 +140,7 @@ impl Ledger {
             max_rss_bytes,
             max_rss_sampled: max_rss_bytes.is_some() && !is_peak_final,
             kernel_io_sampled: kernel_io.is_some_and(|(_, is_final)| !is_final),
-            kernel_io: kernel_io.map(|(io, _)| profile::KernelIo {
-                read_calls: io.read_calls,
-                read_bytes: io.read_bytes,
-                write_calls: io.write_calls,
-                write_bytes: io.write_bytes,
-            }),
+            kernel_io: kernel_io.map(|(io, _)| convert_io(io)),
             balance: self.balance(row),
             mapped_bytes: self.tallies(row).fold(0, |sum, it| sum.saturating_add(it.mapped_bytes)),
             uses_asynchronous_io: row.uses_asynchronous_io,
@@ -252,6 +247,7 @@ impl Ledger {
         });
         Thread {
             tid: thread.tid,
+            kernel_io: None,
             name: thread.name.as_bytes().into(),
             start_unix_ns: self.start_unix_ns.saturating_add(thread.start_ns),
             wall_ns: end_ns.saturating_sub(thread.start_ns),
@@ -334,7 +330,7 @@ pub(super) fn sum(first: Usage, second: Usage) -> Usage {
     first.zip(second, |a, b| a.or(b).map(|_| a.unwrap_or(0).saturating_add(b.unwrap_or(0))))
 }
 
-fn less(all: Usage, part: Usage) -> Usage {
+pub fn less(all: Usage, part: Usage) -> Usage {
     all.zip(part, |all, part| Some(all?.saturating_sub(part.unwrap_or(0))))
 }
 
@@ -342,7 +338,12 @@ fn cpu_ns(usage: Usage) -> Maybe {
     Some(usage.user_ns?.saturating_add(usage.system_ns?))
 }
 
-fn convert(usage: Usage, is_sample: bool) -> profile::Usage {
+pub fn convert_io(io: KernelIo) -> profile::KernelIo {
+    let KernelIo { read_calls, read_bytes, write_calls, write_bytes } = io;
+    profile::KernelIo { read_calls, read_bytes, write_calls, write_bytes }
+}
+
+pub fn convert(usage: Usage, is_sample: bool) -> profile::Usage {
     profile::Usage {
         sampled: is_sample && usage != Usage::default(),
         cpu_ns: cpu_ns(usage),

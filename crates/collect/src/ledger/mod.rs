@@ -16,7 +16,7 @@ mod subject;
 #[cfg(test)]
 mod tests;
 
-pub use account::CountSource;
+pub use account::{CountSource, convert, convert_io, less};
 pub use records::Note;
 pub use samples::{Live, Sample, Sighting, ThreadSample};
 pub use subject::Subject;

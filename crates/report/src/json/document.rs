@@ -329,6 +329,10 @@ struct Thread<'a> {
     counters: PerEvent<'a, u64>,
     /// For each count that is not exact, the part of the time for which it was counted.
     coverage: BTreeMap<&'a str, f64>,
+    /// The kernel's calls and bytes. Present only under `nonius attach`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schemars(with = "Option<BTreeMap<String, u64>>"))]
+    kernel_io: Option<profile::KernelIo>,
     derived: ById<'a>,
     #[serde(flatten)]
     regions: Regions<'a>,
@@ -350,6 +354,7 @@ impl<'a> Thread<'a> {
             coverage: counts
                 .filter_map(|(name, c)| Some((&**name, analysis::coverage(c)?)))
                 .collect(),
+            kernel_io: thread.kernel_io,
             derived: by_id(deriver.thread(thread)),
             regions: Regions::of(analysis::Regions::of([thread], profile, events), deriver),
         }

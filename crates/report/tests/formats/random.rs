@@ -115,6 +115,7 @@ fn process(rng: &mut Rng, events: &[Event]) -> Process {
         usage: usage(rng),
         io: maybe(rng, io),
         totals_only: rng.bool(),
+        kernel_io: None,
         regions: maybe(rng, |rng| list(rng, |rng| region(rng, events))).unwrap_or_default(),
         counters: events
             .iter()
