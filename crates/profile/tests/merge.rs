@@ -2,8 +2,9 @@
 
 use fastrand::Rng;
 use nonius_profile::{
-    Calls, Count, Event, File, FileKey, FileKind, Gap, Histogram, HostValue, Io, Mount, Operation,
-    Process, Profile, Run, Site, SiteId, Socket, Stretch, Text, Transfers,
+    Calls, Count, Event, File, FileKey, FileKind, Gap, Histogram, HostValue, Io, Misuse,
+    MisuseKind, Mount, Operation, Process, Profile, RegionCost, Run, Site, SiteId, Socket, Stretch,
+    Text, Transfers,
 };
 use std::collections::BTreeSet;
 
@@ -89,14 +90,12 @@ fn random_profile(rng: &mut Rng) -> Profile {
             ..Mount::default()
         })),
         totals_only: rng.bool(),
-        region_cost: rng
-            .bool()
-            .then(|| nonius_profile::RegionCost { ns: number(rng), ..Default::default() }),
-        misuses: BTreeSet::from_iter(some_of(rng, ["a", "b"], |_, name| nonius_profile::Misuse {
-            kind: nonius_profile::MisuseKind::LeftOpen,
+        region_cost: rng.bool().then(|| RegionCost { ns: number(rng), ..Default::default() }),
+        misuses: BTreeSet::from_iter(some_of(rng, ["a", "b", "c"], |_, name| Misuse {
+            kind: MisuseKind::LeftOpen,
             subject: name.into(),
         })),
-        metrics: some_of(rng, ["a = 1", "b = 2"], |_, text| text.into()),
+        metrics: some_of(rng, ["a = 1", "b = 2", "a = 3"], |_, text| text.into()),
     };
     let processes = some_of(rng, [1, 2, 3], |rng, id| Process {
         id,
