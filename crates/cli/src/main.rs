@@ -7,6 +7,7 @@
 mod atomic_file;
 mod commands;
 mod papi_utilities;
+mod papiex;
 mod probe_file;
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
@@ -14,6 +15,7 @@ mod probe_file;
 extern "C" fn main() -> std::ffi::c_int {
     nonius_collect::reserve_standard_descriptors();
     let status = papi_utilities::execute_if_named()
+        .or_else(papiex::execute_if_named)
         .unwrap_or_else(|| commands::Cli::from_arguments().execute());
     // Unlike returning, this flushes standard output.
     std::process::exit(status.into())

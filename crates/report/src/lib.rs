@@ -8,6 +8,7 @@ mod escape;
 mod json;
 mod metrics;
 mod misuse;
+pub mod papiex;
 mod text;
 mod units;
 mod wording;

@@ -66,6 +66,18 @@ pub fn execute_if_named() -> Option<u8> {
     Some(1)
 }
 
+/// Prints what the utility's command line `words` would.
+pub fn print(words: &[&str]) -> anyhow::Result<()> {
+    nonius_papi::tools::init();
+    Utility::try_parse_from(words)?.execute(&mut io::stdout().lock())
+}
+
+/// Prints the description that begins each listing.
+pub fn print_machine() -> io::Result<()> {
+    nonius_papi::tools::init();
+    machine::print(&mut io::stdout().lock(), "Hardware information.")
+}
+
 impl Utility {
     fn execute(self, out: Out) -> anyhow::Result<()> {
         match self {

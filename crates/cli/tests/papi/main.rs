@@ -21,6 +21,7 @@ mod fortran;
 mod header_facts;
 mod high_level;
 mod packaging;
+mod papiex_command;
 mod real_papi;
 mod support;
 mod system;

@@ -33,12 +33,20 @@ impl Args {
         put(&prefix.join("bin/nonius"), &binary, 0o755)?;
         manual::install(&prefix)?;
         papi::install(&prefix)?;
+        install_papiex_command(&prefix)?;
         modulefile::install(&prefix)?;
 
         // The work is done, whether or not anyone reads this.
         let _ = print_next_steps(&prefix);
         Ok(0)
     }
+}
+
+fn install_papiex_command(prefix: &Path) -> anyhow::Result<()> {
+    let library = prefix.join(crate::papiex::LIBRARY_DIRECTORY).join("libpapiex.so.1");
+    link(&library, "../../libpapiex.so.1")?;
+    link(&prefix.join("bin/papiex"), "nonius")?;
+    manual::put_manual_pages(prefix, &<crate::papiex::Args as clap::CommandFactory>::command())
 }
 
 fn put(path: &Path, content: &[u8], mode: u32) -> anyhow::Result<()> {

@@ -1,0 +1,155 @@
+//! `papiex`: this binary, started under that name.
+
+mod args;
+mod environment;
+mod events;
+mod output;
+
+pub use args::Args;
+pub use environment::LIBRARY_DIRECTORY;
+
+use crate::{papi_utilities, probe_file};
+use events::Choice;
+use nonius_collect::{Finished, Job};
+use nonius_counters::{Machine, Plan};
+use nonius_papi::tools;
+use nonius_profile::Profile;
+use nonius_report::papiex::{Counted, Layout, Settings, Shows};
+use output::Output;
+use std::env;
+use std::ffi::CStr;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+
+/// Runs papiex and returns its exit status, if the binary was started as that.
+pub fn execute_if_named() -> Option<u8> {
+    if Path::new(&env::args_os().next()?).file_name()? != "papiex" {
+        return None;
+    }
+    let outcome = match Args::read() {
+        Ok(args) => execute(&args),
+        Err(error) => {
+            let _ = error.print();
+            Ok(error.use_stderr().into())
+        }
+    };
+    Some(outcome.unwrap_or_else(|error| {
+        complain(format!("{error:#}"));
+        1
+    }))
+}
+
+fn execute(args: &Args) -> anyhow::Result<u8> {
+    args.warnings().for_each(complain);
+    if args.list {
+        papi_utilities::print(&["papi_avail"])?;
+        papi_utilities::print(&["papi_native_avail"])?;
+    } else if let Some(event) = &args.describe {
+        papi_utilities::print(&["papi_avail", "-e", event])?;
+    } else if args.info {
+        papi_utilities::print_machine()?;
+    } else if args.settings {
+        environment::print_settings(args)?;
+    } else {
+        let machine = Machine::local();
+        machine.file_problems().into_iter().for_each(complain);
+        let choice = Choice::make(args, &machine)?;
+        if args.test {
+            return Ok((!choice.print_test()).into());
+        }
+        return measure(args, settings(args, choice.settle()?)?, machine);
+    }
+    Ok(0)
+}
+
+fn measure(args: &Args, settings: Settings, machine: Machine) -> anyhow::Result<u8> {
+    let keys: Vec<_> = settings.events.iter().map(|event| event.key.clone()).collect();
+    let plan = Plan::on(machine, &keys)?;
+    let output = Output::prepare(args, settings.layout)?;
+    let probe = probe_file::locate()
+        .inspect_err(|error| complain(format!("threads will not be measured: {error:#}")))
+        .ok();
+    if args.debug > 0 {
+        complain(format!("options {}; counting [{}]", settings.options, keys.join(" ")));
+    }
+    if let Some(path) = environment::library_path(args) {
+        // SAFETY: the process has one thread.
+        unsafe { env::set_var("LD_LIBRARY_PATH", path) };
+    }
+    let job = Job {
+        command: &environment::command(args),
+        probe: probe.as_deref(),
+        plan,
+        functions: args.gnu,
+        metrics: &[],
+        store: None,
+        warn: &|warning| complain(warning),
+    };
+    match nonius_collect::run(job, |profile: &Profile, _| output.write(profile, &settings)) {
+        Ok(Finished { status, text }) => {
+            match text {
+                Some(text) => {
+                    let _ = io::stderr().write_all(text.as_bytes());
+                    environment::run_closing_command();
+                }
+                None => complain("the collector was killed, so files are missing"),
+            }
+            Ok(status.imitate())
+        }
+        Err(error) => {
+            complain(&error);
+            Ok(error.exit_status())
+        }
+    }
+}
+
+fn settings(args: &Args, events: Vec<Counted>) -> anyhow::Result<Settings> {
+    let mut options = args.in_words();
+    options.extend(events.iter().map(|event| event.name.clone()));
+    let domain = match (args.user, args.kernel) {
+        (_, false) => "User",
+        (false, true) => "Kernel",
+        (true, true) => "User,Kernel",
+    };
+    Ok(Settings {
+        layout: match (args.csv, args.classic) {
+            (true, _) => Layout::Csv,
+            (false, true) => Layout::Classic,
+            (false, false) => Layout::Report,
+        },
+        processor: tools::hardware().model_string.to_string(),
+        megahertz: tools::stated_megahertz().map(f64::from),
+        options: options.join(","),
+        domain: domain.into(),
+        events,
+        constants: environment::constants()?,
+        multiplex_hz: args.multiplex,
+        shows: Shows {
+            summary: !args.no_summary,
+            derived: !args.no_derived,
+            scientific: !args.no_scientific,
+            memory: args.memory,
+            rusage: args.rusage,
+            io: !args.no_io_prof,
+        },
+        date,
+    })
+}
+
+/// The local time, as `ctime` gives it.
+fn date(unix_seconds: u64) -> String {
+    let mut text = [0_u8; 26];
+    // SAFETY: the function writes at most 26 bytes.
+    unsafe { libc::ctime_r(&(unix_seconds as libc::time_t), text.as_mut_ptr().cast()) };
+    CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().trim_end().into()
+}
+
+fn complain(message: impl Display) {
+    say(format!("papiex: {message}"));
+}
+
+fn say(line: String) {
+    // There is nowhere else to say it if standard error is closed.
+    let _ = writeln!(io::stderr(), "{line}");
+}

@@ -1,0 +1,175 @@
+//! The figures of a thread and of a process, under papiex's names.
+
+use super::calipers::{self, Caliper};
+use super::derived::{self, Metric};
+use super::{Header, Writer, header};
+use nonius_analysis::{Statistics, coverage, sum};
+use nonius_profile::{Process, Thread};
+use std::collections::BTreeMap;
+
+const WALLCLOCK: &str = "[PROCESS] Wallclock usecs";
+pub const REAL_CYCLES: &str = "Real cycles";
+
+/// What was not measured has no entry.
+pub type Fields = Vec<(String, u64)>;
+pub type Spreads = Vec<(String, Statistics)>;
+
+pub struct Sheet {
+    pub header: Header,
+    pub pid: u32,
+    pub tid: u32,
+    /// The same in each thread of a process, and so never added up.
+    pub shared: Fields,
+    pub counts: Fields,
+    pub metrics: Vec<Metric>,
+    pub calipers: Vec<Caliper>,
+    pub notes: Vec<String>,
+}
+
+/// A process's figures over its threads.
+pub struct Summary {
+    pub header: Header,
+    pub pid: u32,
+    pub shared: Fields,
+    pub counts: Spreads,
+    /// The sums of the counts that every thread has.
+    pub totals: Fields,
+    pub metrics: Vec<Metric>,
+    pub calipers: Vec<(Caliper, Spreads)>,
+    pub notes: Vec<String>,
+}
+
+pub fn measured<'a>(fields: impl IntoIterator<Item = (&'a str, Option<u64>)>) -> Fields {
+    fields.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}
+
+fn find(fields: &Fields, name: &str) -> Option<u64> {
+    fields.iter().find(|field| field.0 == name).map(|field| field.1)
+}
+
+/// `value` as a percentage of the field `name` of `whole`.
+pub fn percentage(name: &str, value: u64, whole: &Fields) -> Option<f64> {
+    find(whole, name).filter(|&all| all > 0).map(|all| 100.0 * value as f64 / all as f64)
+}
+
+impl Sheet {
+    pub fn all(writer: &Writer, process: &Process) -> Vec<Self> {
+        let points = calipers::function_points(writer, process);
+        let sheet = |thread| Self {
+            header: header::of(writer, process, Some(thread)),
+            pid: process.pid,
+            tid: thread.tid,
+            shared: shared(writer, process),
+            counts: counts(writer, thread),
+            metrics: derived::of(writer, process, Some(thread)),
+            calipers: calipers::of(writer, thread, &points),
+            notes: header::thread_notes(writer, process, thread),
+        };
+        process.threads.iter().map(sheet).collect()
+    }
+
+    pub fn fields(&self) -> Fields {
+        [self.shared.as_slice(), &self.counts].concat()
+    }
+}
+
+fn shared(writer: &Writer, process: &Process) -> Fields {
+    let shows = &writer.settings.shows;
+    let peak = process.max_rss_bytes.map(|bytes| bytes / 1024);
+    let mut fields = Vec::new();
+    if shows.memory {
+        fields.push(("[PROCESS] Mem. resident peak KB", peak));
+    }
+    if shows.rusage {
+        fields.push(("Max resident", peak));
+    }
+    fields.push((WALLCLOCK, Some(process.wall_ns / 1000)));
+    measured(fields)
+}
+
+fn counts(writer: &Writer, thread: &Thread) -> Fields {
+    let (shows, usage) = (&writer.settings.shows, &thread.usage);
+    let cycles = |ns: Option<u64>| ns.map(|ns| writer.cycles(ns));
+    let io = thread
+        .io
+        .filter(|_| shows.io)
+        .and_then(|io| sum([io.read_ns, io.write_ns, io.metadata_ns, io.wait_ns].map(Some)));
+    let mut fields = vec![
+        ("Real usecs", Some(thread.wall_ns / 1000)),
+        (REAL_CYCLES, cycles(Some(thread.wall_ns))),
+        ("Virtual usecs", usage.cpu_ns.map(|ns| ns / 1000)),
+        ("Virtual cycles", cycles(usage.cpu_ns)),
+        ("IO cycles", cycles(io)),
+    ];
+    fields.extend(writer.settings.events.iter().map(|event| {
+        let count = thread.counters.get(&event.key).filter(|it| coverage(it) != Some(0.0));
+        (event.name.as_str(), count.map(|count| count.value))
+    }));
+    if shows.rusage {
+        fields.extend([
+            ("Min faults", usage.minor_faults),
+            ("Page faults", usage.major_faults),
+            ("Voluntary yields", usage.voluntary_switches),
+            ("Preemptions", usage.involuntary_switches),
+        ]);
+    }
+    measured(fields)
+}
+
+impl Summary {
+    pub fn of(writer: &Writer, process: &Process, sheets: &[Sheet]) -> Self {
+        let counts = spreads(sheets.iter().map(|sheet| &sheet.counts));
+        let whole = counts.iter().filter(|(_, spread)| spread.count == sheets.len());
+        let mut notes: Vec<_> = sheets.iter().flat_map(|sheet| sheet.notes.clone()).collect();
+        let mut by_point: BTreeMap<u32, Vec<&Caliper>> = BTreeMap::new();
+        for sheet in sheets {
+            for caliper in &sheet.calipers {
+                let alike = by_point.entry(caliper.point).or_default();
+                match alike.first().filter(|first| first.label != caliper.label) {
+                    Some(_) if writer.settings.layout == super::Layout::Classic => {
+                        notes.push(format!(
+                            "caliper {} has another label in thread {}, which is left out of it.",
+                            caliper.point, sheet.tid
+                        ))
+                    }
+                    _ => alike.push(caliper),
+                }
+            }
+        }
+        let merged = |alike: Vec<&Caliper>| {
+            let named = alike.iter().find(|it| !it.label.is_empty()).unwrap_or(&alike[0]);
+            let spreads = spreads(alike.iter().map(|caliper| &caliper.counts));
+            let counts = spreads.iter().map(|(name, it)| (name.clone(), it.sum)).collect();
+            (Caliper { point: named.point, label: named.label.clone(), counts }, spreads)
+        };
+        notes.sort();
+        notes.dedup();
+        Self {
+            header: header::of(writer, process, None),
+            pid: process.pid,
+            shared: shared(writer, process),
+            totals: whole.map(|(name, spread)| (name.clone(), spread.sum)).collect(),
+            counts,
+            metrics: derived::of(writer, process, None),
+            calipers: by_point.into_values().map(merged).collect(),
+            notes,
+        }
+    }
+
+    pub fn fields(&self) -> Fields {
+        [self.shared.as_slice(), &self.totals].concat()
+    }
+}
+
+/// Each field over the `parts` that have it, in order of first appearance.
+fn spreads<'a>(parts: impl Iterator<Item = &'a Fields>) -> Spreads {
+    let mut columns: Vec<(&String, Vec<u64>)> = Vec::new();
+    for (name, value) in parts.flatten() {
+        match columns.iter_mut().find(|column| column.0 == name) {
+            Some(column) => column.1.push(*value),
+            None => columns.push((name, vec![*value])),
+        }
+    }
+    let spread = |(name, values): (&String, _)| Some((name.clone(), Statistics::of(values)?));
+    columns.into_iter().filter_map(spread).collect()
+}
