@@ -163,7 +163,8 @@ pub fn with_cpu_time(usage: Usage, cpu_ns: u64) -> Usage {
 }
 
 /// The number after `label` at the start of a line.
-fn labelled(text: &[u8], label: &[u8]) -> Maybe {
+/// The number on the line that starts with `label`.
+pub fn labelled(text: &[u8], label: &[u8]) -> Maybe {
     decimal(words(after_label(text, label)?).next()?)
 }
 

@@ -123,6 +123,8 @@ unsafe fn start(handoff: &Handoff, arguments: Strings) -> Option<()> {
     fork_local::wipe_at_fork();
     // SAFETY: the caller's promise.
     let sees_stdio = unsafe { stdio::hook::<Probe>(library) & appio::start(header, library) };
+    // SAFETY: the caller's promise.
+    unsafe { crate::sync::start(header) };
     register_handlers(library);
 
     let identity = identify(handoff.process, handoff.namespace);

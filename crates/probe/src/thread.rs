@@ -37,6 +37,7 @@ pub struct Thread {
     pub regions: Regions,
     pub slots: FdTable<Slot>,
     pub appio: appio::Account,
+    pub sync: crate::sync::Account,
     /// Bytes that the probe has read and not yet declared.
     pub own_reads: Cell<u64>,
     /// A session has `state`.
@@ -118,6 +119,7 @@ impl Thread {
         state.counters = thread;
         introduce(state);
         state.log.write(&ThreadStart { tid: state.tid });
+        self.sync.open(&mut state.log);
         thread
     }
 
@@ -173,6 +175,7 @@ impl Thread {
     fn hand_in_blocks(&self) {
         self.slots.entries().for_each(|(_, slot)| slot.retire());
         self.appio.retire();
+        self.sync.retire();
         self.regions.retire();
         // SAFETY: the state's thread is gone, and the caller took it off the list.
         unsafe { &mut *self.state.get() }.log.close();

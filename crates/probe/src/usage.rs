@@ -51,6 +51,7 @@ pub fn record_exit(code: c_int) {
     let own = rusage::of(libc::RUSAGE_SELF);
     let children = rusage::of(libc::RUSAGE_CHILDREN).usage;
     let peak_rss_bytes = image_peak(&mut session, own);
+    crate::footprint::record(&mut session);
     session.log.write(&Exit { code: code & 0xff, own: own.usage, children, peak_rss_bytes });
 }
 

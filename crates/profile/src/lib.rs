@@ -7,6 +7,7 @@
 
 mod event;
 mod file;
+mod footprint;
 mod histogram;
 mod io;
 mod merge;
@@ -22,6 +23,7 @@ pub use event::{Count, Event, HostValue, Level, Scope, Stretch};
 pub use file::{
     Calls, File, FileKey, FileKind, MOST_CLOSED_CHANNELS, Operation, Socket, Transfers,
 };
+pub use footprint::Footprint;
 pub use histogram::Histogram;
 pub use io::{Balance, Io, KernelIo};
 pub use mount::Mount;

@@ -46,6 +46,9 @@ pub struct Process {
     pub mapped_bytes: u64,
     /// It used POSIX AIO, Linux AIO or io_uring, whose transfers are not measured.
     pub uses_asynchronous_io: bool,
+    /// Its memory as it exited, if the run asked for that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub footprint: Option<Box<crate::Footprint>>,
     /// Its threads in order of creation, the main thread first.
     pub threads: Vec<Thread>,
 }
@@ -118,6 +121,9 @@ pub struct Thread {
     pub totals_only: bool,
     /// Its counts by event name. An event that is absent was not counted in this thread.
     pub counters: BTreeMap<String, Count>,
+    /// Its time in locks, barriers and semaphores, if the run asked for that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sync_ns: Option<u64>,
     /// The regions that it entered.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub regions: Vec<Region>,

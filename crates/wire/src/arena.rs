@@ -83,6 +83,8 @@ pub struct Header {
     pub lost_regions: AtomicU64,
     /// How many times a call has been added to `user_code`.
     pub verdicts: AtomicU32,
+    /// The flags of [`extra`](crate::extra).
+    pub extras: AtomicU32,
     /// The last serial number given out.
     serial: AtomicU64,
     /// Blocks past the header that have ever been given out.

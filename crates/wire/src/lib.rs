@@ -12,6 +12,7 @@
 
 mod arena;
 mod block;
+pub mod extra;
 mod handoff;
 pub mod hash;
 mod operation;

@@ -284,6 +284,23 @@ records! {
         /// How.
         fault: Fault,
     }
+
+    /// The kernel's figures for a process that is exiting.
+    #[allow(missing_docs)]
+    40 Footprint {
+        peak_virtual_bytes: Maybe,
+        text_bytes: Maybe,
+        library_bytes: Maybe,
+        heap_bytes: Maybe,
+        stack_bytes: Maybe,
+        shared_bytes: Maybe,
+        locked_bytes: Maybe,
+        disk_read_bytes: Maybe,
+        disk_write_bytes: Maybe,
+    }
+
+    /// One word follows: the ticks that the thread has spent in locks, barriers and semaphores.
+    41 SyncTally {}
 }
 
 /// The most frames of a stack that are recorded.

@@ -65,6 +65,8 @@ impl Args {
             plan,
             metrics,
             functions: false,
+            footprints: false,
+            sync_time: false,
             store: store.as_ref(),
             warn: &|warning| complain(warning),
         };

@@ -134,7 +134,9 @@ impl<'a> Choice<'a> {
         let is_mean = plan.calls_in_mean(0, &nonius_appio::Sums::ZERO).is_some();
         match &plan.events[0].source {
             Source::PerThread | Source::ContextSwitches if !is_mean => {
-                Ok(Counted { name: name.into(), key, description: event.description().into() })
+                let description = Some(event.description()).filter(|text| !text.is_empty());
+                let description = description.unwrap_or("A native event").into();
+                Ok(Counted { name: name.into(), key, description })
             }
             Source::Unavailable(reason) => Err(reason.clone()),
             _ => Err(NOT_A_THREADS.into()),

@@ -82,6 +82,8 @@ fn measure(args: &Args, settings: Settings, machine: Machine) -> anyhow::Result<
         probe: probe.as_deref(),
         plan,
         functions: args.gnu,
+        footprints: args.memory || args.rusage,
+        sync_time: !args.no_threadsync_prof,
         metrics: &[],
         store: None,
         warn: &|warning| complain(warning),

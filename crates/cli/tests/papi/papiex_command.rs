@@ -1,6 +1,6 @@
 //! The `papiex` command: each flag, the names of its files and their layouts.
 
-use crate::support::{Finished, Job, assert_contains, installed, without_pmu};
+use crate::support::{Finished, Job, assert_contains, installed, numbers, without_pmu};
 use std::fs;
 
 const FAULTS: &str = "minor-faults";
@@ -134,7 +134,7 @@ fn threads_have_calipers_and_a_summary_in_each_layout() {
     assert_eq!(count(&first, "[2] Measurements"), Some(1));
     assert_eq!(heading(&first, "Thread id"), heading(&first, "Process id"));
     assert!(!first.contains("[LABEL] left open") && !first.contains("descend"), "{first}");
-    assert_eq!(first.matches("caliper 4 ").count(), 1, "{first}");
+    assert_eq!(first.matches("not running: \"4\"").count(), 1, "{first}");
     let summary = read(&job, "out.report.txt");
     assert_eq!(heading(&summary, "Num. of threads"), "2");
     let calls = rows(&summary, "[solve, fast] Measurements");
@@ -205,6 +205,19 @@ fn events_are_checked_before_the_run() {
 }
 
 #[test]
+fn events_that_do_not_fit_together_are_named() {
+    let job = Job::new();
+    if !papiex(&job, "--test -e mem:0x1000:w").status.success() {
+        return crate::support::skip_for_hardware("hardware breakpoints");
+    }
+    let watches = Vec::from_iter((1..=17).map(|page| format!("mem:0x{page}000:w"))).join(",");
+    let tested = papiex(&job, &format!("--test -e {watches}")).exited(1).stderr;
+    assert!(tested.starts_with("Accepted Event(s): mem:0x1000:w "), "{tested}");
+    assert_contains(&tested, "mem:0x17000:w\npapiex: ");
+    assert_contains(&tested, "\nIncompatible/Hardware-Unsupported Event(s): mem:");
+}
+
+#[test]
 fn the_domains_add_up() {
     let job = Job::new();
     if !papiex(&job, &format!("--test -K -e {FAULTS}")).status.success() {
@@ -233,6 +246,8 @@ fn flags_add_and_remove_fields() {
         ("-r", "Min faults", true),
         ("-r", "Preemptions", true),
         ("-x", "[PROCESS] Mem. resident peak KB", true),
+        ("-r", "Block dev outputs", true),
+        ("--no-threadsync-prof", "Thr Sync cycles", false),
         ("--no-io-prof", "IO cycles", false),
     ] {
         let has =
@@ -298,4 +313,26 @@ fn the_environment_gives_defaults_and_the_library_path() {
     let path = |flag| papiex_with(&job, &variables, &format!("{flag} printenv LD_LIBRARY_PATH"));
     assert_eq!(path("--").stdout, format!("/first:{}:/last\n", installed("lib/nonius/papiex")));
     assert_eq!(path("--no-ld-path").stdout, "/last\n");
+}
+
+#[test]
+fn waits_for_other_threads_are_timed_and_memory_is_described() {
+    let job = Job::new();
+    job.compile("papiex_waits.c");
+    let around: [u64; 5] = numbers(&papiex(&job, "-x -o out papiex_waits").exited(0).stdout);
+    for (index, around) in around.into_iter().enumerate() {
+        let raw = read(&job, &format!("out/thread_{}.txt", index + 1));
+        let rate = heading(&raw, "Clockrate (MHz)").parse().unwrap_or(1000.0);
+        let ns = count(&raw, "Thr Sync cycles").unwrap() as f64 * 1000.0 / rate;
+        // The two clocks differ a little. The last thread waits out a timeout of 50 ms.
+        assert!(index < 4 || ns >= 49e6, "{raw}");
+        assert!((ns > 0.0) == (index > 0) && ns <= 1.01 * around as f64, "{around} ns:\n{raw}");
+    }
+    assert_eq!(rows(&read(&job, "out.report.txt"), "Thread Sync Cycles %").len(), 1);
+    let raw = read(&job, "out/thread_0.txt");
+    let size = |kind| count(&raw, &format!("[PROCESS] Mem. {kind} KB")).unwrap();
+    assert_eq!(size("locked"), 64);
+    let parts = ["text", "library", "heap", "stack"].map(size);
+    assert!(!parts.contains(&0) && parts.iter().sum::<u64>() <= size("virtual peak"), "{raw}");
+    assert!(size("shared") > 0, "{raw}");
 }

@@ -28,6 +28,8 @@ struct Reader {
     regions: Vec<WatchedRegion>,
     /// Where the thread's appio tally lies, if it is in this block.
     appio: Option<usize>,
+    /// Likewise, its time in locks.
+    sync: Option<usize>,
     is_damaged: bool,
     /// How many of `tallies` have their site.
     located: usize,
@@ -142,6 +144,7 @@ impl Reader {
                     self.regions.push(WatchedRegion::new(self.position, region, &entry));
                 }
                 Record::AppioTally(_) => self.appio = Some(self.position),
+                Record::SyncTally(_) => self.sync = Some(self.position),
                 Record::Module(module) => {
                     let tail: Vec<u8> = entry.tail(0).collect();
                     let (build_id, path) = tail.split_at_checked(module.build_id_bytes as usize)?;
@@ -172,6 +175,7 @@ impl Reader {
 
     fn fold(&mut self, block: &Block, ledger: &mut Ledger, now: &Calibration, last: bool) {
         self.appio.inspect(|&at| ledger.read_appio(block, at));
+        self.sync.inspect(|&at| ledger.read_sync(block, at, now));
         self.regions.iter().for_each(|region| region.read(block, ledger, now));
         // A file's open, reads and close lie together, and its row is found once for them all.
         for alike in self.tallies.chunk_by_mut(|first, second| first.subject == second.subject) {

@@ -17,6 +17,7 @@ use nonius_counters::Plan;
 use nonius_profile::Profile;
 use nonius_profile::store::{self, RunDir};
 use nonius_wire::Verdict;
+use nonius_wire::extra::{FOOTPRINT, SYNC_TIME};
 use nonius_wire::region::MARKS_FUNCTIONS;
 use program::Suspended;
 use std::ffi::OsString;
@@ -41,6 +42,10 @@ pub struct Job<'a> {
     pub plan: Plan,
     /// Functions built with `-finstrument-functions` are regions.
     pub functions: bool,
+    /// Each process gets its `footprint`.
+    pub footprints: bool,
+    /// Each thread gets its `sync_ns`.
+    pub sync_time: bool,
     /// The user's own metrics, to be saved with the run.
     pub metrics: &'a [String],
     /// Where to save the profile.
@@ -114,6 +119,8 @@ pub fn run(
     if let Some(header) = arena.as_ref().map(Arena::header) {
         header.slow_clock.store((source == Source::Monotonic).into(), Relaxed);
         header.region_options.fetch_or(MARKS_FUNCTIONS * u32::from(job.functions), Relaxed);
+        let extras = FOOTPRINT * u32::from(job.footprints) + SYNC_TIME * u32::from(job.sync_time);
+        header.extras.store(extras, Relaxed);
         // The forks have taken long enough to give four digits.
         header.tick_rate.store(early_clock.calibrate().duration_ns(1 << 16) as u32, Relaxed);
     }

@@ -144,6 +144,7 @@ impl Ledger {
             balance: self.balance(row),
             mapped_bytes: self.tallies(row).fold(0, |sum, it| sum.saturating_add(it.mapped_bytes)),
             uses_asynchronous_io: row.uses_asynchronous_io,
+            footprint: row.footprint.clone(),
             threads,
         }
     }
@@ -256,6 +257,7 @@ impl Ledger {
             counters: counts.counts(&thread.serials, &usage, self.appio.of(row, thread).as_ref()),
             usage,
             totals_only: false,
+            sync_ns: self.sync_ns(row, thread),
             regions: self.regions.of(thread, end_ns, counts),
         }
     }

@@ -6,6 +6,7 @@
 mod account;
 mod appio;
 mod books;
+mod extras;
 mod files;
 mod records;
 mod regions;
@@ -70,6 +71,7 @@ pub struct Ledger {
     /// By thread serial.
     thread_io: HashMap<u64, ThreadIo>,
     appio: appio::Tallies,
+    sync_ns: HashMap<u64, u64>,
     /// Serials of threads whose counters can be closed.
     ended_threads: Vec<u64>,
     pub files: Files,
@@ -91,6 +93,7 @@ impl Ledger {
             spawns: HashMap::new(),
             thread_io: HashMap::new(),
             appio: appio::Tallies::default(),
+            sync_ns: HashMap::new(),
             ended_threads: Vec::new(),
             files: Files::default(),
             sites: Sites::default(),

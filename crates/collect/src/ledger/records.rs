@@ -80,7 +80,8 @@ impl Ledger {
                 *own = own.saturating_add(reads.bytes);
             }
             Record::ClosedForOther(closed) => self.appio.close_for(closed.opener),
-            Record::Forked(_) | Record::Image(_) => {}
+            Record::Footprint(it) => process.footprint = Some(super::extras::footprint(&it)),
+            Record::Forked(_) | Record::Image(_) | Record::SyncTally(_) => {}
             Record::Calls(_) | Record::Module(_) | Record::Region(_) | Record::AppioTally(_) => {}
         }
         if self.rows[row].is_gone {

@@ -31,6 +31,7 @@ pub struct Row {
     pub is_gone: bool,
     pub status: Option<i32>,
     pub exit: Option<Exit>,
+    pub footprint: Option<Box<nonius_profile::Footprint>>,
     pub reaped: Option<Reaped>,
     pub reaped_at_ns: Maybe,
     /// The sum over the children that it was seen to reap, and their highest peak memory.

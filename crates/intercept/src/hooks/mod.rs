@@ -135,10 +135,20 @@ pub unsafe fn install<O: Switched>(hooks: Hooks) -> Result<(), Blind> {
     // SAFETY: the caller's promise.
     unsafe {
         if !is_static() {
-            redirect::calls(hooks.iter().copied().flatten().copied())?;
+            redirect::calls(hooks.iter().copied().flatten().copied(), redirect::wait_for_loader)?;
         }
         streams::chain_linked::<O>().ok_or(Blind::Streams)
     }
+}
+
+/// Has calls of other functions reach `hooks`, in a dynamic program that has not started.
+///
+/// # Safety
+/// As for [`install`], and no other thread may run.
+pub unsafe fn install_at_start(hooks: &'static [&'static Hook]) -> Result<(), Blind> {
+    hooks.iter().try_for_each(|hook| hook.definer().map(drop))?;
+    // SAFETY: the caller's promise.
+    unsafe { redirect::calls(hooks.iter().copied(), || {}) }
 }
 
 /// Defines `HOOKS`, with a module for each call that moves data, opens, closes, seeks or waits.

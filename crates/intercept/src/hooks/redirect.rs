@@ -28,7 +28,10 @@ struct Relocation {
 ///
 /// # Safety
 /// As for [`install`](super::install).
-pub unsafe fn calls(hooks: impl Iterator<Item = &'static Hook> + Clone) -> Result<(), Blind> {
+pub unsafe fn calls(
+    hooks: impl Iterator<Item = &'static Hook> + Clone,
+    wait: impl FnOnce(),
+) -> Result<(), Blind> {
     let refused = |Errno(errno)| Blind::Protected(errno);
     for hook in hooks.clone() {
         if let Some(definer) = hook.definer()? {
@@ -36,7 +39,7 @@ pub unsafe fn calls(hooks: impl Iterator<Item = &'static Hook> + Clone) -> Resul
             unsafe { replace_definition(hook, definer) }.map_err(refused)?;
         }
     }
-    wait_for_loader();
+    wait();
     let mut outcome = Ok(());
     Image::each(|image| {
         // SAFETY: as above.
@@ -56,7 +59,7 @@ unsafe fn replace_definition(hook: &Hook, definer: &Object) -> Result<(), Errno>
 }
 
 /// Lets a `dlopen` in another thread finish, since it may have bound a name a moment ago.
-fn wait_for_loader() {
+pub fn wait_for_loader() {
     let mut info = core::mem::MaybeUninit::uninit();
     // SAFETY: the call takes the loader's lock, and writes only `info`.
     unsafe { libc::dladdr(wait_for_loader as *const _, info.as_mut_ptr()) };

@@ -19,9 +19,12 @@ pub fn of(writer: &Writer, process: &Process, thread: Option<&Thread>) -> Vec<Me
         Some(thread) => Figures::of_thread(&names, thread),
         None => Figures::of_process(&names, process),
     };
+    let threads = thread.map_or(process.threads.as_slice(), std::slice::from_ref);
+    let sync_ns: Option<f64> = threads.iter().map(|it| it.sync_ns.map(|ns| ns as f64)).sum();
     let inputs = |name: &str| match name {
         "clock_hz" => settings.megahertz.map(|rate| Value::measured(rate * 1e6)),
         "wall_ns" => Some(Value::measured(process.wall_ns as f64)),
+        "thread_sync_ns" => sync_ns.map(Value::measured),
         "read_ns" if !settings.shows.io => None,
         _ => match settings.constants.iter().rfind(|constant| constant.0 == name) {
             Some(constant) => Some(Value::measured(constant.1)),

@@ -75,13 +75,29 @@ impl Sheet {
 
 fn shared(writer: &Writer, process: &Process) -> Fields {
     let shows = &writer.settings.shows;
-    let peak = process.max_rss_bytes.map(|bytes| bytes / 1024);
+    let kilobytes = |bytes: Option<u64>| bytes.map(|bytes| bytes / 1024);
+    let peak = kilobytes(process.max_rss_bytes);
+    let at_exit = process.footprint.as_deref().copied().unwrap_or_default();
     let mut fields = Vec::new();
     if shows.memory {
-        fields.push(("[PROCESS] Mem. resident peak KB", peak));
+        fields.extend([
+            ("[PROCESS] Mem. virtual peak KB", kilobytes(at_exit.peak_virtual_bytes)),
+            ("[PROCESS] Mem. resident peak KB", peak),
+            ("[PROCESS] Mem. text KB", kilobytes(at_exit.text_bytes)),
+            ("[PROCESS] Mem. library KB", kilobytes(at_exit.library_bytes)),
+            ("[PROCESS] Mem. heap KB", kilobytes(at_exit.heap_bytes)),
+            ("[PROCESS] Mem. stack KB", kilobytes(at_exit.stack_bytes)),
+            ("[PROCESS] Mem. shared KB", kilobytes(at_exit.shared_bytes)),
+            ("[PROCESS] Mem. locked KB", kilobytes(at_exit.locked_bytes)),
+        ]);
     }
     if shows.rusage {
-        fields.push(("Max resident", peak));
+        let blocks = |bytes: Option<u64>| bytes.map(|bytes| bytes / 512);
+        fields.extend([
+            ("Max resident", peak),
+            ("Block dev inputs", blocks(at_exit.disk_read_bytes)),
+            ("Block dev outputs", blocks(at_exit.disk_write_bytes)),
+        ]);
     }
     fields.push((WALLCLOCK, Some(process.wall_ns / 1000)));
     measured(fields)
@@ -100,6 +116,7 @@ fn counts(writer: &Writer, thread: &Thread) -> Fields {
         ("Virtual usecs", usage.cpu_ns.map(|ns| ns / 1000)),
         ("Virtual cycles", cycles(usage.cpu_ns)),
         ("IO cycles", cycles(io)),
+        ("Thr Sync cycles", cycles(thread.sync_ns)),
     ];
     fields.extend(writer.settings.events.iter().map(|event| {
         let count = thread.counters.get(&event.key).filter(|it| coverage(it) != Some(0.0));

@@ -108,6 +108,7 @@ fn stretch(rng: &mut Rng) -> Stretch {
 
 fn process(rng: &mut Rng, events: &[Event]) -> Process {
     let thread = |rng: &mut Rng| Thread {
+        sync_ns: None,
         tid: number(rng) as u32,
         name: text(rng),
         start_unix_ns: number(rng),
