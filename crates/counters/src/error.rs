@@ -56,6 +56,16 @@ pub enum Error {
     /// The thread or CPU to count does not exist.
     #[error("the thread or CPU to count does not exist; check its number")]
     NoTarget,
+    /// An environment variable has a value that means nothing.
+    #[error("{variable} is {value:?}; make it {expected}")]
+    Setting {
+        /// Its name.
+        variable: &'static str,
+        /// Its value.
+        value: String,
+        /// What would be right.
+        expected: &'static str,
+    },
     /// Counting failed.
     #[error(transparent)]
     Counting(#[from] CountError),
@@ -110,6 +120,9 @@ pub enum CountError {
     /// They were opened in another thread or before a `fork`.
     #[error("the counters belong to another thread or to the parent process; open the set here")]
     Foreign,
+    /// The thread's configured sets have been closed for good.
+    #[error("the thread is ending and its counters are closed; read them earlier")]
+    ThreadEnded,
     /// There is not one place for each event's value.
     #[error("the slice must have one place for each event of the set")]
     WrongLength,

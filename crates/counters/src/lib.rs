@@ -36,13 +36,15 @@
 //! # Ok::<(), nonius_counters::Error>(())
 //! ```
 //!
-//! [`plan`] takes both steps for the events of a whole job.
+//! [`plan`] takes both steps for the events of a whole job, and [`configured`] for those that
+//! the environment names.
 
 #![deny(unsafe_code)]
 
 mod catalog;
 mod category;
 mod components;
+pub mod configured;
 mod error;
 mod event;
 mod expression;

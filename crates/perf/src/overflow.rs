@@ -11,6 +11,8 @@ const F_SETOWN_EX: c_int = 15;
 const F_OWNER_TID: c_int = 0;
 /// The codes `POLL_IN` to `POLL_HUP`, of a signal from a descriptor.
 const POLL_CODES: core::ops::RangeInclusive<c_int> = 1..=6;
+/// Two libraries that each hold this crate can end up as each other's earlier action.
+const MOST_HOPS: u32 = 8;
 
 /// Returns whether the interruption was one that it had asked for.
 type Handler = fn(Interruption) -> bool;
@@ -100,7 +102,8 @@ extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, context: *mut
     struct Info {
         _number_and_errno: [c_int; 2],
         code: c_int,
-        _padding: c_int,
+        /// Padding to the kernel.
+        hops: u32,
         timer: c_int,
         _overruns: c_int,
         descriptor: c_int,
@@ -109,7 +112,7 @@ extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, context: *mut
     // earlier action that takes only the number ignores the other two registers.
     unsafe {
         let errno = *libc::__errno_location();
-        let ours = &*info.cast::<Info>();
+        let ours = info.cast::<Info>().read();
         let cause = match ours.code {
             libc::SI_TIMER => Some(Cause::Timer(ours.timer)),
             code => POLL_CODES.contains(&code).then_some(Cause::Counter(ours.descriptor)),
@@ -118,7 +121,8 @@ extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, context: *mut
         let address = program_counter(&*context.cast());
         let handled = cause.is_some_and(|cause| handler(Interruption { cause, address, context }));
         let earlier = EARLIER_ACTION.load(Acquire);
-        if !handled && ![libc::SIG_DFL, libc::SIG_IGN].contains(&earlier) {
+        if !handled && ours.hops < MOST_HOPS && ![libc::SIG_DFL, libc::SIG_IGN].contains(&earlier) {
+            (*info.cast::<Info>()).hops += 1;
             core::mem::transmute::<usize, Action>(earlier)(number, info, context);
         }
         *libc::__errno_location() = errno;

@@ -19,7 +19,7 @@ pub struct Count {
 
 /// The values of a set, by position or by name.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Counts(pub(super) Vec<Count>);
+pub struct Counts(pub(crate) Vec<Count>);
 
 impl fmt::Display for Count {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
