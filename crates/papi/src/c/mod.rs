@@ -12,6 +12,7 @@ pub mod library;
 mod life_cycle;
 pub mod options;
 mod pointers;
+pub mod probe;
 mod sampling;
 pub mod sets;
 pub mod system;

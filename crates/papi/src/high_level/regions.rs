@@ -3,6 +3,7 @@
 use super::log::Log;
 use super::threads::{self, State};
 use super::{init, plan, start, warn};
+use crate::c::probe;
 use crate::code::{self, Code, Result, require};
 use std::fmt;
 use std::sync::atomic::AtomicBool;
@@ -14,12 +15,16 @@ pub fn begin(name: &[u8]) -> Result {
     if !state.log.is_started() || state.meter.is_some() {
         crate::c::without_cancellation(|| take_over(&mut state));
     }
+    // The probe's region holds ours, so that its work is not among our counts.
+    probe::BEGIN.mark(name);
     state.log.begin(name)
 }
 
 #[inline]
 pub fn end(name: &[u8]) -> Result {
-    in_region(name, "PAPI_hl_region_end", Log::end)
+    let outcome = in_region(name, "PAPI_hl_region_end", Log::end);
+    probe::END.mark(name);
+    outcome
 }
 
 /// As in PAPI, a wrong name is no error.
@@ -54,6 +59,8 @@ fn take_over(state: &mut State) {
         return;
     }
     init();
+    // The search would otherwise fall inside the first region.
+    probe::END.find();
     let plan = plan::get();
     code::forget_cause();
     let counters = (!plan.events.is_empty()).then(|| start(&plan.codes(), plan.multiplex));
