@@ -2,15 +2,12 @@
 
 use crate::archive;
 use crate::shim::{self, Shim};
-use std::env;
 
-const CRATES: [&str; 7] = ["papi", "counters", "appio", "intercept", "perf", "kernel", "wire"];
+const CRATES_BELOW: [&str; 6] = ["counters", "appio", "intercept", "perf", "kernel", "wire"];
 
 /// Panics unwind, so that an entry point can turn one into an error code. There is no
 /// link-time optimisation, because it would redo all of `std` after each edit.
-const SETTINGS: &str = r#"
-crate-type = ["cdylib", "staticlib"]
-
+const PROFILE: &str = r#"
 [profile.release]
 panic = "unwind"
 incremental = true
@@ -26,17 +23,22 @@ pub fn build() {
     let include = shim::crate_directory("papi").join("include");
     println!("cargo::rustc-env=NONIUS_PAPI_INCLUDE={}", include.display());
 
-    // Clippy makes no binary, so it need not wait for a library to put in one.
-    println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
-    let libraries = if env::var_os("CLIPPY_ARGS").is_some() { [vec![], vec![]] } else { compile() };
+    let libraries = if shim::is_lint() { [vec![], vec![]] } else { compile() };
     for (name, content) in ["libpapi.so", "libpapi.a"].into_iter().zip(libraries) {
         shim::write_if_changed(&shim::output(name), &content);
     }
 }
 
+/// All such shims have one profile and one target directory, so what lies below is compiled once.
+pub fn shim_over_counters(name: &str, crate_types: &[&str], source: &str) -> Shim {
+    let settings = format!("crate-type = {crate_types:?}\n{PROFILE}");
+    let shim = Shim::write(&[&[name], &CRATES_BELOW[..]].concat(), &settings, source);
+    Shim { target_directory: shim::output("papi/target"), ..shim }
+}
+
 /// The static library is empty if this machine lacks the tools to make it.
 fn compile() -> [Vec<u8>; 2] {
-    let shim = Shim::write(&CRATES, SETTINGS, SOURCE);
+    let shim = shim_over_counters("papi", &["cdylib", "staticlib"], SOURCE);
     let results = shim
         .build(&[LINK], &[])
         .expect("the PAPI library did not build; cargo's messages are above");

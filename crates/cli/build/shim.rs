@@ -10,13 +10,15 @@ use std::{env, fs};
 
 pub struct Shim {
     pub directory: PathBuf,
+    pub target_directory: PathBuf,
 }
 
 impl Shim {
     /// `crates` has the wrapped crate, then the workspace's crates under it. Each publishes its
     /// directory through `links`. `settings` continues the manifest's `[lib]` table.
     pub fn write(crates: &[&str], settings: &str, source: &str) -> Self {
-        let shim = Self { directory: output(crates[0]) };
+        let directory = output(crates[0]);
+        let shim = Self { target_directory: directory.join("target"), directory };
         let mut manifest = format!(
             "[package]\nname = \"nonius-{}-library\"\nversion = \"0.0.0\"\nedition = \"2024\"\n\
              [workspace]\n[lib]\npath = \"lib.rs\"\n{settings}",
@@ -57,7 +59,9 @@ impl Shim {
         cargo
             .current_dir(&self.directory)
             .args(["rustc", "--release", "--offline", "--target", &target])
-            .args(["--target-dir", "target", "--"])
+            .arg("--target-dir")
+            .arg(&self.target_directory)
+            .arg("--")
             .args(flags)
             // Clippy, coverage and sanitizer settings of the outer build must not reach a library.
             .env_remove("RUSTC_WORKSPACE_WRAPPER")
@@ -67,7 +71,7 @@ impl Shim {
                 [flags_for_every_crate(&target), common].concat().join("\x1f"),
             )
             // The outer build holds the lock on its own build directory.
-            .env("CARGO_BUILD_BUILD_DIR", self.directory.join("target"));
+            .env("CARGO_BUILD_BUILD_DIR", &self.target_directory);
         for (name, _) in env::vars_os() {
             if name.to_string_lossy().starts_with("CARGO_PROFILE_") {
                 cargo.env_remove(name);
@@ -77,7 +81,7 @@ impl Shim {
             cargo.arg(format!("-Clinker={linker}"));
         }
         let status = cargo.status().expect("cargo can be started");
-        status.success().then(|| self.directory.join("target").join(target).join("release"))
+        status.success().then(|| self.target_directory.join(target).join("release"))
     }
 }
 
@@ -89,6 +93,12 @@ fn flags_for_every_crate(target: &str) -> &'static [&'static str] {
     }
 }
 
+/// Clippy makes no binary, so it need not wait for a library to put in one.
+pub fn is_lint() -> bool {
+    println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
+    env::var_os("CLIPPY_ARGS").is_some()
+}
+
 pub fn crate_directory(name: &str) -> PathBuf {
     variable(&format!("DEP_NONIUS_{}_DIR", name.to_uppercase())).into()
 }
@@ -98,7 +108,7 @@ pub fn output(name: &str) -> PathBuf {
     Path::new(&variable("OUT_DIR")).join(name)
 }
 
-fn variable(name: &str) -> String {
+pub fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("cargo sets {name} for build scripts"))
 }
 

@@ -26,7 +26,7 @@ pub fn exports() -> BTreeSet<String> {
     &all_exports() - &wrapped
 }
 
-fn dynamic_section(job: &Job, file: &str) -> String {
+pub fn dynamic_section(job: &Job, file: &str) -> String {
     job.bare(&["readelf", "-d", file]).exited(0).stdout
 }
 
@@ -135,7 +135,7 @@ fn the_archive_links_beside_another_rust_library() {
 }
 
 /// Installs, then moves the prefix to the path that it returns.
-fn moved_prefix(job: &Job) -> String {
+pub fn moved_prefix(job: &Job) -> String {
     job.bare(&[NONIUS, "install", "--prefix", "first"]).exited(0);
     fs::rename(job.path("work/first"), job.path("moved")).unwrap();
     job.path("moved")

@@ -1,6 +1,7 @@
 //! `nonius install`: writes a conventional prefix.
 
 mod manual;
+mod marks;
 mod modulefile;
 mod papi;
 
@@ -10,7 +11,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-/// Install Nonius with its PAPI library, manual pages, shell completions and a modulefile
+/// Install Nonius with its libraries, headers, manual pages, shell completions and a modulefile
 ///
 /// It is safe to repeat, and to upgrade a prefix while jobs run from it. On a cluster, choose a
 /// directory that every node can see.
@@ -33,7 +34,10 @@ impl Args {
         put(&prefix.join("bin/nonius"), &binary, 0o755)?;
         manual::install(&prefix)?;
         papi::install(&prefix)?;
-        install_papiex_command(&prefix)?;
+        marks::install(&prefix)?;
+        if !has_foreign(&prefix, "papiex.h") {
+            install_papiex_command(&prefix)?;
+        }
         modulefile::install(&prefix)?;
 
         // The work is done, whether or not anyone reads this.
@@ -68,6 +72,12 @@ fn create(path: &Path, write: impl FnOnce() -> io::Result<()>) -> anyhow::Result
     })
 }
 
+/// Whether `header` is there and is not ours. Its library must then be left alone.
+fn has_foreign(prefix: &Path, header: &str) -> bool {
+    fs::read(prefix.join("include").join(header))
+        .is_ok_and(|text| !String::from_utf8_lossy(&text).contains("Nonius"))
+}
+
 fn print_next_steps(prefix: &Path) -> io::Result<()> {
     let mut out = io::stdout().lock();
     writeln!(out, "Installed Nonius {} in {}", env!("CARGO_PKG_VERSION"), prefix.display())?;
@@ -81,6 +91,7 @@ fn print_next_steps(prefix: &Path) -> io::Result<()> {
         writeln!(out, "or, with modules:     module use {modules} && module load nonius")?;
     }
     writeln!(out, "Measure a program:    nonius run -- COMMAND")?;
+    marks::print_next_steps(prefix, &mut out)?;
     papi::print_next_steps(prefix, &mut out)
 }
 

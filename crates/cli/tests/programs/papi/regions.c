@@ -1,7 +1,6 @@
 // Marks regions in the way that its argument names. The test reads the output.
 #include "watched.h"
 
-#include <dirent.h>
 #include <semaphore.h>
 
 #define BEGIN(name) OK(PAPI_hl_region_begin(name))
@@ -66,14 +65,6 @@ static void *leave_open(void *stays) {
     store(0, 9);
     if (stays) sem_post(&has_stored), pause();
     return NULL;
-}
-
-static int descriptors(void) {
-    int count = 0;
-    DIR *directory = opendir("/proc/self/fd");
-    while (readdir(directory)) count++;
-    closedir(directory);
-    return count;
 }
 
 static void end_main(void) {

@@ -1,6 +1,8 @@
 // Words at fixed addresses, whose stores breakpoints count exactly. Include it first.
 #include "sets.h"
 
+#include <dirent.h>
+
 #define WORDS ((volatile long *)0x20000000)
 #define WORD_0 "mem:0x20000000/8:w"
 #define WORD_1 "mem:0x20000008/8:w"
@@ -13,6 +15,14 @@ static inline void map_words(void) {
 
 static inline void store(int word, int times) {
     while (times--) WORDS[word] = times;
+}
+
+static inline int descriptors(void) {
+    int count = 0;
+    DIR *directory = opendir("/proc/self/fd");
+    while (readdir(directory)) count++;
+    closedir(directory);
+    return count;
 }
 
 // It asks in a child, so that the library here stays uninitialised.

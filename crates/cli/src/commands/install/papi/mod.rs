@@ -4,10 +4,9 @@ mod fortran;
 mod headers;
 mod libraries;
 
-use super::{link, manual, put};
+use super::{has_foreign, link, manual, put};
 use crate::papi_utilities::Utility;
 use clap::CommandFactory;
-use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -19,14 +18,8 @@ const BUILD_FILES: [(&str, &str); 4] = [
     ("lib/cmake/papi/papi-config-version.cmake", include_str!("papi-config-version.cmake")),
 ];
 
-/// Whether the prefix has a PAPI that is not ours, and so must be left alone.
-fn has_another(prefix: &Path) -> bool {
-    fs::read(prefix.join("include/papi.h"))
-        .is_ok_and(|header| !String::from_utf8_lossy(&header).contains("Nonius"))
-}
-
 pub fn install(prefix: &Path) -> anyhow::Result<()> {
-    if has_another(prefix) {
+    if has_foreign(prefix, "papi.h") {
         return Ok(());
     }
     libraries::install(&prefix.join("lib"))?;
@@ -43,7 +36,7 @@ pub fn install(prefix: &Path) -> anyhow::Result<()> {
 }
 
 pub fn print_next_steps(prefix: &Path, out: &mut impl Write) -> io::Result<()> {
-    if has_another(prefix) {
+    if has_foreign(prefix, "papi.h") {
         return writeln!(
             out,
             "The PAPI that is already there was kept. For that of Nonius, choose another --prefix."

@@ -1,0 +1,5 @@
+//! The functions of `include/nonius.h`, which has their contracts.
+
+mod boundary;
+mod counters;
+mod regions;
