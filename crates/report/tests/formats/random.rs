@@ -117,7 +117,7 @@ fn process(rng: &mut Rng, events: &[Event]) -> Process {
         io: maybe(rng, io),
         totals_only: rng.bool(),
         kernel_io: None,
-        regions: maybe(rng, |rng| list(rng, |rng| region(rng, events))).unwrap_or_default(),
+        regions: if rng.u8(..24) == 0 { list(rng, |rng| region(rng, events)) } else { Vec::new() },
         counters: events
             .iter()
             .filter_map(|e| Some((e.name.clone(), maybe(rng, count)?)))
