@@ -336,3 +336,14 @@ fn waits_for_other_threads_are_timed_and_memory_is_described() {
     assert!(!parts.contains(&0) && parts.iter().sum::<u64>() <= size("virtual peak"), "{raw}");
     assert!(size("shared") > 0, "{raw}");
 }
+
+#[test]
+fn a_program_that_was_linked_to_libpapiex_finds_it() {
+    let job = Job::new();
+    job.write("linked.c", "#include <papiex.h>\nint main() { PAPIEX_START(); PAPIEX_STOP(); }");
+    let (include, lib) = (installed("include"), installed("lib"));
+    let (source, program) = (job.path("linked.c"), job.path("bin/linked"));
+    job.bare(&["cc", &source, "-o", &program, "-I", &include, "-L", &lib, "-lpapiex"]).exited(0);
+    assert_eq!(count(&raw(&job, "linked"), "[1] Measurements"), Some(1));
+    assert_contains(&papiex(&job, "--no-ld-path linked").exited(127).stderr, "libpapiex.so.1");
+}
