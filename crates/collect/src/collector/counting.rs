@@ -101,20 +101,25 @@ impl Counting {
         self.most_open = descriptors as usize / self.per_thread.max(1);
     }
 
-    pub fn listener(&self) -> Option<BorrowedFd<'_>> {
-        self.listener.as_ref().map(AsFd::as_fd)
+    /// Where a message may come. A thread that asks for its counters waits for the answer.
+    pub fn sockets(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        self.listener.iter().chain(&self.waiting).map(AsFd::as_fd)
     }
 
     /// Takes in the counters that threads have sent.
     pub fn receive(&mut self) {
-        for connection in std::mem::take(&mut self.waiting) {
-            self.receive_from(connection);
-        }
+        self.retry_waiting();
         for _ in 0..libc::SOMAXCONN {
-            let accepted = self.listener().map(|listener| {
+            let accepted = self.listener.as_ref().map(|listener| {
                 accept_with(listener, SocketFlags::CLOEXEC | SocketFlags::NONBLOCK)
             });
             let Some(Ok(connection)) = accepted else { break };
+            self.receive_from(connection);
+        }
+    }
+
+    fn retry_waiting(&mut self) {
+        for connection in std::mem::take(&mut self.waiting) {
             self.receive_from(connection);
         }
     }
@@ -146,6 +151,8 @@ impl Counting {
             _ => Vec::new(),
         };
         if counters.is_empty() && received.is_ok_and(|it| !it.flags.contains(ReturnFlags::CTRUNC)) {
+            // The counters were sent first, but perhaps only after their connection was accepted.
+            self.retry_waiting();
             self.open.get(&thread).inspect(|counters| lend_counters(&connection, counters));
         } else if counters.len() == self.per_thread && self.open.len() < self.most_open {
             self.open.insert(thread, counters);

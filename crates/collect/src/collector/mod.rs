@@ -120,13 +120,13 @@ impl Collector<'_> {
         let (mut draining, mut sampling, mut saving) = (Chore::DRAIN, Chore::SAMPLE, Chore::SAVE);
         loop {
             let due = draining.due().min(sampling.due()).min(saving.due());
-            let watched = [
+            let mut watched = vec![
                 self.front.as_ref().map(AsFd::as_fd),
                 self.sampler.root_handle().filter(|_| self.front.is_none()),
-                self.counting.listener(),
             ];
+            watched.extend(self.counting.sockets().map(Some));
             let ready = wait_readable(&watched, Some(due.saturating_sub(self.clock.elapsed())));
-            if ready[2] {
+            if ready[2..].contains(&true) {
                 self.counting.receive();
             }
             if let Some(front) = self.front.as_ref().filter(|_| ready[0]) {
