@@ -95,3 +95,17 @@ def _in_steps(marked: region, steps: Any) -> Generator[Any, Any, Any]:
             resume, sent = steps.send, (yield yielded)
         except BaseException as thrown:  # noqa: BLE001 (it is thrown on)
             resume, sent = steps.throw, thrown
+
+
+def _calibrate() -> None:
+    """Lets the probe time empty regions, which cost far more here than in compiled code."""
+    outer, inner = region("\x01calibration"), region("\x01empty region")
+    for _ in range(4):
+        with outer:
+            for _ in range(32):
+                with inner:
+                    pass
+
+
+if _begin is not None:
+    _calibrate()

@@ -41,10 +41,9 @@ impl Descriptor {
 
     /// The same under a number that few programs reach, yet that keeps the kernel's table small.
     pub fn move_high(self) -> Option<Self> {
+        let least = descriptor_limit().min(1024) / 4 * 3;
         // SAFETY: this command takes a number.
-        let copy =
-            |least: usize| unsafe { syscall!(SYS_fcntl, self.0, libc::F_DUPFD_CLOEXEC, least) };
-        [768, 192, 48].into_iter().find_map(|least| Self::own(copy(least)).ok())
+        Self::own(unsafe { syscall!(SYS_fcntl, self.0, libc::F_DUPFD_CLOEXEC, least) }).ok()
     }
 
     /// Reads once at `offset`, and returns the part of `buffer` that was filled.
@@ -129,6 +128,14 @@ pub fn file_status(fd: c_int) -> Result<FileStatus, Errno> {
             unlinked: old.st_nlink == 0,
         })
     }
+}
+
+/// How many descriptors the process may have.
+pub fn descriptor_limit() -> u64 {
+    let mut limits = [0u64; 2];
+    // SAFETY: the kernel writes the two limits.
+    let _ = unsafe { syscall!(SYS_prlimit64, 0, libc::RLIMIT_NOFILE, 0, limits.as_mut_ptr()) };
+    limits[0]
 }
 
 /// Whether `fd` is open.

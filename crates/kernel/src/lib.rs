@@ -23,8 +23,8 @@ mod text;
 pub mod unwind;
 
 pub use file::{
-    Descriptor, FileStatus, file_status, is_anonymous_pipe, is_open, is_read_only, may_access,
-    read_link, report_reads_to, working_directory,
+    Descriptor, FileStatus, descriptor_limit, file_status, is_anonymous_pipe, is_open,
+    is_read_only, may_access, read_link, report_reads_to, working_directory,
 };
 pub use syscall::{Errno, USED_SYSCALLS, getpid, getppid, gettid, raw_syscall, sleep_ns};
 pub use text::TextBuffer;

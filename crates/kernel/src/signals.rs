@@ -39,3 +39,11 @@ pub fn thread_is_gone(pid: u32, tid: u32) -> bool {
     // SAFETY: signal 0 is never delivered.
     unsafe { syscall!(SYS_tgkill, pid, tid, 0) == Err(Errno(libc::ESRCH)) }
 }
+
+/// Whether the caller runs on its thread's alternate signal stack.
+pub fn is_on_alternate_stack() -> bool {
+    let mut stack = libc::stack_t { ss_sp: core::ptr::null_mut(), ss_flags: 0, ss_size: 0 };
+    // SAFETY: the kernel writes only the structure.
+    let _ = unsafe { syscall!(SYS_sigaltstack, 0, &raw mut stack) };
+    stack.ss_flags & libc::SS_ONSTACK != 0
+}

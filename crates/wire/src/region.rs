@@ -24,7 +24,11 @@ pub const FIXED_WORDS: usize = IO + 12;
 
 /// The highest point of a caliper.
 pub const LAST_POINT: u32 = 32;
-/// How many empty regions lie in each call of the outer one of a [`Mark::Calibration`].
+/// The name of a region that is there only to time empty ones. The Python package has one too.
+pub const CALIBRATION: &core::ffi::CStr = c"\x01calibration";
+/// The name of those.
+pub const EMPTY: &core::ffi::CStr = c"\x01empty region";
+/// How many lie in each of its calls.
 pub const CALIBRATION_PAIRS: u64 = 32;
 
 /// In the header: calls from `-finstrument-functions` mark regions.
@@ -70,8 +74,8 @@ macro_rules! word_enums {
 }
 
 word_enums! {
-    /// How a region was marked. The probe's own `Calibration` finds what a region costs.
-    Mark { Named, Caliper, Function, Calibration, }
+    /// How a region was marked.
+    Mark { Named, Caliper, Function, }
     /// What was wrong with a call.
     Fault { EndWithoutBegin, LeftOpen, NoName, NameCut, BadPoint, StartedTwice, NotStarted, }
 }

@@ -108,6 +108,14 @@ fn regions_in_python() {
     assert_eq!(run.exited(0).stdout, "done\n[1, 2] fail\nrefused\nrefused\n");
     let expected = ["between 1", "between/generator 1", "coroutine 6", "generator 5", "größe 1"];
     assert_eq!(regions(&job), expected);
+
+    let empty = "import nonius\nr = nonius.region('r')\nfor _ in range(9999):\n  with r: pass";
+    std::fs::remove_dir_all(job.path("run")).unwrap();
+    job.run_like_bare(&[PYTHON, "-c", empty]);
+    let report = job.document().timed;
+    let [cost, shortest] = [&report["region_cost"]["ns"], &report["regions"][0]["min_ns"]];
+    // The stated cost is Python's own, which covers all that an empty region measures.
+    assert!(cost.as_u64().unwrap() >= shortest.as_u64().unwrap() / 2, "{cost} and {shortest}");
 }
 
 #[test]

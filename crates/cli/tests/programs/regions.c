@@ -1,7 +1,9 @@
 // regions SCENE: marks regions by the probe's own functions, so it runs only under the probe.
 #include "common.h"
 #include <pthread.h>
+#include <setjmp.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 __attribute__((weak)) void nonius_region_begin(const char *), nonius_region_end(const char *),
     nonius_region_begin_n(const char *, size_t), nonius_region_end_n(const char *, size_t),
@@ -83,12 +85,46 @@ static void killed(void) {
 }
 
 static void forked(void) {
-    BEGIN("both"), papiex_start(1, "");
+    BEGIN("both"), papiex_start(1, "label");
     pid_t child = fork();
     BEGIN(child ? "parent" : "child"), END(child ? "parent" : "child");
     END("both"), papiex_stop(1);
-    if (child == 0) _exit(0);
+    if (child == 0) papiex_start(1, "ignored"), papiex_stop(1), _exit(0);
     MUST(status_of(child) == 0);
+}
+
+static sigjmp_buf escape;
+static void jump(int signal) { siglongjmp(escape, signal); }
+
+static void jumped(void) {
+    signal(SIGALRM, jump);
+    for (volatile int round = 0; round < 10; round++) {
+        if (sigsetjmp(escape, 1) != 0) continue;
+        ualarm(1000, 0);
+        for (;;) BEGIN("timed out"), END("timed out");
+    }
+    for (int i = 0; i < 1000; i++) BEGIN("after"), END("after");
+}
+
+static pthread_barrier_t all_marked;
+
+static void *mark_and_stay(void *unused) {
+    BEGIN("marked"), END("marked");
+    pthread_barrier_wait(&all_marked);
+    pause();
+    return unused;
+}
+
+// A limit of 64 descriptors leaves room for the counters of four threads.
+static void crowded(void) {
+    pthread_t thread;
+    MUST(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}) == 0);
+    pthread_barrier_init(&all_marked, NULL, 2);
+    for (int i = 0; i < 10; i++) {
+        MUST(pthread_create(&thread, NULL, mark_and_stay, NULL) == 0);
+        pthread_barrier_wait(&all_marked);
+    }
+    for (int fd = 3; fd < 48; fd++) MUST(dup(2) == fd);
 }
 
 static void touch(const char *name, int pages) {
@@ -134,6 +170,6 @@ int main(int argc, char **argv) {
     if (is(argv[1], "exec")) execl(argv[0], argv[0], "counted", NULL);
 #define SCENE(scene) if (is(argv[1], #scene)) return scene(), 0
     SCENE(threads); SCENE(many); SCENE(misuse); SCENE(calipers); SCENE(killed); SCENE(forked);
-    SCENE(counted); SCENE(counter_closed);
+    SCENE(jumped); SCENE(crowded); SCENE(counted); SCENE(counter_closed);
     return 99;
 }

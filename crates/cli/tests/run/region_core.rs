@@ -2,7 +2,7 @@
 
 use crate::support::Job;
 use nonius_profile::store::RunDir;
-use nonius_profile::{MisuseKind, Profile, Region, RegionKind, Thread};
+use nonius_profile::{Gap, MisuseKind, Profile, Region, RegionKind, Thread};
 
 fn run(scene: &str, options: &[&str]) -> Profile {
     let mut job = Job::new();
@@ -115,9 +115,12 @@ fn what_is_open_at_a_kill_is_reported_as_open() {
 #[test]
 fn a_child_may_end_what_its_parent_began_but_does_not_count_it() {
     let profile = run("forked", &[]);
-    let parent = [("both", None, 1, 0), ("", None, 1, 0), ("parent", Some(0), 1, 0)];
+    let parent = [("both", None, 1, 0), ("label", None, 1, 0), ("parent", Some(0), 1, 0)];
     assert_eq!(outline(main_thread(&profile)), parent);
-    assert_eq!(outline(&profile.processes[1].threads[0]), [("child", None, 1, 0)]);
+    assert_eq!(
+        outline(&profile.processes[1].threads[0]),
+        [("child", None, 1, 0), ("label", None, 1, 0)]
+    );
     assert_eq!(profile.run.misuses.len(), 0);
 }
 
@@ -136,4 +139,20 @@ fn a_counter_that_the_program_closes_is_given_up() {
     let profile = run("counter_closed", &["-e", "page-faults"]);
     let counted = main_thread(&profile).regions.iter().map(|it| (name(it), it.counters.len()));
     assert_eq!(counted.collect::<Vec<_>>(), [("before", 1), ("after", 0)]);
+}
+
+#[test]
+fn a_jump_out_of_a_signal_handler_does_not_end_measuring() {
+    let profile = run("jumped", &[]);
+    let after = main_thread(&profile).regions.iter().filter(|region| name(region) == "after");
+    assert_eq!(after.map(|region| region.calls).sum::<u64>(), 1000);
+}
+
+#[test]
+fn counters_take_at_most_a_sixteenth_of_the_descriptors() {
+    let profile = run("crowded", &["-e", "page-faults"]);
+    let regions = profile.processes[0].threads.iter().flat_map(|thread| &thread.regions);
+    let counted: Vec<_> = regions.map(|region| region.counters.len()).collect();
+    assert_eq!(counted, [1, 1, 1, 1, 0, 0, 0, 0, 0, 0]);
+    assert_eq!(profile.run.gaps[&Gap::CountersLost], 6);
 }

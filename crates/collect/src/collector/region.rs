@@ -32,7 +32,7 @@ impl WatchedRegion {
     pub fn read(&self, block: &Block, ledger: &mut Ledger, now: &Calibration) {
         let Region { mark, module, offset, .. } = self.record;
         let kind = match mark {
-            Mark::Named | Mark::Calibration => RegionKind::Named,
+            Mark::Named => RegionKind::Named,
             Mark::Caliper => RegionKind::Caliper(offset as u32),
             Mark::Function => {
                 RegionKind::Function(ledger.sites.enter(&[Frame { module, offset }]).0)

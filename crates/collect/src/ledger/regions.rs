@@ -4,7 +4,7 @@ use super::row::ThreadRow;
 use super::{CountSource, Ledger};
 use crate::clock::Calibration;
 use nonius_profile::{self as profile, Io, Misuse, MisuseKind, RegionCost, RegionKind, Text};
-use nonius_wire::region::{self, CALIBRATION_PAIRS, Fault, Mark};
+use nonius_wire::region::{self, CALIBRATION_PAIRS, Fault};
 use nonius_wire::{record, tally};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -16,8 +16,8 @@ pub struct Regions {
     trees: HashMap<u64, BTreeMap<u32, Node>>,
     /// By thread serial and point.
     labels: HashMap<(u64, u64), Text>,
-    /// The outer region of the probe's calibration, and its thread's serial.
-    calibration: Option<(u64, Node)>,
+    /// The regions that time empty ones, by thread serial and id.
+    calibrations: BTreeMap<(u64, u32), Node>,
     pub misuses: BTreeSet<Misuse>,
 }
 
@@ -61,10 +61,10 @@ impl Regions {
                 ..profile::Region::default()
             },
         };
-        match (record.mark, record.parent) {
-            (Mark::Calibration, 0) => self.calibration = Some((thread, node)),
-            (Mark::Calibration, _) => {}
-            _ => drop(self.trees.entry(thread).or_default().insert(record.id, node)),
+        if name.as_bytes() == region::CALIBRATION.to_bytes() {
+            self.calibrations.insert((thread, record.id), node);
+        } else if name.as_bytes() != region::EMPTY.to_bytes() {
+            self.trees.entry(thread).or_default().insert(record.id, node);
         }
     }
 
@@ -127,9 +127,11 @@ impl Regions {
 }
 
 impl Ledger {
-    /// Times are of the best round. Counts are means, rounded up.
+    /// The time is the best round of the costliest calibration. Counts are means, rounded up.
     pub fn region_cost(&self, source: &impl CountSource) -> Option<RegionCost> {
-        let (serial, Node { region, counts, .. }) = self.regions.calibration.as_ref()?;
+        let all = self.regions.calibrations.iter();
+        let ((serial, _), Node { region, counts, .. }) =
+            all.max_by_key(|(_, it)| it.region.min_ns)?;
         let (ns, pairs) = (region.min_ns?, region.calls.saturating_mul(CALIBRATION_PAIRS));
         let counted = counts.as_ref().map(|counts| source.region_counts(&[*serial], counts).0);
         let mut counters = counted.unwrap_or_default();

@@ -18,9 +18,13 @@ const MOST_LABEL_BYTES: usize = 63;
 pub struct Calipers {
     running: Cell<u32>,
     labelled: Cell<u32>,
+    /// Labelled in the parent at a fork.
+    inherited_labels: Cell<u32>,
     /// Running in the parent at a fork, or started with no memory. The next stop is no misuse.
     excused: Cell<u32>,
     nodes: [Link; LAST_POINT as usize],
+    /// Kept for a forked child, where they stick too.
+    labels: [Cell<Option<&'static [u8]>>; LAST_POINT as usize],
 }
 
 impl Calipers {
@@ -42,12 +46,13 @@ impl Calipers {
 
     pub(super) fn pass_on(&self) {
         self.excused.set(self.excused.get() | self.running.take());
-        self.labelled.set(0);
+        self.inherited_labels.set(self.inherited_labels.get() | self.labelled.take());
         self.nodes.iter().for_each(|node| node.set(None));
     }
 
     pub(super) fn disinherit(&self) {
         self.excused.set(0);
+        self.inherited_labels.set(0);
     }
 }
 
@@ -77,16 +82,16 @@ pub fn start(point: c_int, label: Name) {
         if regions.calipers.running.get() & bit != 0 {
             return report(regions, Fault::StartedTwice, point);
         }
-        if regions.calipers.labelled.get() & bit == 0 && !label.is(&[0]) {
-            offer_label(regions, point, bit, label);
-        }
-        run(regions, point, bit, link);
+        run(regions, point, bit, link, Some(label));
     });
 }
 
 #[inline(always)]
-fn run(regions: &Regions, point: c_int, bit: u32, link: &Link) {
-    let Calipers { running, excused, .. } = &regions.calipers;
+fn run(regions: &Regions, point: c_int, bit: u32, link: &Link, label: Option<Name>) {
+    let Calipers { running, excused, labelled, .. } = &regions.calipers;
+    if labelled.get() & bit == 0 {
+        offer_label(regions, point, bit, label);
+    }
     let identity = Identity { mark: Mark::Caliper, number: point as usize, name: &[] };
     link.set(link.get().or_else(|| regions.nodes.child(None, 0, identity, &regions.meters)));
     let Some(node) = link.get() else {
@@ -100,16 +105,22 @@ fn run(regions: &Regions, point: c_int, bit: u32, link: &Link) {
 
 /// The first label that is not blank sticks.
 #[inline(never)]
-fn offer_label(regions: &Regions, point: c_int, bit: u32, label: Name) {
-    let text = label.text().unwrap_or_default().trim_ascii_end();
-    if text.len() > MOST_LABEL_BYTES {
-        regions.report(Fault::NameCut, text.get(..MOST_LABEL_BYTES).unwrap_or(text));
+fn offer_label(regions: &Regions, point: c_int, bit: u32, label: Option<Name>) -> Option<()> {
+    let Calipers { labelled, inherited_labels, labels, .. } = &regions.calipers;
+    let saved = labels.get(bit.trailing_zeros() as usize)?;
+    let inherited = saved.get().filter(|_| inherited_labels.get() & bit != 0);
+    let text = inherited.or_else(|| label?.text())?.trim_ascii_end();
+    let kept = Some(text.get(..MOST_LABEL_BYTES).unwrap_or(text)).filter(|it| !it.is_empty())?;
+    if kept.len() < text.len() {
+        regions.report(Fault::NameCut, kept);
     }
-    if let Some(mut session) = (!text.is_empty()).then(Session::enter).flatten() {
-        let kept = text.get(..MOST_LABEL_BYTES).unwrap_or(text);
-        session.log.write_with(&Label { point: point as u32 }, kept);
-        regions.calipers.labelled.set(regions.calipers.labelled.get() | bit);
+    let mut session = Session::enter()?;
+    session.log.write_with(&Label { point: point as u32 }, kept);
+    labelled.set(labelled.get() | bit);
+    if saved.get() != Some(kept) {
+        saved.set(session.thread().pool.keep_with_zero(kept).and_then(|it| it.get(..kept.len())));
     }
+    Some(())
 }
 
 pub fn stop(point: c_int) {
@@ -132,7 +143,7 @@ fn finish(point: c_int, goes_on: bool) {
                 running.set(if goes_on { running.get() } else { running.get() & !bit });
             }
             None if excused.get() & bit == 0 => report(regions, Fault::NotStarted, point),
-            None if goes_on => run(regions, point, bit, link),
+            None if goes_on => run(regions, point, bit, link, None),
             None => excused.set(excused.get() & !bit),
         }
     });

@@ -9,9 +9,9 @@ use crate::session::Session;
 use crate::{arena, files, gate, tls};
 use core::cell::Cell;
 use core::ffi::c_int;
-use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use nonius_kernel::{Descriptor, rusage, socket, syscall};
+use core::sync::atomic::{AtomicBool, AtomicU64};
+use nonius_kernel::{Descriptor, descriptor_limit, rusage, socket, syscall};
 use nonius_perf::View;
 use nonius_wire::region::{COUNTS_SWITCHES, READS_SLOWLY};
 use nonius_wire::{Header, MAX_COUNTERS};
@@ -22,6 +22,13 @@ const PATIENCE_S: i64 = 5;
 
 /// The process has a seccomp filter, which was not checked for the calls that are made here.
 static IS_FILTERED: AtomicBool = AtomicBool::new(false);
+
+/// How many descriptors the process's threads keep.
+static KEPT: AtomicU64 = AtomicU64::new(0);
+
+pub fn is_filtered() -> bool {
+    IS_FILTERED.load(SeqCst)
+}
 
 pub fn note_filter() {
     IS_FILTERED.store(true, SeqCst);
@@ -83,12 +90,13 @@ impl Meters {
         {
             self.close(true);
             self.count.set(0);
+            header.lost_counters.fetch_add((options & READS_SLOWLY != 0).into(), Relaxed);
         }
         Some(())
     }
 
     fn fetch(&self, header: &Header, serial: u64, may_keep: bool) -> Option<()> {
-        (!IS_FILTERED.load(SeqCst)).then_some(())?;
+        (!is_filtered()).then_some(())?;
         let (name, label) = (header.socket.load(Relaxed), [header.secret.load(Relaxed), serial]);
         let link = gate::borrow(|| socket::send(name, label, &[]).ok()?.move_high())?;
         socket::wait(&link, PATIENCE_S);
@@ -111,6 +119,7 @@ impl Meters {
                 Source::Page(view) if has_pages => unsafe { view.unmap() },
                 Source::Kept { fd, id, .. } if event_id(fd) == Some(id) => {
                     drop(Descriptor::own(Ok(fd as usize)));
+                    KEPT.fetch_sub(1, Relaxed);
                 }
                 _ => {}
             }
@@ -144,15 +153,18 @@ fn source(counter: Descriptor, may_keep: bool) -> Option<Source> {
     if let Some(view) = View::map(counter.number()) {
         return Some(Source::Page(view));
     }
-    let kept = may_keep.then(|| counter.move_high())??;
+    // The program must not run short for our sake.
+    let has_room = may_keep && KEPT.load(Relaxed) < descriptor_limit() / 16;
+    let kept = has_room.then(|| counter.move_high())??;
     let (fd, id) = (kept.number(), event_id(kept.number())?);
     core::mem::forget(kept);
+    KEPT.fetch_add(1, Relaxed);
     Some(Source::Kept { fd, id, generation: files::watch(fd) })
 }
 
 fn event_id(fd: c_int) -> Option<u64> {
     let mut id = 0u64;
-    (!IS_FILTERED.load(SeqCst)).then_some(())?;
+    (!is_filtered()).then_some(())?;
     // SAFETY: only a counter knows this request, and it writes one word.
     unsafe { syscall!(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &raw mut id) }.ok().map(|_| id)
 }

@@ -18,7 +18,7 @@ pub use nesting::{begin, end, enter_function, exit_function, marks_functions};
 use crate::arena;
 use crate::files::{self, Amount};
 use crate::memory::Zeroed;
-use crate::pool::Table;
+use crate::pool::{Key, Table};
 use crate::session::Session;
 use crate::thread::Thread;
 use core::cell::Cell;
@@ -26,11 +26,13 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::compiler_fence;
 use meters::Meters;
 use node::{Link, Node, Nodes, Words};
+use nonius_kernel::signals::is_on_alternate_stack;
 use nonius_wire::record::Misuse;
-use nonius_wire::region::{self, CALIBRATION_PAIRS, Fault};
+use nonius_wire::region::{self, CALIBRATION, CALIBRATION_PAIRS, EMPTY, Fault};
 use nonius_wire::{Operation, hash};
 
 const MOST_MISUSES: usize = 64;
+const LEAST_SIGNAL_FRAME_BYTES: usize = 512;
 const CALIBRATION_ROUNDS: usize = 8;
 
 /// The nodes that are open in one tree.
@@ -57,9 +59,8 @@ impl Path {
 pub struct Regions {
     /// The thread has marked something since it began or was forked.
     is_used: Cell<bool>,
-    /// An edge is under way, which a signal handler may have interrupted.
-    busy: Cell<bool>,
-    is_calibrating: Cell<bool>,
+    /// Where on the stack an edge is under way, which a signal handler may have interrupted, or 0.
+    busy_at: Cell<usize>,
     named: Path,
     functions: Path,
     calipers: calipers::Calipers,
@@ -79,13 +80,22 @@ fn with(edge: impl FnOnce(&'static Regions)) {
     if !regions.is_used.get() {
         prepare(thread);
     }
-    if regions.busy.replace(true) {
+    let anchor = core::mem::MaybeUninit::<u8>::uninit();
+    let (here, earlier) = (anchor.as_ptr() as usize, regions.busy_at.get());
+    if earlier != 0 && is_interrupting(here, earlier) {
         return note_lost();
     }
+    regions.busy_at.set(here);
     compiler_fence(SeqCst);
     edge(regions);
     compiler_fence(SeqCst);
-    regions.busy.set(false);
+    regions.busy_at.set(0);
+}
+
+/// If not, a handler has jumped out of the `earlier` edge.
+#[cold]
+fn is_interrupting(here: usize, earlier: usize) -> bool {
+    here + LEAST_SIGNAL_FRAME_BYTES < earlier || !meters::is_filtered() && is_on_alternate_stack()
 }
 
 #[cold]
@@ -113,8 +123,7 @@ fn calibrate(regions: &Regions) {
     type Edge = unsafe extern "C" fn(*const core::ffi::c_char);
     let edges: [Edge; 2] = [crate::exports::own_region_begin, crate::exports::own_region_end];
     let [begin, end] = core::hint::black_box(edges);
-    let (outer, inner) = (c"\x01calibration".as_ptr(), c"\x01empty region".as_ptr());
-    regions.is_calibrating.set(true);
+    let (outer, inner) = (CALIBRATION.as_ptr(), EMPTY.as_ptr());
     for round in 0..=CALIBRATION_ROUNDS {
         // SAFETY: the names are C strings.
         unsafe {
@@ -126,7 +135,6 @@ fn calibrate(regions: &Regions) {
             node.filter(|_| round == 0).inspect(|node| node.clear());
         }
     }
-    regions.is_calibrating.set(false);
 }
 
 impl Regions {
@@ -189,7 +197,7 @@ impl Regions {
                 path.move_to(None);
                 path.unmeasured.set(0);
             }
-            self.busy.set(false);
+            self.busy_at.set(0);
         }
     }
 
@@ -197,13 +205,17 @@ impl Regions {
         [&self.named, &self.functions]
     }
 
+    /// Whether [`report`](Self::report) has anything to say.
+    fn is_news(&self, fault: Fault, subject: &[u8]) -> Option<Key> {
+        let key = (fault as usize, hash::of_bytes(0, subject) as usize);
+        (self.reported.get(key).is_none() && self.reported.len() < MOST_MISUSES).then_some(key)
+    }
+
     /// Tells the collector, once.
     #[cold]
     #[inline(never)]
     fn report(&self, fault: Fault, subject: &[u8]) {
-        let key = (fault as usize, hash::of_bytes(0, subject) as usize);
-        if self.reported.get(key).is_none()
-            && self.reported.len() < MOST_MISUSES
+        if let Some(key) = self.is_news(fault, subject)
             && let Some(mut session) = Session::enter()
             && self.reported.enter(key, &session.thread().pool).is_some()
         {

@@ -53,7 +53,7 @@ pub fn enter_function(number: usize) {
 pub fn exit_function(number: usize) {
     with(|regions| {
         let is_it = |node: &Node| node.number.get() == number;
-        unwind(regions, &regions.functions, clock::now(), &is_it, &|_| {});
+        unwind(regions, &regions.functions, clock::now(), usize::MAX, &is_it, &|_| {});
     });
 }
 
@@ -75,8 +75,7 @@ fn kept<'a>(regions: &Regions, name: Name) -> Option<&'a [u8]> {
 
 #[inline(never)]
 fn find_named(regions: &Regions, name: Name) -> Option<&'static Node> {
-    let mark = if regions.is_calibrating.get() { Mark::Calibration } else { Mark::Named };
-    let identity = Identity { mark, number: 0, name: kept(regions, name)? };
+    let identity = Identity { mark: Mark::Named, number: 0, name: kept(regions, name)? };
     find(regions, &regions.named, name.address(), identity)
 }
 
@@ -95,17 +94,21 @@ fn find(regions: &Regions, path: &Path, hint: usize, identity: Identity) -> Opti
 fn end_other(regions: &Regions, name: Name, now: u64) {
     let Some(text) = kept(regions, name) else { return };
     let passed = |node: &Node| regions.report(Fault::LeftOpen, node.text());
-    if !unwind(regions, &regions.named, now, &|node| node.text() == text, &passed) {
+    // A misspelt end in a loop deepens the path each time, and must not search all of it each time.
+    let reach =
+        if regions.is_news(Fault::EndWithoutBegin, text).is_some() { usize::MAX } else { 64 };
+    if !unwind(regions, &regions.named, now, reach, &|node| node.text() == text, &passed) {
         regions.report(Fault::EndWithoutBegin, text);
     }
 }
 
 /// Ends the innermost node that `is_it`, and those inside it, which are `passed` over. Returns
-/// false if there is none.
+/// false if there is none within `reach`.
 fn unwind(
     regions: &Regions,
     path: &Path,
     now: u64,
+    reach: usize,
     is_it: &dyn Fn(&Node) -> bool,
     passed: &dyn Fn(&Node),
 ) -> bool {
@@ -113,7 +116,7 @@ fn unwind(
         path.unmeasured.set(fewer);
         return true;
     }
-    let search = |from: Option<&'static Node>| from?.outward().find(|node| is_it(node));
+    let search = |from: Option<&'static Node>| from?.outward().take(reach).find(|node| is_it(node));
     let (own, inherited) = (search(path.innermost.get()), search(path.inherited.get()));
     if own.is_none() {
         let Some(inherited) = inherited else { return false };
