@@ -99,7 +99,8 @@ def _in_steps(marked: region, steps: Any) -> Generator[Any, Any, Any]:
 
 def _calibrate() -> None:
     """Lets the probe time empty regions, which cost far more here than in compiled code."""
-    outer, inner = region("\x01calibration"), region("\x01empty region")
+    outer = region("\x01calibration in Python")
+    inner = region("\x01empty region")
     for _ in range(4):
         with outer:
             for _ in range(32):

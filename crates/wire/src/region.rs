@@ -24,7 +24,7 @@ pub const FIXED_WORDS: usize = IO + 12;
 
 /// The highest point of a caliper.
 pub const LAST_POINT: u32 = 32;
-/// The name of a region that is there only to time empty ones. The Python package has one too.
+/// How the name of a region starts that only times empty ones. The Python package has one too.
 pub const CALIBRATION: &core::ffi::CStr = c"\x01calibration";
 /// The name of those.
 pub const EMPTY: &core::ffi::CStr = c"\x01empty region";

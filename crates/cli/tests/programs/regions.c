@@ -115,16 +115,23 @@ static void *mark_and_stay(void *unused) {
     return unused;
 }
 
+static int count_free(void) {
+    int count = 0;
+    for (int fd = 0; fd < 64; fd++) count += fcntl(fd, F_GETFD) == -1;
+    return count;
+}
+
 // A limit of 64 descriptors leaves room for the counters of four threads.
 static void crowded(void) {
     pthread_t thread;
     MUST(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}) == 0);
+    int free_before = count_free();
     pthread_barrier_init(&all_marked, NULL, 2);
     for (int i = 0; i < 10; i++) {
         MUST(pthread_create(&thread, NULL, mark_and_stay, NULL) == 0);
         pthread_barrier_wait(&all_marked);
     }
-    for (int fd = 3; fd < 48; fd++) MUST(dup(2) == fd);
+    MUST(count_free() == free_before - 4);
 }
 
 static void touch(const char *name, int pages) {

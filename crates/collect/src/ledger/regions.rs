@@ -61,7 +61,7 @@ impl Regions {
                 ..profile::Region::default()
             },
         };
-        if name.as_bytes() == region::CALIBRATION.to_bytes() {
+        if name.as_bytes().starts_with(region::CALIBRATION.to_bytes()) {
             self.calibrations.insert((thread, record.id), node);
         } else if name.as_bytes() != region::EMPTY.to_bytes() {
             self.trees.entry(thread).or_default().insert(record.id, node);
