@@ -92,7 +92,16 @@ fn cached_in(directory: &Path) -> anyhow::Result<PathBuf> {
 
 fn holds_library(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() == LIBRARY.len() as u64)
-        && fs::read(path).is_ok_and(|content| content == LIBRARY)
+        && fs::File::open(path).is_ok_and(starts_with_library)
+}
+
+/// By pieces, since fresh memory for the whole would cost each run a millisecond.
+fn starts_with_library(mut file: impl std::io::Read) -> bool {
+    let mut buffer = [0; 1 << 14];
+    LIBRARY.chunks(buffer.len()).all(|expected| {
+        let found = &mut buffer[..expected.len()];
+        file.read_exact(found).is_ok() && found == expected
+    })
 }
 
 fn nearest_existing(path: &Path) -> &Path {
