@@ -1,6 +1,6 @@
 //! Opens a thread's counters and gives them to the collector.
 //!
-//! The program keeps no descriptor, so it can neither close the counters nor run out of
+//! The originals are the collector's, so the program can neither close the counters nor run out of
 //! descriptors for them, and they can still be read after an `exec` or a SIGKILL.
 
 use crate::{arena, gate};

@@ -4,7 +4,7 @@
 //! its ids. An image is a process between its creation or one `exec` and the next.
 
 use crate::region::{Fault, Mark};
-use crate::words::word_structs;
+use crate::words::{word_enums, word_structs};
 use crate::{KernelIo, Maybe, Name, Operation, Usage, Verdict, Words, tally};
 
 /// A kind of record.
@@ -25,39 +25,21 @@ word_structs! {
     }
 }
 
-/// What the name in a record of [`Calls`] is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Named {
-    /// The kernel's name for an open file.
-    #[default]
-    File,
-    /// A [`SocketName`](crate::SocketName).
-    Socket,
-    /// The path that the program gave, made absolute.
-    Path,
-    /// None: the descriptor was not open.
-    BadDescriptor,
-    /// None: the path could not be read, or was too long.
-    BadPath,
-    /// None: a wait ended with no descriptor ready.
-    Nothing,
-}
-
-impl Words for Named {
-    const COUNT: usize = 1;
-    fn put(&self, sink: &mut impl FnMut(u64)) {
-        sink(*self as u64);
-    }
-    fn take(source: &mut impl FnMut() -> u64) -> Self {
-        let all = [
-            Self::File,
-            Self::Socket,
-            Self::Path,
-            Self::BadDescriptor,
-            Self::BadPath,
-            Self::Nothing,
-        ];
-        all.get(source() as usize).copied().unwrap_or_default()
+word_enums! {
+    /// What the name in a record of [`Calls`] is.
+    Named {
+        /// The kernel's name for an open file.
+        File,
+        /// A [`SocketName`](crate::SocketName).
+        Socket,
+        /// The path that the program gave, made absolute.
+        Path,
+        /// None: the descriptor was not open.
+        BadDescriptor,
+        /// None: the path could not be read, or was too long.
+        BadPath,
+        /// None: a wait ended with no descriptor ready.
+        Nothing,
     }
 }
 

@@ -1,6 +1,7 @@
 //! The words of a [`Region`](crate::record::Region) record, which go on changing.
 
-use crate::{Operation, Words};
+use crate::Operation;
+use crate::words::word_enums;
 
 /// Where the number of calls that ended lies.
 pub const CALLS: usize = 0;
@@ -48,29 +49,6 @@ pub fn io_word(operation: Operation) -> usize {
         Connect | Accept | Select | Poll | Epoll => 3,
         _ => 2,
     }
-}
-
-macro_rules! word_enums {
-    ($($(#[$meta:meta])* $name:ident { $first:ident, $($other:ident,)* })*) => {$(
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-        #[allow(missing_docs)]
-        pub enum $name {
-            #[default]
-            $first,
-            $($other,)*
-        }
-
-        impl Words for $name {
-            const COUNT: usize = 1;
-            fn put(&self, sink: &mut impl FnMut(u64)) {
-                sink(*self as u64);
-            }
-            fn take(source: &mut impl FnMut() -> u64) -> Self {
-                [Self::$first, $(Self::$other),*].get(source() as usize).copied().unwrap_or_default()
-            }
-        }
-    )*};
 }
 
 word_enums! {

@@ -53,3 +53,29 @@ macro_rules! word_structs {
     )*};
 }
 pub(crate) use word_structs;
+
+/// Defines enumerations that are stored as one word. An unknown number is the first variant.
+macro_rules! word_enums {
+    ($($(#[$meta:meta])* $name:ident { $(#[$doc:meta])* $first:ident, $($(#[$docs:meta])* $other:ident,)* })*) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[allow(missing_docs)]
+        pub enum $name {
+            #[default]
+            $(#[$doc])*
+            $first,
+            $($(#[$docs])* $other,)*
+        }
+
+        impl $crate::Words for $name {
+            const COUNT: usize = 1;
+            fn put(&self, sink: &mut impl FnMut(u64)) {
+                sink(*self as u64);
+            }
+            fn take(source: &mut impl FnMut() -> u64) -> Self {
+                [Self::$first, $(Self::$other),*].get(source() as usize).copied().unwrap_or_default()
+            }
+        }
+    )*};
+}
+pub(crate) use word_enums;

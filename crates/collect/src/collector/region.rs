@@ -26,7 +26,7 @@ impl WatchedRegion {
     }
 
     pub fn has_known_module(&self, ledger: &Ledger) -> bool {
-        self.record.module == 0 || ledger.sites.symbols.has_module(self.record.module)
+        ledger.sites.knows(self.record.module)
     }
 
     pub fn read(&self, block: &Block, ledger: &mut Ledger, now: &Calibration) {

@@ -39,8 +39,7 @@ impl Watched {
     }
 
     pub fn has_known_modules(&self, ledger: &Ledger) -> bool {
-        let is_known = |module| module == 0 || ledger.sites.symbols.has_module(module);
-        self.stack.iter().all(|frame| is_known(frame.module))
+        self.stack.iter().all(|frame| ledger.sites.knows(frame.module))
     }
 
     /// Finds the site, and tells the probes if they walked further than it takes.

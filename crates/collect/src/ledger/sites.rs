@@ -33,6 +33,11 @@ impl Sites {
         (id, stack)
     }
 
+    /// Whether the module's record has come. Code in no module needs none.
+    pub fn knows(&self, module: u64) -> bool {
+        module == 0 || self.symbols.has_module(module)
+    }
+
     pub fn are_resolved(&self) -> bool {
         self.unresolved.is_empty()
     }
