@@ -3,7 +3,7 @@
 use crate::shim::{self, Shim};
 use std::hash::{DefaultHasher, Hasher};
 
-const CRATES: [&str; 6] = ["probe", "perf", "appio", "intercept", "kernel", "wire"];
+const CRATES: [&str; 7] = ["probe", "mpi", "perf", "appio", "intercept", "kernel", "wire"];
 
 const SETTINGS: &str = r#"
 crate-type = ["cdylib"]

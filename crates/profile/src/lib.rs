@@ -12,6 +12,7 @@ mod histogram;
 mod io;
 mod merge;
 mod mount;
+mod mpi;
 mod process;
 mod profile;
 mod region;
@@ -27,6 +28,9 @@ pub use footprint::Footprint;
 pub use histogram::Histogram;
 pub use io::{Balance, Io, KernelIo};
 pub use mount::Mount;
+pub use mpi::{
+    Mpi, MpiCalls, MpiInterface, MpiTotals, OpenCall, Peer, Placement, ThreadMpi, Traffic, World,
+};
 pub use process::{Ending, Process, Thread, Unprobed, Usage};
 pub use profile::{Gap, Profile, Run};
 pub use region::{Misuse, MisuseKind, Region, RegionCost, RegionKind};

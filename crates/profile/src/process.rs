@@ -16,8 +16,14 @@ pub struct Process {
     pub ppid: u32,
     /// The host's name.
     pub host: String,
-    /// The rank in a parallel job.
+    /// The rank that it is or belongs to: that in `MPI_COMM_WORLD`, else that of its `placement`.
     pub rank: Option<u32>,
+    /// What a launcher told it or the process that started it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub placement: Option<crate::Placement>,
+    /// Its MPI, if it loaded one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mpi: Option<Box<crate::Mpi>>,
     /// It is the command that the user gave, not a descendant.
     pub root: bool,
     /// The arguments of the last program that it ran. Empty if they were never seen.
@@ -124,6 +130,9 @@ pub struct Thread {
     /// Its time in locks, barriers and semaphores, if the run asked for that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sync_ns: Option<u64>,
+    /// Its MPI calls, if it made any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mpi: Option<Box<crate::ThreadMpi>>,
     /// The regions that it entered.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub regions: Vec<Region>,

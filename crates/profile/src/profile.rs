@@ -76,4 +76,8 @@ pub enum Gap {
     RegionsLost,
     /// Threads that started under `nonius attach`, whose own counts begin when they were first seen.
     CountersLate,
+    /// MPI calls, requests and communicators that were not measured, for want of memory.
+    MpiLost,
+    /// MPI receives whose request was freed or failed, so that their bytes are not known.
+    MpiUnsized,
 }

@@ -29,6 +29,9 @@ pub struct Region {
     pub max_ns: Option<u64>,
     /// The I/O in it, that of an open call included.
     pub io: Io,
+    /// Likewise, the MPI calls in it.
+    #[serde(skip_serializing_if = "crate::MpiTotals::is_empty")]
+    pub mpi: crate::MpiTotals,
     /// The counts of the calls that ended, by event name. An absent event was not counted.
     pub counters: BTreeMap<String, u64>,
     /// The least share of the thread's time, in thousandths, for which one of those events had a

@@ -173,6 +173,16 @@ fn gap_wording(gap: Gap, number: u64) -> (&'static str, String, &'static str) {
             "A thread's own counts begin when it is first seen, so they and their sum for the \
              process are lower bounds.",
         ),
+        Gap::MpiLost => (
+            "mpi-lost",
+            format!("the probe had no memory for {}", some("MPI call")),
+            "The MPI figures are lower bounds.",
+        ),
+        Gap::MpiUnsized => (
+            "mpi-unsized",
+            format!("the size of {} is not known", some("MPI receive")),
+            "A request that is freed or fails gives no status. The sender's bytes are exact.",
+        ),
         Gap::CountersLost => (
             "counters-lost",
             format!("counters lost in {}", some("thread")),

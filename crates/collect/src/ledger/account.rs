@@ -128,6 +128,8 @@ impl Ledger {
             ppid: row.identity.ppid,
             host: self.host.clone(),
             rank: None,
+            placement: None,
+            mpi: None,
             root: index == ROOT,
             argv: arguments
                 .map(|argument| argument.strip_suffix(&[0]).unwrap_or(argument).into())
@@ -258,6 +260,7 @@ impl Ledger {
             usage,
             totals_only: false,
             sync_ns: self.sync_ns(row, thread),
+            mpi: None,
             regions: self.regions.of(thread, end_ns, counts),
         }
     }

@@ -108,6 +108,7 @@ fn stretch(rng: &mut Rng) -> Stretch {
 
 fn process(rng: &mut Rng, events: &[Event]) -> Process {
     let thread = |rng: &mut Rng| Thread {
+        mpi: None,
         sync_ns: None,
         tid: number(rng) as u32,
         name: text(rng),
@@ -154,6 +155,7 @@ fn process(rng: &mut Rng, events: &[Event]) -> Process {
 
 fn region(rng: &mut Rng, events: &[Event]) -> Region {
     Region {
+        mpi: Default::default(),
         name: text(rng),
         kind: pick(
             rng,
