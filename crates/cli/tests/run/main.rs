@@ -30,6 +30,7 @@ mod io_routes;
 mod kills;
 mod lower_bounds;
 mod metrics;
+mod mpi;
 mod namespaces;
 mod probe_cache;
 mod real_programs;

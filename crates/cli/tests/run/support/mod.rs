@@ -2,6 +2,7 @@
 
 pub mod document;
 mod job;
+pub mod mpi;
 mod process;
 mod report;
 pub mod strace;
