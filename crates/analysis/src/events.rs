@@ -1,7 +1,7 @@
 //! Each event's count for the job, and how far it can be trusted.
 
-use crate::{hosts, threads};
-use nonius_profile::{Count, Event, Level, Profile, Scope, Thread};
+use crate::{hosts, workers};
+use nonius_profile::{Count, Event, Level, Process, Profile, Scope, Thread};
 
 const NEVER_SCHEDULED: &str = "other events held every hardware counter; count fewer at once";
 const NEVER_READ: &str = "no thread's count could be read; `nonius doctor` may say why";
@@ -46,15 +46,17 @@ pub enum Status<'a> {
 /// The job's events in the user's order, each name once.
 pub fn job_events(profile: &Profile) -> Vec<JobEvent<'_>> {
     let mut events: Vec<JobEvent> = Vec::new();
+    let workers = workers(profile);
     for event in &profile.run.events {
         if events.iter().all(|seen| seen.event.name != event.name) {
-            events.push(job_event(profile, event));
+            events.push(job_event(profile, &workers, event));
         }
     }
     events
 }
 
-fn job_event<'a>(profile: &Profile, event: &'a Event) -> JobEvent<'a> {
+fn job_event<'a>(profile: &Profile, workers: &[&Process], event: &'a Event) -> JobEvent<'a> {
+    let threads = || workers.iter().flat_map(|process| &process.threads);
     let bare = |status| JobEvent {
         event,
         value: None,
@@ -72,14 +74,20 @@ fn job_event<'a>(profile: &Profile, event: &'a Event) -> JobEvent<'a> {
         None => (event.total, event.total_is_short),
     };
     let (mut in_threads, mut counted, mut opened) = (Count::default(), 0, total.is_some());
-    for count in threads(profile).filter_map(|(_, thread)| thread.counters.get(&event.name)) {
+    for count in threads().filter_map(|thread| thread.counters.get(&event.name)) {
         opened = true;
         if value(count).is_some() {
             in_threads += *count;
             counted += 1;
         }
     }
-    let total = total.filter(|total| value(total).is_some());
+    let mut total = total.filter(|total| value(total).is_some());
+    if let Some(total) = total.as_mut().filter(|_| event.stretches.is_empty()) {
+        // The kernel's total for the command includes its launchers.
+        let all = profile.processes.iter().flat_map(|process| &process.threads);
+        let all = crate::sum(all.map(|it| it.counters.get(&event.name).and_then(value)));
+        total.value = total.value.saturating_sub(all.unwrap_or(0).saturating_sub(in_threads.value));
+    }
     let count = total.or((counted > 0).then_some(in_threads));
     let Some(count) = count.filter(|_| event.unavailable.is_none()) else {
         let otherwise = match event.scope {
@@ -94,7 +102,7 @@ fn job_event<'a>(profile: &Profile, event: &'a Event) -> JobEvent<'a> {
     // The status also speaks for the threads' own counts, which reports show beside the job's.
     let coverage = coverage(&count).into_iter().chain(coverage(&in_threads)).reduce(f64::min);
     // A process has a thread even if none was seen.
-    let all: usize = profile.processes.iter().map(|process| process.threads.len().max(1)).sum();
+    let all: usize = workers.iter().map(|process| process.threads.len().max(1)).sum();
     let threads_missed = if total.is_some() { 0 } else { all - counted };
     let is_lower_bound = is_short || threads_missed > 0;
     if is_lower_bound && event.may_be_negative {
@@ -104,7 +112,7 @@ fn job_event<'a>(profile: &Profile, event: &'a Event) -> JobEvent<'a> {
     }
     JobEvent {
         event,
-        value: finish(event, count.value, threads(profile).map(|(_, thread)| thread)),
+        value: finish(event, count.value, threads()),
         level: None,
         is_lower_bound,
         status: match (&event.estimate, coverage) {
@@ -128,6 +136,16 @@ pub(crate) fn finish<'a>(
     let key = Event::divisor_of(&event.name);
     let calls = crate::sum(threads.into_iter().map(|it| it.counters.get(&key).and_then(value)))?;
     Some(total.checked_div(calls).unwrap_or(0))
+}
+
+/// The event's value over `threads`. A sum that misses one of them is no value.
+pub(crate) fn over<'a>(
+    event: &Event,
+    threads: impl Iterator<Item = &'a Thread> + Clone,
+) -> Option<u64> {
+    let counts = threads.clone().map(|it| it.counters.get(&event.name).and_then(value));
+    let total = counts.clone().all(|count| count.is_some()).then(|| crate::sum(counts))??;
+    finish(event, total, threads)
 }
 
 /// An event that was enabled but never had a counter has no value.

@@ -1,7 +1,7 @@
 //! The one table of what is measured in processes and threads.
 
-use crate::events::{finish, value};
-use crate::{Statistics, sum, threads};
+use crate::events::{finish, over, value};
+use crate::{Statistics, sum, threads, workers};
 use nonius_profile::{Ending, Event, Io, Process, Profile, Thread, Usage};
 
 /// What a value stands for.
@@ -135,7 +135,7 @@ pub trait Quantity {
 
     /// Its spread over the processes in which it was measured.
     fn over_processes(&self, profile: &Profile) -> Option<Statistics> {
-        Statistics::of(profile.processes.iter().filter_map(|process| self.of_process(process)))
+        Statistics::of(workers(profile).into_iter().filter_map(|process| self.of_process(process)))
     }
 }
 
@@ -168,10 +168,7 @@ impl Quantity for Event {
         finish(self, thread.counters.get(&self.name).and_then(value)?, [thread])
     }
 
-    /// A sum that misses one of the threads is not the process's count.
     fn of_process(&self, process: &Process) -> Option<u64> {
-        let counts = process.threads.iter().map(|it| it.counters.get(&self.name).and_then(value));
-        let total = counts.clone().all(|count| count.is_some()).then(|| sum(counts))??;
-        finish(self, total, &process.threads)
+        over(self, process.threads.iter())
     }
 }

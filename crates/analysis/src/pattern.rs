@@ -59,13 +59,17 @@ impl<'a> Pattern<'a> {
 
     /// The calls that did not fail, by the bytes that they moved.
     pub fn sizes(&self) -> Vec<Bucket> {
-        buckets(self.transfers.map(|it| &it.sizes), 0, LEAST_OF_THE_LARGEST)
+        size_buckets(self.transfers.map(|it| &it.sizes))
     }
 
     /// The same calls, by their nanoseconds.
     pub fn latencies(&self) -> Vec<Bucket> {
         buckets(self.transfers.map(|it| &it.latencies), MOST_OF_THE_FASTEST, LEAST_OF_THE_SLOWEST)
     }
+}
+
+pub(crate) fn size_buckets(sizes: Option<&Histogram>) -> Vec<Bucket> {
+    buckets(sizes, 0, LEAST_OF_THE_LARGEST)
 }
 
 fn buckets(histogram: Option<&Histogram>, most_of_first: u64, least_of_last: u64) -> Vec<Bucket> {

@@ -1,6 +1,6 @@
 //! Like processes and like threads, grouped and ranked by CPU time.
 
-use crate::{program_name, sum};
+use crate::{program_name, sum, workers};
 use nonius_profile::{Process, Profile, Text, Thread};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -46,10 +46,10 @@ pub enum ThreadKind {
     Named(Text),
 }
 
-/// The job's programs, the busiest first.
+/// The job's programs without its launchers, the busiest first.
 pub fn programs(profile: &Profile) -> Vec<Program<'_>> {
     let mut by_name: BTreeMap<Text, Vec<&Process>> = BTreeMap::new();
-    for process in &profile.processes {
+    for process in workers(profile) {
         by_name.entry(program_name(process)).or_default().push(process);
     }
     let mut programs: Vec<_> = by_name

@@ -1,7 +1,7 @@
 //! The regions of some threads, merged by path and by name.
 
 use crate::{JobEvent, Metric};
-use nonius_profile::{Io, Profile, Region, RegionKind, Text, Thread};
+use nonius_profile::{Io, MpiTotals, Profile, Region, RegionKind, Text, Thread};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
@@ -35,6 +35,8 @@ pub struct RegionRow {
     pub max_ns: Option<u64>,
     /// The I/O, with the regions inside.
     pub io: Io,
+    /// The MPI calls that returned, likewise.
+    pub mpi: MpiTotals,
     /// For each of the job's events, the count of the calls that ended. `None` if none did, or if
     /// one was not counted.
     pub counters: Vec<Option<u64>>,
@@ -88,6 +90,7 @@ impl RegionRow {
             min_ns: region.min_ns,
             max_ns: region.max_ns,
             io: region.io,
+            mpi: region.mpi,
             self_counters: counters.iter().map(|count| count.filter(|_| !region.is_open)).collect(),
             counters,
             coverage_permille: region.coverage_permille,
@@ -109,6 +112,7 @@ impl RegionRow {
             grow(&mut self.open_ns, other.open_ns);
             grow(&mut self.measured_calls, other.measured_calls);
             self.io += other.io;
+            self.mpi += other.mpi;
             match (self.calls, other.calls) {
                 (_, 0) => {}
                 (0, _) => self.counters.clone_from(&other.counters),

@@ -48,6 +48,19 @@ impl<'a> Sites<'a> {
         sites
     }
 
+    /// The site that stands for this one. All its fields are empty if it was not recorded.
+    pub fn site(&self, id: SiteId) -> &'a Site {
+        self.at(self.index(id))
+    }
+
+    pub(crate) fn index(&self, id: SiteId) -> usize {
+        *self.index_of.get(&id).unwrap_or(&0)
+    }
+
+    pub(crate) fn at(&self, index: usize) -> &'a Site {
+        self.distinct[index]
+    }
+
     /// What each site did with these files, the one that took most work first.
     pub fn over(
         &self,
@@ -65,7 +78,7 @@ impl<'a> Sites<'a> {
         let mut placed = Vec::new();
         for (key, calls) in files {
             placed.clear();
-            placed.extend(calls.iter().map(|c| (*self.index_of.get(&c.site).unwrap_or(&0), c)));
+            placed.extend(calls.iter().map(|c| (self.index(c.site), c)));
             placed.sort_by_key(|entry| entry.0);
             for from_one in placed.chunk_by(|a, b| a.0 == b.0) {
                 let index = from_one[0].0;

@@ -1,7 +1,7 @@
 //! The figures of a job as a whole.
 
 use crate::metrics::Source;
-use crate::{Metric, Quantity};
+use crate::{Metric, Quantity, Ranks, workers};
 use nonius_profile::{Ending, Gap, Io, Process, Profile, Thread, Usage};
 
 /// The sum of the values that were measured, or `None` if none was.
@@ -9,17 +9,23 @@ pub fn sum(values: impl IntoIterator<Item = Option<u64>>) -> Option<u64> {
     values.into_iter().flatten().reduce(u64::saturating_add)
 }
 
-/// Every thread of the job, with its process.
+/// Every thread of the job's [`workers`], with its process.
 pub fn threads(profile: &Profile) -> impl Iterator<Item = (&Process, &Thread)> {
-    profile.processes.iter().flat_map(|process| process.threads.iter().map(move |t| (process, t)))
+    workers(profile)
+        .into_iter()
+        .flat_map(|process| process.threads.iter().map(move |t| (process, t)))
 }
 
-/// The figures of a job as a whole.
+/// The figures of a job as a whole, without its launchers.
 #[derive(Clone, Debug)]
 pub struct Totals<'a> {
     profile: &'a Profile,
     /// How the command ended. Of several copies of it, the first that did not succeed decides.
     pub ending: Ending,
+    /// Its [`workers`].
+    pub processes: Vec<&'a Process>,
+    /// No part of it is missing or was cut short.
+    pub is_complete: bool,
     /// How many threads there were.
     pub threads: usize,
     /// The process with the highest peak of memory.
@@ -31,32 +37,41 @@ pub struct Totals<'a> {
 impl<'a> Totals<'a> {
     /// Adds up a job.
     pub fn of(profile: &'a Profile) -> Self {
-        let processes = profile.processes.iter();
-        let endings = processes.clone().filter(|process| process.root).map(|root| root.ending);
+        let workers = workers(profile);
+        let processes = workers.iter().copied();
+        let endings =
+            profile.processes.iter().filter(|process| process.root).map(|root| root.ending);
         let ending = endings.min_by_key(|&ending| ending == Ending::Exited(0));
         let sized = processes.clone().filter(|process| process.max_rss_bytes.is_some());
         let any_probed = processes.clone().any(|process| process.unprobed.is_none());
+        // A file's calls are not kept by process, but a thread's totals are.
+        let io = || match workers.len() == profile.processes.len() {
+            true => profile.files.values().map(nonius_profile::File::io).sum(),
+            false => processes.clone().flat_map(|it| &it.threads).filter_map(|it| it.io).sum(),
+        };
         Self {
             profile,
+            is_complete: profile.run.complete && Ranks::of(profile).are_all_seen(),
             ending: ending.unwrap_or(Ending::Unknown),
-            threads: processes.map(|process| process.threads.len()).sum(),
+            threads: processes.clone().map(|process| process.threads.len()).sum(),
             largest: sized.max_by_key(|process| process.max_rss_bytes),
-            io: any_probed.then(|| profile.files.values().map(nonius_profile::File::io).sum()),
+            io: any_probed.then(io),
+            processes: workers,
         }
     }
 
     /// One field of the kernel's accounting, summed over the processes.
     pub fn usage(&self, field: impl Fn(&Usage) -> Option<u64>) -> Option<u64> {
-        sum(self.profile.processes.iter().map(|process| field(&process.usage)))
+        sum(self.processes.iter().map(|process| field(&process.usage)))
     }
 
     /// Whether a metric has a [`value`](Self::value) that is only a lower bound.
     pub fn is_lower_bound(&self, metric: &Metric) -> bool {
-        let (run, processes) = (&self.profile.run, &self.profile.processes);
+        let (run, processes) = (&self.profile.run, &self.processes);
         let is_short = match metric.source {
             Source::Wall => false,
             Source::PeakMemory | Source::Usage(_) | Source::ThreadUsage(_) => {
-                metric.is_lower_bound_over(processes)
+                metric.is_lower_bound_over(processes.iter().copied())
             }
             Source::Io(_) | Source::IoDetail(_) => {
                 let unseen = [Gap::StdioUnseen, Gap::AsynchronousIo];
@@ -64,7 +79,7 @@ impl<'a> Totals<'a> {
                     || processes.iter().any(|process| process.unprobed.is_some())
             }
         };
-        (is_short || !run.complete) && self.value(metric).is_some()
+        (is_short || !self.is_complete) && self.value(metric).is_some()
     }
 
     /// How many cores the job kept busy, on average.

@@ -2,12 +2,15 @@
 
 use super::{Inputs, Trust, Value};
 use crate::{
-    JobEvent, METRICS, Metric, Quantity, RegionRow, Status, Totals, coverage, sum, threads,
+    JobEvent, METRICS, Metric, Quantity, RegionRow, Status, Totals, coverage, mpi, sum, threads,
 };
-use nonius_profile::{Event, Process, Profile, Thread};
+use nonius_profile::{Event, Gap, MpiTotals, Process, Profile, Thread};
 
 /// The wall time summed over threads, which papiex calls real time.
 const THREAD_TIME: &str = "thread_ns";
+
+/// The time in MPI calls, and the part of it in barriers and waits, summed over threads.
+const MPI_TIMES: [&str; 2] = ["mpi_ns", "mpi_sync_ns"];
 
 /// The kernel's names for events that are presets.
 const SAME_EVENTS: [(&str, &[&str]); 11] = [
@@ -46,7 +49,10 @@ impl<'a> EventNames<'a> {
 
     /// Whether `name` is one of the events, or a figure of every run.
     pub(super) fn knows(&self, name: &str) -> bool {
-        name == THREAD_TIME || metric(name).is_some() || self.event(name).is_some()
+        name == THREAD_TIME
+            || MPI_TIMES.contains(&name)
+            || metric(name).is_some()
+            || self.event(name).is_some()
     }
 
     fn event(&self, name: &str) -> Option<&'a Event> {
@@ -73,6 +79,8 @@ type OfEvent<'a> = dyn Fn(&Event) -> Option<(f64, Trust)> + 'a;
 pub struct Figures<'a> {
     names: &'a EventNames<'a>,
     thread_ns: Option<u64>,
+    /// With whether they are only lower bounds.
+    mpi: Option<(MpiTotals, bool)>,
     of_metric: Box<dyn Fn(&Metric) -> Bounded + 'a>,
     of_event: Box<OfEvent<'a>>,
 }
@@ -81,8 +89,16 @@ impl<'a> Figures<'a> {
     /// Those of a whole job.
     pub fn of_job(names: &'a EventNames, profile: &'a Profile, events: &'a [JobEvent]) -> Self {
         let totals = Totals::of(profile);
+        let mpi = totals.processes.iter().filter_map(|process| mpi::totals(process));
+        let mpi = mpi.reduce(|mut all, part| {
+            all += part;
+            all
+        });
+        let is_short = !totals.is_complete || profile.run.gaps.contains_key(&Gap::MpiLost);
+        let is_short = is_short || threads(profile).any(|(_, thread)| is_in_mpi(thread));
         Self {
             names,
+            mpi: mpi.map(|mpi| (mpi, is_short)),
             thread_ns: sum(threads(profile).map(|(_, thread)| Some(thread.wall_ns))),
             of_metric: Box::new(move |it| Some((totals.value(it)?, totals.is_lower_bound(it)))),
             of_event: Box::new(|event| {
@@ -99,6 +115,7 @@ impl<'a> Figures<'a> {
     pub fn of_process(names: &'a EventNames, process: &'a Process) -> Self {
         Self {
             names,
+            mpi: mpi::totals(process).map(|mpi| (mpi, process.threads.iter().any(is_in_mpi))),
             thread_ns: sum(process.threads.iter().map(|thread| Some(thread.wall_ns))),
             of_metric: Box::new(|m| {
                 Some((m.of_process(process)?, m.is_lower_bound_in_process(process)))
@@ -114,6 +131,7 @@ impl<'a> Figures<'a> {
     pub fn of_thread(names: &'a EventNames, thread: &'a Thread) -> Self {
         Self {
             names,
+            mpi: thread.mpi.as_ref().map(|mpi| (mpi.totals, is_in_mpi(thread))),
             thread_ns: Some(thread.wall_ns),
             of_metric: Box::new(|m| {
                 Some((m.of_thread(thread)?, m.is_lower_bound_in_thread(thread)))
@@ -128,6 +146,7 @@ impl<'a> Figures<'a> {
     pub fn of_region(names: &'a EventNames, region: &'a RegionRow, events: &'a [JobEvent]) -> Self {
         Self {
             names,
+            mpi: (!region.mpi.is_empty()).then_some((region.mpi, region.open > 0)),
             thread_ns: Some(region.wall_ns),
             of_metric: Box::new(|metric| Some((region.value(metric)?, false))),
             of_event: Box::new(|event| {
@@ -137,6 +156,11 @@ impl<'a> Figures<'a> {
             }),
         }
     }
+}
+
+/// A call that never returned is in no total.
+fn is_in_mpi(thread: &Thread) -> bool {
+    thread.mpi.as_ref().is_some_and(|mpi| mpi.open.is_some())
 }
 
 fn is_scaled(event: &Event, thread: &Thread) -> bool {
@@ -155,6 +179,10 @@ impl Inputs for Figures<'_> {
     fn get(&self, name: &str) -> Option<Value> {
         if name == THREAD_TIME {
             return self.thread_ns.map(|ns| Value::measured(ns as f64));
+        } else if let Some(index) = MPI_TIMES.iter().position(|&known| known == name) {
+            let (mpi, is_partial) = self.mpi?;
+            let number = [mpi.ns, mpi.sync_ns][index] as f64;
+            return Some(Value { number, trust: trust(false, is_partial) });
         } else if let Some(metric) = metric(name) {
             let (value, is_partial) = (self.of_metric)(metric)?;
             return Some(Value { number: value as f64, trust: trust(false, is_partial) });

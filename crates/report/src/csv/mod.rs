@@ -7,7 +7,7 @@ use crate::escape::{command, name, printable};
 use crate::metrics::Deriver;
 use crate::wording::{Wording, ending_fields, lower_bounds, status_fields, unprobed_reason};
 use nonius_analysis::{
-    JobEvent, METRICS, Metric, Quantity, Regions, Sites, Totals, job_events, notes, threads,
+    JobEvent, METRICS, Metric, Quantity, Regions, Sites, Totals, job_events, notes,
 };
 use nonius_profile::{Ending, Process, Profile};
 use std::fmt::Display;
@@ -60,7 +60,9 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> std::io::Result<()> 
         details: io::Details::of_process(process, &profile.run),
         ..with_ending(process.ending, place(process))
     });
-    let threads = threads(profile).map(|(process, thread)| Row {
+    let threads =
+        profile.processes.iter().flat_map(|it| it.threads.iter().map(move |thread| (it, thread)));
+    let threads = threads.map(|(process, thread)| Row {
         record: "thread".into(),
         name: cell(&name(&thread.name)),
         tid: thread.tid.to_string(),
@@ -104,7 +106,7 @@ fn job(profile: &Profile, events: &[JobEvent]) -> Row {
     Row {
         record: "job".into(),
         name: cell(&command(&profile.run.command)),
-        status: if profile.run.complete { "complete" } else { "partial" }.into(),
+        status: if totals.is_complete { "complete" } else { "partial" }.into(),
         at_least: keys(|metric| totals.is_lower_bound(metric)),
         values: metrics.chain(events.iter().map(|counted| counted.value)).collect(),
         ..with_ending(totals.ending, Row::default())

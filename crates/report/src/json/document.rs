@@ -2,8 +2,12 @@
 
 use super::derived::{ById, Derived, by_id};
 use super::io::JobIo;
+use super::mpi::{Mpi, MpiTotals};
+use super::ranks::Ranks;
 use super::regions::{RegionCost, Regions};
-use super::values::{PerMetric, Rows, hex_if_any_invalid, hex_if_invalid, string};
+use super::values::{
+    PerEvent, PerMetric, Rows, hex_if_any_invalid, hex_if_invalid, per_event, string,
+};
 use crate::metrics::Deriver;
 use crate::wording::{
     Wording, ending_fields, lower_bounds, status_fields, unprobed_reason, unseen_io,
@@ -18,7 +22,6 @@ use std::collections::BTreeMap;
 
 /// A list that this version has nothing to put in.
 type Empty = Vec<serde_json::Value>;
-type PerEvent<'a, T> = BTreeMap<&'a str, Option<T>>;
 
 /// What `nonius report --format json` prints. Times are nanoseconds, sizes are bytes, and what
 /// was not measured is null. Later versions may add keys.
@@ -49,7 +52,10 @@ pub struct Report<'a> {
     regions: Regions<'a>,
     region_cost: Option<RegionCost<'a>>,
     hotspots: Empty,
-    mpi: Option<serde_json::Map<String, serde_json::Value>>,
+    #[serde(flatten)]
+    ranks: Ranks<'a>,
+    /// Null unless a process initialised an MPI that was measured.
+    mpi: Option<Mpi<'a>>,
     findings: Empty,
     /// How often each cap, drop or blind spot was met.
     #[cfg_attr(test, schemars(with = "BTreeMap<String, u64>"))]
@@ -58,7 +64,7 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn of(deriver: &'a Deriver, sites: &'a Sites<'a>) -> Self {
+    pub fn of(deriver: &'a Deriver, sites: &'a Sites<'a>, ranks: &'a analysis::Ranks<'a>) -> Self {
         let (profile, events) = (deriver.profile, deriver.events);
         let (run, totals) = (&profile.run, analysis::Totals::of(profile));
         let notes = analysis::notes(profile, events);
@@ -67,12 +73,12 @@ impl<'a> Report<'a> {
             format: 1,
             command: run.command.iter().map(string).collect(),
             command_hex: hex_if_any_invalid(&run.command),
-            complete: run.complete,
+            complete: totals.is_complete,
             start_unix_ns: run.start_unix_ns,
             wall_ns: run.wall_ns,
             ending: totals.ending.into(),
             totals: Totals {
-                processes: profile.processes.len(),
+                processes: totals.processes.len(),
                 threads: totals.threads,
                 metrics: PerMetric::new(|metric| totals.value(metric)),
                 at_least: lower_bounds(|metric| totals.is_lower_bound(metric)),
@@ -82,7 +88,11 @@ impl<'a> Report<'a> {
             },
             events: events.iter().map(Event::of).collect(),
             processes: Rows::new(
-                profile.processes.iter().map(|process| Process::of(process, deriver)),
+                profile
+                    .processes
+                    .iter()
+                    .enumerate()
+                    .map(|(at, it)| Process::of(it, ranks.is_launcher(at), deriver)),
             ),
             io: JobIo::of(profile, sites),
             statistics: Spreads {
@@ -96,19 +106,13 @@ impl<'a> Report<'a> {
                 .as_ref()
                 .map(|it| RegionCost { ns: it.ns, counters: &it.counters }),
             hotspots: Empty::new(),
-            mpi: None,
+            ranks: Ranks::of(ranks, events),
+            mpi: Mpi::of(ranks, sites),
             findings: Empty::new(),
             gaps: &run.gaps,
             notes: notes.map(|note| Note { id: note.id, text: note.in_full() }).collect(),
         }
     }
-}
-
-fn per_event<'a, T>(
-    events: &'a [JobEvent],
-    value: impl Fn(&JobEvent) -> Option<T>,
-) -> PerEvent<'a, T> {
-    events.iter().map(|counted| (counted.event.name.as_str(), value(counted))).collect()
 }
 
 #[derive(Serialize)]
@@ -127,7 +131,7 @@ impl From<profile::Ending> for Ending {
     }
 }
 
-/// Sums over the job, except that `wall_ns` is the command's and `max_rss_bytes` the largest
+/// Sums over the job but its launchers, except that `wall_ns` is the command's and `max_rss_bytes` the largest
 /// process's. I/O is null if no process was probed.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(JsonSchema))]
@@ -212,7 +216,10 @@ struct Process<'a> {
     pid: u32,
     ppid: u32,
     host: &'a str,
+    /// The rank that it is or belongs to. Null for a launcher.
     rank: Option<u32>,
+    /// It only starts ranks, so it is in none of the job's totals and statistics.
+    launcher: bool,
     /// It is the command that the user gave.
     root: bool,
     argv: Vec<Cow<'a, str>>,
@@ -278,7 +285,7 @@ impl From<profile::Balance> for Balance {
 }
 
 impl<'a> Process<'a> {
-    fn of(process: &'a profile::Process, deriver: &'a Deriver) -> Self {
+    fn of(process: &'a profile::Process, launcher: bool, deriver: &'a Deriver) -> Self {
         let (run, events) = (&deriver.profile.run, deriver.events);
         let (mapped_bytes, asynchronous_io) = unseen_io(process, run);
         let mut at_least = lower_bounds(|metric| metric.is_lower_bound_in_process(process));
@@ -287,7 +294,8 @@ impl<'a> Process<'a> {
             pid: process.pid,
             ppid: process.ppid,
             host: &process.host,
-            rank: process.rank,
+            rank: process.rank.filter(|_| !launcher),
+            launcher,
             root: process.root,
             argv: process.argv.iter().map(string).collect(),
             argv_hex: hex_if_any_invalid(&process.argv),
@@ -333,6 +341,9 @@ struct Thread<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, schemars(with = "Option<BTreeMap<String, u64>>"))]
     kernel_io: Option<profile::KernelIo>,
+    /// Absent if it made no MPI call that was measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mpi: Option<MpiTotals>,
     derived: ById<'a>,
     #[serde(flatten)]
     regions: Regions<'a>,
@@ -355,6 +366,7 @@ impl<'a> Thread<'a> {
                 .filter_map(|(name, c)| Some((&**name, analysis::coverage(c)?)))
                 .collect(),
             kernel_io: thread.kernel_io,
+            mpi: thread.mpi.as_ref().map(|mpi| mpi.totals.into()),
             derived: by_id(deriver.thread(thread)),
             regions: Regions::of(analysis::Regions::of([thread], profile, events), deriver),
         }

@@ -219,18 +219,19 @@ struct Transfers {
     latencies: Vec<[u64; 3]>,
 }
 
+pub fn rows_of(buckets: Vec<analysis::Bucket>) -> Vec<[u64; 3]> {
+    buckets.into_iter().map(|bucket| [bucket.least, bucket.most, bucket.calls]).collect()
+}
+
 impl Transfers {
     fn of(pattern: analysis::Pattern) -> Self {
-        let rows = |buckets: Vec<analysis::Bucket>| {
-            buckets.into_iter().map(|bucket| [bucket.least, bucket.most, bucket.calls]).collect()
-        };
         Self {
             short: pattern.short,
             interrupted: pattern.interrupted,
             sequential: pattern.sequential,
             random: pattern.random,
-            sizes: rows(pattern.sizes()),
-            latencies: rows(pattern.latencies()),
+            sizes: rows_of(pattern.sizes()),
+            latencies: rows_of(pattern.latencies()),
         }
     }
 }
@@ -262,11 +263,11 @@ struct Socket<'a> {
     port: Option<u16>,
 }
 
-/// The calls from one source line or, without debug information, from one function or address.
-/// All five keys of the place are null for calls whose site was not recorded.
+/// One source line or, without debug information, one function or address. The first five keys are
+/// null for calls whose site was not recorded.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(JsonSchema))]
-struct Site<'a> {
+pub struct Place<'a> {
     /// Demangled. It may have been inlined.
     function: Option<Cow<'a, str>>,
     /// The source file.
@@ -289,12 +290,10 @@ struct Site<'a> {
     /// flushes a stream. The place is then in the runtime.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     in_runtime: bool,
-    #[serde(flatten)]
-    figures: Figures,
 }
 
-impl<'a> Site<'a> {
-    fn of(&SiteUse { site, ref activity, .. }: &SiteUse<'a>) -> Self {
+impl<'a> Place<'a> {
+    pub fn of(site: &'a profile::Site) -> Self {
         let hex = |text: &Option<Text>| text.as_ref().and_then(hex_if_invalid);
         Self {
             function: site.function.as_ref().map(string),
@@ -306,8 +305,24 @@ impl<'a> Site<'a> {
             file_hex: hex(&site.file),
             module_hex: hex(&site.module),
             in_runtime: site.in_runtime,
-            figures: Figures::of(activity),
         }
+    }
+}
+
+/// The calls from one source line or, without debug information, from one function or address.
+/// All five keys of the place are null for calls whose site was not recorded.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(JsonSchema))]
+struct Site<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    #[serde(flatten)]
+    figures: Figures,
+}
+
+impl<'a> Site<'a> {
+    fn of(used: &SiteUse<'a>) -> Self {
+        Self { place: Place::of(used.site), figures: Figures::of(&used.activity) }
     }
 }
 

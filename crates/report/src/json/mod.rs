@@ -4,6 +4,8 @@ mod derived;
 mod document;
 mod formatter;
 mod io;
+mod mpi;
+mod ranks;
 mod regions;
 #[cfg(test)]
 mod schema;
@@ -17,9 +19,10 @@ use std::io::Write;
 pub fn write_json(profile: &Profile, mut out: impl Write) -> std::io::Result<()> {
     let events = nonius_analysis::job_events(profile);
     let sites = nonius_analysis::Sites::of(profile);
+    let ranks = nonius_analysis::Ranks::of(profile);
     let deriver = crate::metrics::Deriver::new(profile, &events);
     let mut serializer =
         serde_json::Serializer::with_formatter(&mut out, formatter::Lines::default());
-    document::Report::of(&deriver, &sites).serialize(&mut serializer)?;
+    document::Report::of(&deriver, &sites, &ranks).serialize(&mut serializer)?;
     writeln!(out)
 }

@@ -1,6 +1,7 @@
 //! The keys for regions.
 
 use super::derived::{ById, by_id};
+use super::mpi::MpiTotals;
 use super::values::{Rows, hex_if_invalid, string};
 use crate::metrics::Deriver;
 use nonius_analysis::{self as analysis, RegionRow};
@@ -78,6 +79,9 @@ struct Region<'a> {
     coverage: Option<f64>,
     #[cfg_attr(test, schemars(with = "BTreeMap<String, u64>"))]
     io: Io,
+    /// Absent if it made no MPI call that was measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mpi: Option<MpiTotals>,
     derived: ById<'a>,
 }
 
@@ -101,6 +105,7 @@ impl<'a> Region<'a> {
             self_counters: per_event(&row.self_counters),
             coverage: row.coverage(),
             io: row.io,
+            mpi: (!row.mpi.is_empty()).then(|| row.mpi.into()),
             derived: by_id(deriver.region(row)),
         }
     }

@@ -1,10 +1,11 @@
 //! The building blocks of the document that need their own serialisation.
 
 use crate::escape::printable;
-use nonius_analysis::{METRICS, Metric};
+use nonius_analysis::{JobEvent, METRICS, Metric};
 use nonius_profile::Text;
 use serde::{Serialize, Serializer};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 /// A list whose rows are made as they are written, so that a million of them take no memory.
 pub struct Rows<'a, T>(Box<dyn Fn() -> Box<dyn Iterator<Item = T> + 'a> + 'a>);
@@ -38,6 +39,16 @@ impl<T: Serialize> Serialize for PerMetric<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(METRICS.iter().map(|metric| metric.key).zip(&self.0))
     }
+}
+
+/// One value under the name of each event.
+pub type PerEvent<'a, T> = BTreeMap<&'a str, Option<T>>;
+
+pub fn per_event<'a, T>(
+    events: &'a [JobEvent],
+    value: impl Fn(&JobEvent) -> Option<T>,
+) -> PerEvent<'a, T> {
+    events.iter().map(|counted| (counted.event.name.as_str(), value(counted))).collect()
 }
 
 /// The text itself, or a printable form of it if JSON cannot hold it.
