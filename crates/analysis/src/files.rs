@@ -3,6 +3,7 @@
 use crate::Load;
 use crate::likeness::Likeness;
 use crate::load::{NOTABLE, leaders, ranked};
+use crate::mpi::is_incidental;
 use crate::tree::{fold_upwards, parent};
 use nonius_profile::{File, FileKey, FileKind, Profile};
 use std::borrow::Cow;
@@ -51,7 +52,7 @@ impl<'a> FileGroup<'a> {
 
 /// Every file that moved data on its own, and the others grouped as in [`file_groups`].
 pub fn ranked_files(profile: &Profile) -> Vec<FileGroup<'_>> {
-    arrange(profile, |files, _| files.into_iter().map(FileGroup::alone).collect())
+    arrange(profile.files.iter(), |files, _| files.into_iter().map(FileGroup::alone).collect())
 }
 
 /// Every file in exactly one group, the group that took most work first.
@@ -60,7 +61,23 @@ pub fn ranked_files(profile: &Profile) -> Vec<FileGroup<'_>> {
 /// the ports of one peer, and the small groups of a busy tree, if there are many. What moved no data
 /// comes last, as one group, unless it took notable work.
 pub fn file_groups(profile: &Profile) -> Vec<FileGroup<'_>> {
-    arrange(profile, |files, whole| by_tree(by_likeness(files, true), whole, Load::stands_out_in))
+    arrange(profile.files.iter(), grouped)
+}
+
+/// Likewise for a job with this many MPI ranks, but only the program's own files that moved data or
+/// took notable work. The second group has all the others.
+pub fn own_file_groups(profile: &Profile, ranks: usize) -> (Vec<FileGroup<'_>>, FileGroup<'_>) {
+    let (others, own): (Vec<_>, Vec<_>) =
+        profile.files.iter().partition(|&file| is_incidental(file, ranks));
+    let mut groups = arrange(own.into_iter(), grouped);
+    let idle = groups.extract_if(.., |it| !it.load.moves_data() && it.load.weight() < NOTABLE);
+    let others = others.into_iter().map(FileGroup::alone).chain(idle);
+    let others = FileGroup::joined(&b"system and MPI"[..], others);
+    (groups, others)
+}
+
+fn grouped<'a>(files: Vec<Member<'a>>, whole: &Load) -> Vec<FileGroup<'a>> {
+    by_tree(by_likeness(files, true), whole, Load::stands_out_in)
 }
 
 /// The files and paths that have calls which neither move data nor wait, each with the load of those
@@ -75,21 +92,21 @@ pub fn ranked_by_metadata(profile: &Profile) -> Vec<(Member<'_>, Load)> {
 }
 
 fn arrange<'a>(
-    profile: &'a Profile,
+    files: impl ExactSizeIterator<Item = Member<'a>> + Clone,
     group_data: impl Fn(Vec<Member<'a>>, &Load) -> Vec<FileGroup<'a>>,
 ) -> Vec<FileGroup<'a>> {
     let (mut whole, mut moves_data) = (Load::default(), Vec::new());
-    let loads = profile.files.iter().map(|(key, file)| Load::of_file(key.kind, file));
+    let loads = files.clone().map(|(key, file)| Load::of_file(key.kind, file));
     let leaders = leaders(loads.inspect(|load| {
         whole += *load;
         moves_data.push(load.moves_data());
     }));
     let culprits = leaders.into_iter().zip(whole.measures()).filter(|&((value, _), all)| {
-        value >= NOTABLE && value * profile.files.len() as u128 >= all * TIMES_THE_MEAN
+        value >= NOTABLE && value * files.len() as u128 >= all * TIMES_THE_MEAN
     });
     let culprits: Vec<_> = culprits.map(|((_, index), _)| index).collect();
     let (mut alone, mut data, mut quiet) = (Vec::new(), Vec::new(), Vec::new());
-    for (index, file) in profile.files.iter().enumerate() {
+    for (index, file) in files.enumerate() {
         match (culprits.contains(&index), moves_data[index]) {
             (true, _) => alone.push(FileGroup::alone(file)),
             (false, true) => data.push(file),

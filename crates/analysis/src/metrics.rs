@@ -70,6 +70,10 @@ pub static METRICS: [Metric; 21] = {
 };
 
 impl Metric {
+    /// `read_bytes`.
+    pub const BYTES_READ: &Self = &METRICS[11];
+    /// `write_bytes`.
+    pub const BYTES_WRITTEN: &Self = &METRICS[14];
     /// `cpu_ns`.
     pub const CPU: &Self = &METRICS[1];
     /// `cpu_wait_ns`.

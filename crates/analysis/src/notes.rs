@@ -1,6 +1,9 @@
 //! What a run did not measure.
 
-use crate::{JobEvent, Status, Unattributed, program_name, sum, threads};
+use crate::mpi::is_incidental;
+use crate::{
+    JobEvent, Load, RankNote, Ranks, Status, Unattributed, program_name, sum, threads, workers,
+};
 use nonius_profile::{Ending, Gap, KernelIo, MisuseKind, Process, Profile, Text, Unprobed};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -15,6 +18,8 @@ const LEAST_BYTES_THAT_MATTER: u64 = 1 << 20;
 pub enum Note<'a> {
     /// The run was cut short, or is still going.
     Partial,
+    /// Something about ranks or launchers.
+    Ranks(RankNote),
     /// These processes ran without the probe, so their files were not measured.
     /// `is_lower_bound` says that of `kernel_io`.
     Unprobed {
@@ -56,7 +61,7 @@ pub struct Processes {
 }
 
 impl Processes {
-    fn of<'a>(processes: impl IntoIterator<Item = &'a Process>) -> Option<Self> {
+    pub(crate) fn of<'a>(processes: impl IntoIterator<Item = &'a Process>) -> Option<Self> {
         let names: Vec<_> = processes.into_iter().map(program_name).collect();
         (!names.is_empty())
             .then(|| Self { count: names.len(), programs: names.into_iter().collect() })
@@ -66,9 +71,11 @@ impl Processes {
 /// All the notes on a job, the gravest first.
 pub fn notes<'a>(profile: &Profile, events: &[JobEvent<'a>]) -> Vec<Note<'a>> {
     let complete = profile.run.complete;
-    let select = |is: fn(&&Process) -> bool| Processes::of(profile.processes.iter().filter(is));
+    let (ranks, workers) = (Ranks::of(profile), workers(profile));
+    let select = |is: fn(&&Process) -> bool| Processes::of(workers.iter().copied().filter(is));
     let mut notes = Vec::from_iter((!complete).then_some(Note::Partial));
-    notes.extend(unprobed(profile));
+    notes.extend(ranks.notes(profile).into_iter().map(Note::Ranks));
+    notes.extend(unprobed(&workers));
     let gaps = profile.run.gaps.iter().filter(|(_, number)| **number > 0);
     notes.extend(gaps.map(|(&gap, &number)| Note::Gap { gap, number }));
     let misuses: Vec<_> = profile.run.misuses.iter().collect();
@@ -76,7 +83,7 @@ pub fn notes<'a>(profile: &Profile, events: &[JobEvent<'a>]) -> Vec<Note<'a>> {
         kind: alike[0].kind,
         subjects: alike.iter().map(|misuse| misuse.subject.clone()).collect(),
     }));
-    notes.extend(unseen_bytes(profile));
+    notes.extend(unseen_bytes(profile, &workers, ranks.with_mpi()));
     if complete {
         let left =
             select(|p| p.ending == Ending::Running && p.unprobed != Some(Unprobed::Attached));
@@ -97,20 +104,28 @@ pub fn notes<'a>(profile: &Profile, events: &[JobEvent<'a>]) -> Vec<Note<'a>> {
     notes
 }
 
-fn unseen_bytes<'a>(profile: &Profile) -> impl Iterator<Item = Note<'a>> {
+fn unseen_bytes<'a>(
+    profile: &Profile,
+    workers: &[&Process],
+    mpi_ranks: usize,
+) -> impl Iterator<Item = Note<'a>> {
     let moved = threads(profile).filter_map(|(_, thread)| thread.io);
     let moved = sum(moved.map(|io| Some(io.read_bytes.saturating_add(io.write_bytes))));
     let matters = |bytes| bytes >= LEAST_BYTES_THAT_MATTER.max(moved.unwrap_or(0) / 20);
 
     let remainder = |process: &Process| Some(Unattributed::of(&process.balance?).bytes());
-    let out = profile.processes.iter().filter(|p| remainder(p) >= Some(LEAST_UNATTRIBUTED_BYTES));
+    let out = workers.iter().copied().filter(|p| remainder(p) >= Some(LEAST_UNATTRIBUTED_BYTES));
     let unattributed = Processes::of(out.clone()).map(|processes| {
         let bytes = Unattributed::of(&out.filter_map(|process| process.balance).sum());
         Note::Unattributed { processes, bytes, matters: matters(bytes.bytes()) }
     });
-    let mappers = profile.processes.iter().filter(|process| process.mapped_bytes > 0);
+    let mappers = workers.iter().copied().filter(|process| process.mapped_bytes > 0);
     let bytes = sum(mappers.clone().map(|process| Some(process.mapped_bytes))).unwrap_or(0);
-    let mapped = |processes| Note::Mapped { processes, bytes, matters: matters(bytes) };
+    // MPI maps the memory that the ranks of a host share.
+    let own = profile.files.iter().filter(|&file| !is_incidental(file, mpi_ranks));
+    let own = own.map(|(key, file)| Some(Load::of_file(key.kind, file).mapped_bytes));
+    let matters = matters(if mpi_ranks > 0 { sum(own).unwrap_or(0) } else { bytes });
+    let mapped = |processes| Note::Mapped { processes, bytes, matters };
     unattributed.into_iter().chain(Processes::of(mappers).map(mapped))
 }
 
@@ -126,9 +141,9 @@ fn grouped<'a, K: Ord>(
     groups.into_iter()
 }
 
-fn unprobed<'a>(profile: &Profile) -> impl Iterator<Item = Note<'a>> {
+fn unprobed<'a>(workers: &[&Process]) -> impl Iterator<Item = Note<'a>> {
     let mut by_reason: BTreeMap<Unprobed, Vec<&Process>> = BTreeMap::new();
-    for (reason, process) in profile.processes.iter().filter_map(|p| Some((p.unprobed?, p))) {
+    for (reason, process) in workers.iter().filter_map(|&p| Some((p.unprobed?, p))) {
         by_reason.entry(reason).or_default().push(process);
     }
     by_reason.into_iter().filter_map(|(reason, group)| {

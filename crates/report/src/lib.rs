@@ -9,6 +9,7 @@ mod json;
 mod metrics;
 mod misuse;
 pub mod papiex;
+mod ranks;
 mod text;
 mod units;
 mod wording;

@@ -44,6 +44,7 @@ impl Wording {
                     advice,
                 )
             }
+            Note::Ranks(note) => crate::ranks::wording(note),
             Note::Gap { gap, number } => gap_wording(*gap, *number),
             Note::Misuse { kind, subjects } => crate::misuse::wording(*kind, subjects),
             Note::Unattributed { processes, bytes, .. } => {
@@ -230,7 +231,7 @@ fn kernel_totals(io: KernelIo, is_lower_bound: bool) -> String {
 }
 
 /// `sleep`, or `5 processes (cat, ls, ...)`.
-fn who(processes: &Processes) -> String {
+pub fn who(processes: &Processes) -> String {
     let brief = |program| crate::text::shorten(&name(program), 24);
     let mut names: Vec<_> = processes.programs.iter().take(2).map(brief).collect();
     if processes.programs.len() > names.len() {

@@ -15,6 +15,14 @@ pub struct Cell {
     pub destination_ns: u64,
 }
 
+impl Cell {
+    /// This pair, with the figures of both.
+    pub fn plus(mut self, other: Self) -> Self {
+        self.traffic += other.traffic;
+        Self { destination_ns: self.destination_ns.saturating_add(other.destination_ns), ..self }
+    }
+}
+
 impl World<'_> {
     /// The pairs that exchanged a message, by source and destination.
     pub fn matrix(&self) -> Vec<Cell> {
@@ -39,8 +47,7 @@ impl World<'_> {
         parts.dedup_by(|next, cell| {
             let is_same = (next.source, next.destination) == (cell.source, cell.destination);
             if is_same {
-                cell.traffic += next.traffic;
-                cell.destination_ns = cell.destination_ns.saturating_add(next.destination_ns);
+                *cell = cell.plus(*next);
             }
             is_same
         });

@@ -2,11 +2,15 @@
 
 mod calls;
 mod efficiency;
+mod incidental;
 mod matrix;
+mod waiting;
 
 pub use calls::{Figures, FunctionUse, SiteUse, functions};
 pub use efficiency::Efficiency;
+pub(crate) use incidental::is_incidental;
 pub use matrix::Cell;
+pub use waiting::Imbalance;
 
 use crate::Rank;
 use crate::ranks::measured;

@@ -1,9 +1,11 @@
 //! The ranks of a parallel job, with or without MPI, and the launchers that started them.
 
 mod launchers;
+mod notes;
 mod ranges;
 mod worlds;
 
+pub use notes::RankNote;
 pub use ranges::Ranges;
 pub use worlds::World;
 
@@ -90,6 +92,11 @@ impl<'a> Ranks<'a> {
     /// Whether every rank ran under a collector.
     pub fn are_all_seen(&self) -> bool {
         self.barren.is_empty() && self.worlds.iter().all(|world| world.missing().is_empty())
+    }
+
+    /// How many ranks loaded an MPI.
+    pub fn with_mpi(&self) -> usize {
+        self.all().filter(|(_, rank)| rank.process.mpi.is_some()).count()
     }
 
     /// Every rank, with the index of its world.

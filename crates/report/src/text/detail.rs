@@ -7,14 +7,14 @@ use super::rankings::{Programs, fold};
 use super::style::{Ink, Style};
 use super::summary::{paragraphs, summary_with};
 use super::table::{Row, bounded, cell, column, table};
-use super::{derived, regions};
+use super::{derived, ranks, regions};
 use crate::escape::{command, name, printable};
 use crate::metrics::Deriver;
 use crate::units::{count, counted, duration, exact, in_unit, of_event, of_level, percent, size};
 use crate::wording::{Wording, signal};
 use nonius_analysis::{
-    JobEvent, METRICS, Metric, Quantity, Regions, Statistics, Status, Totals, job_events, notes,
-    program_name, sum, threads,
+    JobEvent, METRICS, Metric, Quantity, Ranks, Regions, Statistics, Status, Totals, job_events,
+    notes, program_name, sum, threads,
 };
 use nonius_profile::{Ending, Process, Profile, Thread, Usage};
 use std::cmp::Reverse;
@@ -26,27 +26,29 @@ const MOST_ROWS: usize = 20;
 pub fn write_text(profile: &Profile, style: &Style, mut out: impl Write) -> std::io::Result<()> {
     let events = job_events(profile);
     let (deriver, regions) = (Deriver::new(profile, &events), Regions::of_job(profile, &events));
-    let mut blocks = vec![counters(&events, style), derived::table_of(&deriver.job(), style)];
+    let (ranks, totals) = (Ranks::of(profile), Totals::of(profile));
+    let files = Files::of(profile, &ranks);
+    let mut blocks = ranks::blocks(&ranks, &files.sites, &events, style);
+    blocks.extend([counters(&events, style), derived::table_of(&deriver.job(), style)]);
     blocks.extend(regions::blocks(&regions, &deriver, style));
     let programs = Programs::of(profile);
     // A short list would only repeat the summary's.
-    if programs.rows_wanted() > MOST_ROWS / 4 {
+    if programs.rows_wanted() > MOST_ROWS / 4 || !ranks.worlds.is_empty() {
         blocks.push(programs.lines(MOST_ROWS, style));
     }
-    blocks.push(processes(profile, style));
-    let threads = Totals::of(profile).threads;
-    let more_threads = threads > profile.processes.len();
+    blocks.push(processes(profile, &ranks, style));
+    let threads = totals.threads;
+    let more_threads = threads > totals.processes.len();
     if more_threads {
         blocks.push(busiest_threads(profile, &events, style));
     }
-    let files = Files::of(profile);
     blocks.extend(io::blocks(profile, &files, style));
-    let title = format!("Over {}", counted(profile.processes.len(), "process"));
-    let is_bound = |m: &Metric| profile.processes.iter().any(|p| m.is_lower_bound_in_process(p));
+    let title = format!("Over {}", counted(totals.processes.len(), "process"));
+    let is_bound = |m: &Metric| totals.processes.iter().any(|p| m.is_lower_bound_in_process(p));
     blocks.push(statistics(&title, &events, |q| q.over_processes(profile), is_bound, style));
     if more_threads {
         let title = format!("Over {}", counted(threads, "thread"));
-        let all = || profile.processes.iter().flat_map(|process| &process.threads);
+        let all = || totals.processes.iter().flat_map(|process| &process.threads);
         let is_bound = |metric: &Metric| all().any(|t| metric.is_lower_bound_in_thread(t));
         blocks.push(statistics(&title, &events, |q| q.over_threads(profile), is_bound, style));
     }
@@ -66,7 +68,7 @@ pub fn write_text(profile: &Profile, style: &Style, mut out: impl Write) -> std:
     write!(
         out,
         "{}\n{rule}\n\n{}",
-        summary_with(profile, &files, &regions, style),
+        summary_with(profile, &ranks, &files, &regions, style),
         paragraphs(blocks)
     )
 }
@@ -112,8 +114,8 @@ fn busiest<T>(mut items: Vec<T>, usage: fn(&T) -> &Usage, row: impl Fn(&T) -> Ro
     shown.iter().map(row).chain(rest).collect()
 }
 
-fn processes(profile: &Profile, style: &Style) -> Vec<String> {
-    let row = |process: &&Process| {
+fn processes(profile: &Profile, ranks: &Ranks, style: &Style) -> Vec<String> {
+    let row = |&(index, process): &(usize, &Process)| {
         let ending = match process.ending {
             Ending::Exited(code) => code.to_string(),
             Ending::Signalled(number) => signal(number),
@@ -130,7 +132,12 @@ fn processes(profile: &Profile, style: &Style) -> Vec<String> {
             figure(Metric::PEAK_MEMORY, size),
             ending,
         ];
-        Row::new(short_command(process), cells)
+        let aside = match process.rank {
+            _ if ranks.is_launcher(index) => "launcher".to_owned(),
+            Some(rank) => format!("rank {rank}"),
+            None => String::new(),
+        };
+        Row { aside, ..Row::new(short_command(process), cells) }
     };
     let columns = [
         column("PID", 3),
@@ -139,7 +146,7 @@ fn processes(profile: &Profile, style: &Style) -> Vec<String> {
         column("Memory", 1),
         column("Exit", 2),
     ];
-    let rows = busiest(profile.processes.iter().collect(), |process| &process.usage, row);
+    let rows = busiest(profile.processes.iter().enumerate().collect(), |it| &it.1.usage, row);
     table("Process", &columns, &rows, style)
 }
 

@@ -60,8 +60,7 @@ pub fn resources(profile: &Profile, totals: &Totals, style: &Style) -> Vec<Strin
     if profile.processes.is_empty() {
         return Vec::new();
     }
-    let facts =
-        [("CPU", cpu(totals)), ("Waiting", waiting(totals)), ("Memory", memory(profile, totals))];
+    let facts = [("CPU", cpu(totals)), ("Waiting", waiting(totals)), ("Memory", memory(totals))];
     let lines = |(label, pieces): (&str, Option<Vec<String>>)| {
         let pieces = pieces.unwrap_or_else(|| vec!["not measured".to_owned()]);
         labelled(label, Ink::Bold, fill(pieces.iter().map(String::as_str), room(style)), style)
@@ -96,13 +95,13 @@ fn waiting(totals: &Totals) -> Option<Vec<String>> {
     Some(pieces)
 }
 
-fn memory(profile: &Profile, totals: &Totals) -> Option<Vec<String>> {
+fn memory(totals: &Totals) -> Option<Vec<String>> {
     let largest = totals.largest?;
     let bound = at_least(totals.is_lower_bound(Metric::PEAK_MEMORY));
     let mut pieces = vec![format!("{bound}{} at peak", size(largest.max_rss_bytes?))];
-    if profile.processes.len() > 1 {
+    if totals.processes.len() > 1 {
         pieces.push(format!("in {},", shorten(&name(&program_name(largest)), 20)));
-        pieces.push(format!("the largest of {}", counted(profile.processes.len(), "process")));
+        pieces.push(format!("the largest of {}", counted(totals.processes.len(), "process")));
     }
     Some(pieces)
 }

@@ -6,6 +6,7 @@ mod facts;
 mod fit;
 mod io;
 mod rankings;
+mod ranks;
 mod regions;
 mod saved;
 mod style;

@@ -44,6 +44,11 @@ impl<'a> Programs<'a> {
         }
     }
 
+    /// How many programs there are.
+    pub fn count(&self) -> usize {
+        self.programs.len()
+    }
+
     pub fn lines(&self, most_rows: usize, style: &Style) -> Vec<String> {
         let thread_rows: usize = self.threads.iter().map(Vec::len).sum();
         let program_rows = most_rows - thread_rows.min(most_rows / 2);
@@ -124,7 +129,7 @@ fn share(part: Option<u64>, whole: Option<u64>) -> Option<f64> {
     Some(part? as f64 / whole.filter(|&whole| whole > 0)? as f64)
 }
 
-fn bar(share: f64) -> String {
+pub fn bar(share: f64) -> String {
     let halves = (share.min(1.0) * BAR_WIDTH * 2.0).round() as usize;
     "━".repeat(halves / 2) + &"╸".repeat(halves % 2)
 }

@@ -29,7 +29,7 @@ pub fn longest(regions: &Regions, profile: &Profile, rows: usize, style: &Style)
         row
     };
     let rows: Vec<_> = shown.iter().map(row).chain(more(rest.len())).collect();
-    let columns = [("Calls", 1), ("Time", 0), ("Self", 2), ("Min", 4), ("Max", 3)];
+    let columns = [("Calls", 1), ("Time", 0), ("Self", 2), ("In MPI", 1), ("Min", 4), ("Max", 3)];
     table("Region", &columns.map(|(header, rank)| column(header, rank)), &rows, style)
 }
 
@@ -60,7 +60,8 @@ fn legend(profile: &Profile) -> String {
 fn timed(region: &RegionRow, profile: &Profile) -> Row {
     let is_short = region.is_too_short(profile) == Some(true);
     let marks = [(region.open > 0).then_some("open"), is_short.then_some("too short")];
-    let cells = vec![count(region.calls), duration(region.wall_ns), duration(region.self_ns)];
+    let mpi = if region.mpi.is_empty() { String::new() } else { duration(region.mpi.ns) };
+    let cells = vec![count(region.calls), duration(region.wall_ns), duration(region.self_ns), mpi];
     let aside = marks.into_iter().flatten().collect::<Vec<_>>().join(", ");
     Row { aside, ..Row::new(name(&region.name), cells) }
 }
@@ -123,6 +124,7 @@ fn tree(regions: &Regions, profile: &Profile, style: &Style) -> Vec<String> {
         row
     };
     let rows: Vec<_> = shown.iter().map(row).chain(more(tree.len() - shown.len())).collect();
-    let columns = [("Calls", 1), ("Time", 0), ("Self", 2), ("Read", 3), ("Written", 3)];
+    let columns =
+        [("Calls", 1), ("Time", 0), ("Self", 2), ("In MPI", 1), ("Read", 3), ("Written", 3)];
     table("Region tree", &columns.map(|(header, rank)| column(header, rank)), &rows, style)
 }

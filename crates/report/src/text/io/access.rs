@@ -100,6 +100,10 @@ impl Side<'_> {
     }
 }
 
+pub fn size_range(bucket: &Bucket) -> String {
+    range(bucket, size)
+}
+
 fn range(&Bucket { least, most, .. }: &Bucket, unit: fn(u64) -> String) -> String {
     match most.checked_add(1) {
         _ if least == most => unit(least),

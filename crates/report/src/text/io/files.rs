@@ -7,10 +7,13 @@ use crate::text::style::Style;
 use crate::text::table::{Row, table};
 use crate::units::{counted, size};
 use crate::wording::file_kind;
-use nonius_analysis::{Activity, FileGroup, Load, SiteUse, Sites, cut, file_groups, ranked_files};
+use nonius_analysis::{
+    Activity, FileGroup, Load, Ranks, SiteUse, Sites, cut, file_groups, own_file_groups,
+    ranked_files,
+};
 use nonius_profile::{FileKey, FileKind, Profile};
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// A file with a smaller part of the job's I/O is not worth rows for its sites.
 const PARTS_OF_THE_JOB: u8 = 10;
@@ -23,18 +26,43 @@ const MOST_SITES_OF_A_FILE: usize = 3;
 /// A job's files, grouped once for all the tables.
 pub struct Files<'a> {
     profile: &'a Profile,
-    pub(super) sites: Sites<'a>,
+    pub sites: Sites<'a>,
     groups: Vec<FileGroup<'a>>,
+    /// In an MPI job, what `groups` leaves out because it is not the program's own.
+    incidental: Option<FileGroup<'a>>,
     whole: Load,
     /// By a group's first member and size. Each try at a layout would visit all its files again.
     main_sites: RefCell<HashMap<(&'a FileKey, usize), Vec<SiteUse<'a>>>>,
 }
 
 impl<'a> Files<'a> {
-    pub fn of(profile: &'a Profile) -> Self {
-        let groups = file_groups(profile);
+    pub fn of(profile: &'a Profile, ranks: &Ranks) -> Self {
+        let (groups, incidental) = match ranks.with_mpi() {
+            0 => (file_groups(profile), None),
+            ranks => {
+                let (own, others) = own_file_groups(profile, ranks);
+                (own, Some(others))
+            }
+        };
         let whole = groups.iter().map(|group| group.load).sum();
-        Self { profile, sites: Sites::of(profile), groups, whole, main_sites: RefCell::default() }
+        Self {
+            profile,
+            sites: Sites::of(profile),
+            groups,
+            incidental,
+            whole,
+            main_sites: RefCell::default(),
+        }
+    }
+
+    /// The files to describe singly, the busiest first: in an MPI job, only the program's own.
+    pub(super) fn ranked(&self) -> Vec<FileGroup<'a>> {
+        let mut ranked = ranked_files(self.profile);
+        if let Some(incidental) = &self.incidental {
+            let others: HashSet<_> = incidental.members.iter().map(|member| member.0).collect();
+            ranked.retain(|group| !others.contains(group.members[0].0));
+        }
+        ranked
     }
 
     /// How many rows it could use.
@@ -51,8 +79,9 @@ impl<'a> Files<'a> {
 
     /// Like files are grouped only if they are many.
     pub fn lines(&self, most_rows: usize, style: &Style) -> Vec<String> {
-        let alone = (self.rows_ungrouped() <= most_rows.min(MOST_UNGROUPED))
-            .then(|| ranked_files(self.profile));
+        let alone = (self.rows_ungrouped() <= most_rows.min(MOST_UNGROUPED)
+            && self.incidental.is_none())
+        .then(|| ranked_files(self.profile));
         let groups = alone.as_ref().unwrap_or(&self.groups);
         // Sites take up to half of the rows from the tail of the files.
         let attempt = |site_rows: usize| {
@@ -71,6 +100,11 @@ impl<'a> Files<'a> {
         most_files: usize,
         style: &Style,
     ) -> Vec<Vec<String>> {
+        if let Some(incidental) = &self.incidental {
+            let mut rows = self.rows(&self.groups, most_files, usize::MAX);
+            rows.extend((!incidental.members.is_empty()).then(|| file_row(incidental, &[])));
+            return vec![table("File", &load_columns(), &rows, style)];
+        }
         let are_many = ranked.len() > most_files && self.groups.len() < ranked.len();
         let groups = if are_many { &self.groups[..] } else { &[] };
         let lines = |(title, groups)| {

@@ -6,12 +6,13 @@ mod calls;
 mod files;
 mod places;
 
+pub use access::size_range;
 pub use files::Files;
 
 use super::style::Style;
 use super::table::{Column, Row, column, table};
 use crate::units::{count, duration, size};
-use nonius_analysis::{Activity, Load, cut, ranked_files};
+use nonius_analysis::{Activity, Load, cut};
 use nonius_profile::Profile;
 
 const MOST_FILE_ROWS: usize = 20;
@@ -19,7 +20,7 @@ const MOST_ROWS: usize = 10;
 
 /// All that the full report says about I/O.
 pub fn blocks<'a>(profile: &'a Profile, files: &Files<'a>, style: &Style) -> Vec<Vec<String>> {
-    let (ranked, sites) = (ranked_files(profile), &files.sites);
+    let (ranked, sites) = (files.ranked(), &files.sites);
     let mut blocks = files.in_full(&ranked, MOST_FILE_ROWS, style);
     if profile.run.totals_only {
         return blocks;
