@@ -93,6 +93,15 @@ impl Metric {
         processes.into_iter().any(is_short)
     }
 
+    /// Its sum over these processes or, for wall time and memory, its highest value.
+    pub fn over<'a>(&self, processes: impl IntoIterator<Item = &'a Process>) -> Option<u64> {
+        let values = processes.into_iter().map(|process| self.of_process(process));
+        match self.source {
+            Source::Wall | Source::PeakMemory => values.flatten().max(),
+            _ => sum(values),
+        }
+    }
+
     /// Whether it has a value in this thread that is only a lower bound.
     pub fn is_lower_bound_in_thread(&self, thread: &Thread) -> bool {
         let is_usage = matches!(self.source, Source::Usage(_) | Source::ThreadUsage(_));

@@ -73,7 +73,10 @@ pub fn notes<'a>(profile: &Profile, events: &[JobEvent<'a>]) -> Vec<Note<'a>> {
     let complete = profile.run.complete;
     let (ranks, workers) = (Ranks::of(profile), workers(profile));
     let select = |is: fn(&&Process) -> bool| Processes::of(workers.iter().copied().filter(is));
-    let mut notes = Vec::from_iter((!complete).then_some(Note::Partial));
+    // A run that only lacks ranks has a note of its own.
+    let has_ended = profile.processes.iter().all(|it| !it.root || it.ending != Ending::Running);
+    let is_partial = !complete && (ranks.are_all_seen() || !has_ended);
+    let mut notes = Vec::from_iter(is_partial.then_some(Note::Partial));
     notes.extend(ranks.notes(profile).into_iter().map(Note::Ranks));
     notes.extend(unprobed(&workers));
     let gaps = profile.run.gaps.iter().filter(|(_, number)| **number > 0);

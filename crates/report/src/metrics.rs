@@ -25,7 +25,7 @@ impl<'a> Deriver<'a> {
     }
 
     pub fn process(&self, process: &Process) -> Vec<Outcome<'_>> {
-        self.derivation.evaluate(&Figures::of_process(&self.names, process))
+        self.derivation.evaluate(&Figures::of_processes(&self.names, [process].into_iter()))
     }
 
     pub fn thread(&self, thread: &Thread) -> Vec<Outcome<'_>> {

@@ -89,11 +89,7 @@ impl<'a> Figures<'a> {
     /// Those of a whole job.
     pub fn of_job(names: &'a EventNames, profile: &'a Profile, events: &'a [JobEvent]) -> Self {
         let totals = Totals::of(profile);
-        let mpi = totals.processes.iter().filter_map(|process| mpi::totals(process));
-        let mpi = mpi.reduce(|mut all, part| {
-            all += part;
-            all
-        });
+        let mpi = mpi::totals(totals.processes.iter().copied());
         let is_short = !totals.is_complete || profile.run.gaps.contains_key(&Gap::MpiLost);
         let is_short = is_short || threads(profile).any(|(_, thread)| is_in_mpi(thread));
         Self {
@@ -111,18 +107,22 @@ impl<'a> Figures<'a> {
         }
     }
 
-    /// Those of a process.
-    pub fn of_process(names: &'a EventNames, process: &'a Process) -> Self {
+    /// Those of one process, or of several together.
+    pub fn of_processes(
+        names: &'a EventNames,
+        processes: impl Iterator<Item = &'a Process> + Clone + 'a,
+    ) -> Self {
+        let threads = processes.clone().flat_map(|process| &process.threads);
         Self {
             names,
-            mpi: mpi::totals(process).map(|mpi| (mpi, process.threads.iter().any(is_in_mpi))),
-            thread_ns: sum(process.threads.iter().map(|thread| Some(thread.wall_ns))),
-            of_metric: Box::new(|m| {
-                Some((m.of_process(process)?, m.is_lower_bound_in_process(process)))
+            mpi: mpi::totals(processes.clone()).map(|mpi| (mpi, threads.clone().any(is_in_mpi))),
+            thread_ns: sum(threads.clone().map(|thread| Some(thread.wall_ns))),
+            of_metric: Box::new(move |m| {
+                Some((m.over(processes.clone())?, m.is_lower_bound_over(processes.clone())))
             }),
-            of_event: Box::new(|event| {
-                let is_scaled = process.threads.iter().any(|thread| is_scaled(event, thread));
-                Some((event.of_process(process)? as f64, trust(is_scaled, false)))
+            of_event: Box::new(move |event| {
+                let is_scaled = threads.clone().any(|thread| is_scaled(event, thread));
+                Some((crate::events::over(event, threads.clone())? as f64, trust(is_scaled, false)))
             }),
         }
     }

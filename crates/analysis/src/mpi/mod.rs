@@ -55,10 +55,11 @@ fn threads(process: &Process) -> impl Iterator<Item = &ThreadMpi> {
     process.threads.iter().filter_map(|thread| thread.mpi.as_deref())
 }
 
-/// The sum over a process's threads, if its MPI was initialised and measured.
-pub fn totals(process: &Process) -> Option<MpiTotals> {
-    let mut all = measured(process).map(|_| MpiTotals::default())?;
-    threads(process).for_each(|thread| all += thread.totals);
+/// The sum over the processes whose MPI was initialised and measured, if there is one.
+pub fn totals<'a>(processes: impl IntoIterator<Item = &'a Process>) -> Option<MpiTotals> {
+    let mut ranks = processes.into_iter().filter(|it| measured(it).is_some()).peekable();
+    let mut all = ranks.peek().map(|_| MpiTotals::default())?;
+    ranks.flat_map(threads).for_each(|thread| all += thread.totals);
     Some(all)
 }
 

@@ -9,7 +9,7 @@ pub use notes::RankNote;
 pub use ranges::Ranges;
 pub use worlds::World;
 
-use crate::{Metric, Quantity, sum};
+use crate::{Metric, sum};
 use launchers::Family;
 use nonius_profile::{Event, Mpi, Process, Profile};
 
@@ -129,11 +129,7 @@ impl<'a> Rank<'a> {
 
     /// The sum over its processes or, for wall time and memory, the highest.
     pub fn value(&self, metric: &Metric) -> Option<u64> {
-        let values = self.processes.iter().map(|process| metric.of_process(process));
-        match [Metric::WALL.key, Metric::PEAK_MEMORY.key].contains(&metric.key) {
-            true => values.flatten().max(),
-            false => sum(values),
-        }
+        metric.over(self.processes.iter().copied())
     }
 
     /// Whether it has a [`value`](Self::value) that is only a lower bound.

@@ -134,6 +134,8 @@ fn settings(args: &Args, events: Vec<Counted>) -> anyhow::Result<Settings> {
             memory: args.memory,
             rusage: args.rusage,
             io: !args.no_io_prof,
+            mpi: !args.no_mpi_prof,
+            job_summary: !args.no_mpi_gather,
         },
         date,
     })

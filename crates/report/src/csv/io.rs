@@ -8,7 +8,7 @@ use nonius_analysis::{
     Activity, METRICS, Pattern, Rollup, SiteUse, Sites, Tally, Unattributed, directories, failures,
     mounts, peers,
 };
-use nonius_profile::{File, FileKey, FileKind, Operation, Process, Profile, Run, Text};
+use nonius_profile::{File, FileKey, FileKind, Operation, Process, Profile, Run, Site, Text};
 
 const PATTERN: [&str; 4] = ["short", "interrupted", "sequential", "random"];
 const OTHERS: [&str; 5] = [
@@ -107,6 +107,11 @@ fn optional(text: Option<&Text>) -> String {
 }
 
 fn site(record: &str, SiteUse { site, activity, .. }: &SiteUse) -> Row {
+    located(site, figures(record, activity, false))
+}
+
+/// The row with the columns that say where its calls were made.
+pub fn located(site: &Site, row: Row) -> Row {
     Row {
         kind: if site.in_runtime { "runtime" } else { "" }.into(),
         function: optional(site.function.as_ref()),
@@ -114,7 +119,7 @@ fn site(record: &str, SiteUse { site, activity, .. }: &SiteUse) -> Row {
         line: number(site.line),
         module: optional(site.module.as_ref()),
         offset: number(offset(site)),
-        ..figures(record, activity, false)
+        ..row
     }
 }
 

@@ -1,13 +1,14 @@
 //! One rectangular table, whose first column says what each row is.
 
 mod io;
+mod ranks;
 mod regions;
 
 use crate::escape::{command, name, printable};
 use crate::metrics::Deriver;
 use crate::wording::{Wording, ending_fields, lower_bounds, status_fields, unprobed_reason};
 use nonius_analysis::{
-    JobEvent, METRICS, Metric, Quantity, Regions, Sites, Totals, job_events, notes,
+    JobEvent, METRICS, Metric, Quantity, Ranks, Regions, Sites, Totals, job_events, notes,
 };
 use nonius_profile::{Ending, Process, Profile};
 use std::fmt::Display;
@@ -36,10 +37,11 @@ macro_rules! described_by {
 described_by!(
     record, name, kind, host, rank, pid, ppid, tid, status, exit_code, signal, coverage, reason,
     at_least, function, file, line, module, offset, calls, self_ns, min_ns, max_ns, too_short,
-    node, parent, region, value
+    node, parent, region, value, world, peer, elapsed_ns, mpi_bytes, mpi_ns
 );
 
-/// Writes rows for the job, each process, thread, event, metric, region, file, site, error and note.
+/// Writes rows for the job, each process, thread, event, metric, region, rank, file, site, error and
+/// note.
 pub fn write_csv(profile: &Profile, mut out: impl Write) -> std::io::Result<()> {
     let events = job_events(profile);
     let metrics = METRICS.iter().map(|metric| metric as &dyn Quantity);
@@ -50,7 +52,16 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> std::io::Result<()> 
     header.extend(io::columns());
     writeln!(out, "{}", header.join(","))?;
 
-    let processes = profile.processes.iter().map(|process| Row {
+    let ranks = Ranks::of(profile);
+    let place = |(index, process): (usize, &Process)| Row {
+        kind: if ranks.is_launcher(index) { "launcher" } else { "" }.into(),
+        host: text(&process.host),
+        rank: number(process.rank.filter(|_| !ranks.is_launcher(index))),
+        pid: process.pid.to_string(),
+        ..Row::default()
+    };
+    let all = profile.processes.iter().enumerate();
+    let processes = all.clone().map(|(index, process)| Row {
         record: "process".into(),
         name: cell(&command(&process.argv)),
         ppid: process.ppid.to_string(),
@@ -58,16 +69,17 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> std::io::Result<()> 
         reason: process.unprobed.map(unprobed_reason).map(text).unwrap_or_default(),
         values: quantities.iter().map(|quantity| quantity.of_process(process)).collect(),
         details: io::Details::of_process(process, &profile.run),
-        ..with_ending(process.ending, place(process))
+        ..with_ending(process.ending, place((index, process)))
     });
-    let threads =
-        profile.processes.iter().flat_map(|it| it.threads.iter().map(move |thread| (it, thread)));
+    let threads = all.flat_map(|it| it.1.threads.iter().map(move |thread| (it, thread)));
     let threads = threads.map(|(process, thread)| Row {
         record: "thread".into(),
         name: cell(&name(&thread.name)),
         tid: thread.tid.to_string(),
         at_least: keys(|metric| metric.is_lower_bound_in_thread(thread)),
         values: quantities.iter().map(|quantity| quantity.of_thread(thread)).collect(),
+        mpi_ns: number(thread.mpi.as_ref().map(|mpi| mpi.totals.ns)),
+        mpi_bytes: number(thread.mpi.as_ref().map(|mpi| mpi.totals.bytes)),
         ..place(process)
     });
     let notes = notes(profile, &events).into_iter().map(|note| {
@@ -80,6 +92,7 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> std::io::Result<()> 
     let (deriver, regions) = (Deriver::new(profile, &events), Regions::of_job(profile, &events));
     let derived = deriver.job().into_iter().map(|outcome| regions::derived("derived", outcome));
     let rows = rows.chain(counters).chain(derived).chain(regions::rows(&regions, &deriver));
+    let rows = rows.chain(ranks::rows(&ranks, &sites, &events));
     let mut line = String::new();
     for row in rows.chain(io::rows(profile, &sites)).chain(notes) {
         line.clear();
@@ -130,11 +143,6 @@ fn counter((index, counted): (usize, &JobEvent)) -> Row {
 
 fn column(counted: &JobEvent) -> String {
     text(&format!("counter:{}", counted.event.name))
-}
-
-fn place(process: &Process) -> Row {
-    let (host, rank, pid) = (text(&process.host), number(process.rank), process.pid.to_string());
-    Row { host, rank, pid, ..Row::default() }
 }
 
 fn with_ending(ending: Ending, row: Row) -> Row {

@@ -31,6 +31,7 @@ fn row(record: &str, region: &RegionRow, deriver: &Deriver) -> Row {
     let short = counts.filter(|(_, count)| region.open > 0 && count.is_some());
     let short: Vec<_> =
         short.map(|(counted, _)| format!("counter:{}", counted.event.name)).collect();
+    let mpi = (!region.mpi.is_empty()).then_some(region.mpi);
     Row {
         record: record.into(),
         name: cell(&name(&region.name)),
@@ -43,6 +44,8 @@ fn row(record: &str, region: &RegionRow, deriver: &Deriver) -> Row {
         min_ns: number(region.min_ns),
         max_ns: number(region.max_ns),
         too_short: number(region.is_too_short(deriver.profile).map(u8::from)),
+        mpi_ns: number(mpi.map(|mpi| mpi.ns)),
+        mpi_bytes: number(mpi.map(|mpi| mpi.bytes)),
         values: metrics.chain(region.counters.iter().copied()).collect(),
         ..Row::default()
     }

@@ -9,7 +9,7 @@ pub fn thread(writer: &Writer, sheet: &Sheet) -> String {
         + &body(writer, "", &sheet.fields(), &sheet.metrics, sheet.calipers.iter(), &sheet.notes)
 }
 
-pub fn process(writer: &Writer, summary: &Summary) -> String {
+pub fn summary(writer: &Writer, summary: &Summary) -> String {
     let columns = ["Min", "Max", "Mean", "COV"].map(|name| format!(" {name:>16}")).concat();
     let mut text = labelled(summary.header.clone());
     text += &format!("\nProgram Statistics:\n{:<46}{columns}\n", "Event");
@@ -18,7 +18,11 @@ pub fn process(writer: &Writer, summary: &Summary) -> String {
         text += &(title(caliper) + &statistics(writer, "    ", spreads));
     }
     let calipers = summary.calipers.iter().map(|(caliper, _)| caliper);
-    let heading = "Cumulative Process Counts:\n";
+    let heading = if summary.pid.is_some() {
+        "Cumulative Process Counts:\n"
+    } else {
+        "Cumulative Job Counts:\n"
+    };
     text + &body(writer, heading, &summary.fields(), &summary.metrics, calipers, &summary.notes)
 }
 

@@ -10,21 +10,25 @@ pub struct Metric {
     description: String,
 }
 
-/// Those of `thread`, or else of the whole process.
-pub fn of(writer: &Writer, process: &Process, thread: Option<&Thread>) -> Vec<Metric> {
+/// Those of `thread`, or else of all the processes.
+pub fn of(writer: &Writer, processes: &[&Process], thread: Option<&Thread>) -> Vec<Metric> {
     let settings = writer.settings;
     let events = writer.profile.run.events.iter().filter(|event| event.requested);
     let names = EventNames::of(events);
     let figures = match thread {
         Some(thread) => Figures::of_thread(&names, thread),
-        None => Figures::of_process(&names, process),
+        None => Figures::of_processes(&names, processes.iter().copied()),
     };
-    let threads = thread.map_or(process.threads.as_slice(), std::slice::from_ref);
+    let all = || processes.iter().flat_map(|process| &process.threads).collect();
+    let threads: Vec<_> = thread.map_or_else(all, |thread| vec![thread]);
     let sync_ns: Option<f64> = threads.iter().map(|it| it.sync_ns.map(|ns| ns as f64)).sum();
     let inputs = |name: &str| match name {
         "clock_hz" => settings.megahertz.map(|rate| Value::measured(rate * 1e6)),
-        "wall_ns" => Some(Value::measured(process.wall_ns as f64)),
+        "wall_ns" => {
+            processes.iter().map(|it| it.wall_ns).max().map(|ns| Value::measured(ns as f64))
+        }
         "thread_sync_ns" => sync_ns.map(Value::measured),
+        "mpi_ns" | "mpi_sync_ns" if !settings.shows.mpi => None,
         "read_ns" if !settings.shows.io => None,
         _ => match settings.constants.iter().rfind(|constant| constant.0 == name) {
             Some(constant) => Some(Value::measured(constant.1)),

@@ -4,13 +4,16 @@ mod calipers;
 mod classic;
 mod derived;
 mod header;
+mod job;
 mod raw;
 mod report;
 mod sheet;
 
 use header::Header;
+use nonius_analysis::{Ranks, workers};
 use nonius_profile::{Process, Profile};
 use sheet::{Sheet, Summary};
+use std::collections::HashSet;
 
 /// What the command was asked for, and the facts that a profile lacks.
 pub struct Settings {
@@ -45,6 +48,9 @@ pub struct Shows {
     pub memory: bool,
     pub rusage: bool,
     pub io: bool,
+    pub mpi: bool,
+    /// The summary over an MPI job's tasks, if there are summaries at all.
+    pub job_summary: bool,
 }
 
 /// A set of files.
@@ -70,12 +76,20 @@ pub struct Counted {
 
 /// One file.
 pub struct Document {
-    /// What follows the base name in its path, such as `.txt` or `/thread_0.txt`.
+    /// What follows the base name in its path, such as `.txt` or `/task_1/thread_0.txt`.
     pub suffix: String,
     /// Its content.
     pub text: String,
     /// It is also for standard error.
     pub is_shown: bool,
+}
+
+/// The files that share one base name.
+pub struct Bundle<'a> {
+    /// The process that gives the name: in an MPI job, the first rank.
+    pub process: &'a Process,
+    /// Its files, or those of all the job's tasks.
+    pub documents: Vec<Document>,
 }
 
 /// Lays out the processes of one job.
@@ -91,10 +105,40 @@ impl<'a> Writer<'a> {
         Self { profile, settings, notes: header::job_notes(profile) }
     }
 
-    /// The files of `process`.
+    /// All the job's files: a bundle for each MPI world, and one for each other process that is not
+    /// a launcher.
+    pub fn bundles(&self) -> impl Iterator<Item = Bundle<'a>> {
+        let (mut bundles, mut tasks) = (Vec::new(), HashSet::new());
+        for world in &Ranks::of(self.profile).worlds {
+            let ranks: Vec<_> = world.ranks.iter().filter(|it| it.process.mpi.is_some()).collect();
+            tasks.extend(ranks.iter().map(|rank| std::ptr::from_ref(rank.process)));
+            bundles.extend((!ranks.is_empty()).then(|| job::bundle(self, &ranks)));
+        }
+        let others = workers(self.profile).into_iter();
+        let others = others.filter(move |&process| !tasks.contains(&std::ptr::from_ref(process)));
+        let others = others.map(|process| Bundle { process, documents: self.documents(process) });
+        bundles.into_iter().chain(others)
+    }
+
+    /// The files of `process`, taken as one that is no task of an MPI job.
     pub fn documents(&self, process: &Process) -> Vec<Document> {
+        let sheets = Sheet::all(self, process, None);
+        let table = (self.settings.layout == Layout::Csv).then(|| Document {
+            suffix: ".csv".into(),
+            text: raw::csv(&sheets),
+            is_shown: false,
+        });
+        self.documents_of(process, None, &sheets).chain(table).collect()
+    }
+
+    /// All but the table of `--csv`, which may cover many processes.
+    fn documents_of(
+        &self,
+        process: &Process,
+        rank: Option<u32>,
+        sheets: &[Sheet],
+    ) -> std::vec::IntoIter<Document> {
         let Settings { layout, shows, .. } = self.settings;
-        let sheets = Sheet::all(self, process);
         let is_threaded = sheets.len() > 1;
         let has_summary = is_threaded && shows.summary;
         let mut documents = Vec::new();
@@ -110,16 +154,18 @@ impl<'a> Writer<'a> {
                 add(format!("{stem}.report.txt"), report::thread(self, sheet), false);
             }
         }
-        let summary = || Summary::of(self, process, &sheets);
+        let summary = || Summary::of(self, process, rank, sheets);
         match layout {
-            Layout::Csv => add(".csv".into(), raw::csv(&sheets), false),
+            Layout::Csv => {}
             _ if !has_summary => {}
-            Layout::Report => add(".report.txt".into(), report::process(self, &summary()), false),
+            Layout::Report => {
+                add(".report.txt".into(), report::summary(self, &summary(), ""), false)
+            }
             Layout::Classic => {
-                add("/process_summary.txt".into(), classic::process(self, &summary()), true)
+                add("/process_summary.txt".into(), classic::summary(self, &summary()), true)
             }
         }
-        documents
+        documents.into_iter()
     }
 
     /// Without a stated rate a nanosecond is a cycle, as it is for the PAPI library's timers.

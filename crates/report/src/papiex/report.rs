@@ -19,11 +19,13 @@ pub fn thread(writer: &Writer, sheet: &Sheet) -> String {
         rows,
         calipers: sheet.calipers.iter().collect(),
         notes: &sheet.notes,
+        by_rank: "",
     };
     labelled(sheet.header.clone()) + &body.text(writer)
 }
 
-pub fn process(writer: &Writer, summary: &Summary) -> String {
+/// `by_rank` is what a job has besides.
+pub fn summary(writer: &Writer, summary: &Summary, by_rank: &str) -> String {
     let mut rows = single(writer, &summary.shared);
     rows.extend(spread(writer, &summary.counts));
     for (caliper, spreads) in &summary.calipers {
@@ -33,12 +35,13 @@ pub fn process(writer: &Writer, summary: &Summary) -> String {
     }
     let columns = ["Sum", "Min", "Max", "Mean", "CV"].map(|name| format!(" {name:>12}")).concat();
     let body = Body {
-        title: format!("Process (PID {})", summary.pid),
+        title: summary.pid.map_or("Global".to_owned(), |pid| format!("Process (PID {pid})")),
         metrics: &summary.metrics,
         heading: format!("{:<46}{columns}\n", "Event"),
         rows,
         calipers: summary.calipers.iter().map(|(caliper, _)| caliper).collect(),
         notes: &summary.notes,
+        by_rank,
     };
     labelled(summary.header.clone()) + &body.text(writer)
 }
@@ -51,6 +54,7 @@ struct Body<'a> {
     rows: Vec<(String, String)>,
     calipers: Vec<&'a Caliper>,
     notes: &'a [String],
+    by_rank: &'a str,
 }
 
 impl Body<'_> {
@@ -70,6 +74,7 @@ impl Body<'_> {
         }
         text + &header::note_lines(writer, self.notes)
             + &writer.event_descriptions("Event Descriptions:")
+            + self.by_rank
             + &derived::descriptions(metrics)
     }
 }
@@ -90,7 +95,7 @@ fn share(name: &str, value: u64, whole: &Fields) -> String {
     percentage(name, value, whole).map(|it| format!(" {it:5.1}%")).unwrap_or_default()
 }
 
-fn count(writer: &Writer, value: u64) -> String {
+pub fn count(writer: &Writer, value: u64) -> String {
     match writer.settings.shows.scientific {
         true => real(writer, value as f64),
         false => format!(" {value:>12}"),

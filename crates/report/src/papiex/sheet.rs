@@ -3,7 +3,7 @@
 use super::calipers::{self, Caliper};
 use super::derived::{self, Metric};
 use super::{Header, Writer, header};
-use nonius_analysis::{Statistics, coverage, sum};
+use nonius_analysis::{Statistics, coverage, mpi, sum};
 use nonius_profile::{Process, Thread};
 use std::collections::BTreeMap;
 
@@ -26,13 +26,14 @@ pub struct Sheet {
     pub notes: Vec<String>,
 }
 
-/// A process's figures over its threads.
+/// A process's figures over its threads, or a job's over its tasks.
 pub struct Summary {
     pub header: Header,
-    pub pid: u32,
+    /// `None` for a job.
+    pub pid: Option<u32>,
     pub shared: Fields,
     pub counts: Spreads,
-    /// The sums of the counts that every thread has.
+    /// The sums of the counts that every part has.
     pub totals: Fields,
     pub metrics: Vec<Metric>,
     pub calipers: Vec<(Caliper, Spreads)>,
@@ -53,15 +54,15 @@ pub fn percentage(name: &str, value: u64, whole: &Fields) -> Option<f64> {
 }
 
 impl Sheet {
-    pub fn all(writer: &Writer, process: &Process) -> Vec<Self> {
+    pub fn all(writer: &Writer, process: &Process, rank: Option<u32>) -> Vec<Self> {
         let points = calipers::function_points(writer, process);
         let sheet = |thread| Self {
-            header: header::of(writer, process, Some(thread)),
+            header: header::of(writer, process, rank, Some(thread)),
             pid: process.pid,
             tid: thread.tid,
             shared: shared(writer, process),
-            counts: counts(writer, thread),
-            metrics: derived::of(writer, process, Some(thread)),
+            counts: counts(writer, process, thread),
+            metrics: derived::of(writer, &[process], Some(thread)),
             calipers: calipers::of(writer, thread, &points),
             notes: header::thread_notes(writer, process, thread),
         };
@@ -103,18 +104,23 @@ fn shared(writer: &Writer, process: &Process) -> Fields {
     measured(fields)
 }
 
-fn counts(writer: &Writer, thread: &Thread) -> Fields {
+fn counts(writer: &Writer, process: &Process, thread: &Thread) -> Fields {
     let (shows, usage) = (&writer.settings.shows, &thread.usage);
     let cycles = |ns: Option<u64>| ns.map(|ns| writer.cycles(ns));
     let io = thread
         .io
         .filter(|_| shows.io)
         .and_then(|io| sum([io.read_ns, io.write_ns, io.metadata_ns, io.wait_ns].map(Some)));
+    // A thread of a rank that made no call spent no time in one.
+    let mpi = mpi::totals([process]).filter(|_| shows.mpi);
+    let mpi = mpi.map(|_| thread.mpi.as_ref().map(|mpi| mpi.totals).unwrap_or_default());
     let mut fields = vec![
         ("Real usecs", Some(thread.wall_ns / 1000)),
         (REAL_CYCLES, cycles(Some(thread.wall_ns))),
         ("Virtual usecs", usage.cpu_ns.map(|ns| ns / 1000)),
         ("Virtual cycles", cycles(usage.cpu_ns)),
+        ("MPI cycles", cycles(mpi.map(|mpi| mpi.ns))),
+        ("MPI Sync cycles", cycles(mpi.map(|mpi| mpi.sync_ns))),
         ("IO cycles", cycles(io)),
         ("Thr Sync cycles", cycles(thread.sync_ns)),
     ];
@@ -134,19 +140,39 @@ fn counts(writer: &Writer, thread: &Thread) -> Fields {
 }
 
 impl Summary {
-    pub fn of(writer: &Writer, process: &Process, sheets: &[Sheet]) -> Self {
-        let counts = spreads(sheets.iter().map(|sheet| &sheet.counts));
-        let whole = counts.iter().filter(|(_, spread)| spread.count == sheets.len());
-        let mut notes: Vec<_> = sheets.iter().flat_map(|sheet| sheet.notes.clone()).collect();
+    pub fn of(writer: &Writer, process: &Process, rank: Option<u32>, sheets: &[Sheet]) -> Self {
+        let parts =
+            sheets.iter().map(|it| (format!("thread {}", it.tid), &it.counts, &it.calipers[..]));
+        let mut summary = Self {
+            header: header::of(writer, process, rank, None),
+            shared: shared(writer, process),
+            metrics: derived::of(writer, &[process], None),
+            ..Self::over(writer, &Vec::from_iter(parts), Some(process.pid))
+        };
+        summary.notes.extend(sheets.iter().flat_map(|sheet| sheet.notes.clone()));
+        summary.notes.sort();
+        summary.notes.dedup();
+        summary
+    }
+
+    /// Only the statistics, over parts that each come with their name.
+    pub fn over(
+        writer: &Writer,
+        parts: &[(String, &Fields, &[Caliper])],
+        pid: Option<u32>,
+    ) -> Self {
+        let counts = spreads(parts.iter().map(|part| part.1));
+        let whole = counts.iter().filter(|(_, spread)| spread.count == parts.len());
+        let mut notes = Vec::new();
         let mut by_point: BTreeMap<u32, Vec<&Caliper>> = BTreeMap::new();
-        for sheet in sheets {
-            for caliper in &sheet.calipers {
+        for (part, _, calipers) in parts {
+            for caliper in *calipers {
                 let alike = by_point.entry(caliper.point).or_default();
                 match alike.first().filter(|first| first.label != caliper.label) {
                     Some(_) if writer.settings.layout == super::Layout::Classic => {
                         notes.push(format!(
-                            "caliper {} has another label in thread {}, which is left out of it.",
-                            caliper.point, sheet.tid
+                            "caliper {} has another label in {part}, which is left out of it.",
+                            caliper.point
                         ))
                     }
                     _ => alike.push(caliper),
@@ -159,15 +185,13 @@ impl Summary {
             let counts = spreads.iter().map(|(name, it)| (name.clone(), it.sum)).collect();
             (Caliper { point: named.point, label: named.label.clone(), counts }, spreads)
         };
-        notes.sort();
-        notes.dedup();
         Self {
-            header: header::of(writer, process, None),
-            pid: process.pid,
-            shared: shared(writer, process),
+            header: Header::new(),
+            pid,
+            shared: Fields::new(),
             totals: whole.map(|(name, spread)| (name.clone(), spread.sum)).collect(),
             counts,
-            metrics: derived::of(writer, process, None),
+            metrics: Vec::new(),
             calipers: by_point.into_values().map(merged).collect(),
             notes,
         }
