@@ -9,6 +9,7 @@ mod commands;
 mod papi_utilities;
 mod papiex;
 mod probe_file;
+mod rank;
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 #[cfg_attr(test, allow(dead_code))]

@@ -12,6 +12,8 @@ pub enum Message {
     Started,
     /// The program has stopped, and the front is about to stop too.
     Stopped,
+    /// The front got a signal that a kill of every process may follow.
+    Warned,
     /// The program has ended.
     Ended(Ended),
 }
@@ -36,6 +38,7 @@ impl Message {
         match self {
             Self::Started => put(0),
             Self::Stopped => put(1),
+            Self::Warned => put(3),
             Self::Ended(ended) => {
                 put(2);
                 put(ended.at_ns);
@@ -58,6 +61,7 @@ impl Message {
         Some(match take() {
             0 => Self::Started,
             1 => Self::Stopped,
+            3 => Self::Warned,
             _ => Self::Ended(Ended {
                 at_ns: take(),
                 reaped: Words::take(&mut take),

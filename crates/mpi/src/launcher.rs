@@ -7,24 +7,78 @@ pub struct Launcher {
     pub rank: &'static str,
     /// Those that may hold the number of ranks, the best first.
     pub sizes: &'static [&'static str],
-    /// The rank's name is so common that it counts only beside a size.
-    needs_size: bool,
+    /// The variable that holds the rank among those of its host.
+    pub local_rank: Option<&'static str>,
+    /// Ways to tell the job from others, the best first. Each is a variable that must be set, and
+    /// then those that add to it.
+    pub names: &'static [&'static [&'static str]],
+    /// The variable that holds the number of ranks on this host, if one process starts them all.
+    pub local_size: Option<&'static str>,
+    /// The rank's name is so common that it counts only beside this variable.
+    pub beside: Option<&'static str>,
 }
 
-const fn launcher(rank: &'static str, sizes: &'static [&'static str]) -> Launcher {
-    Launcher { rank, sizes, needs_size: false }
+/// The [name](Launcher::names) of the tasks of one `srun`.
+pub const SLURM_STEP: &[&str] =
+    &["SLURM_STEP_ID", "SLURM_JOB_ID", "SLURM_RESTART_COUNT", "SLURM_CLUSTER_NAME"];
+/// The namespace of Open MPI 4 has 16 bits for the launcher, but this is random.
+const OPEN_MPI_KEY: &str = "OMPI_MCA_orte_precondition_transports";
+
+const fn launcher(
+    rank: &'static str,
+    sizes: &'static [&'static str],
+    local_rank: Option<&'static str>,
+    names: &'static [&'static [&'static str]],
+) -> Launcher {
+    Launcher { rank, sizes, local_rank, names, local_size: None, beside: None }
 }
 
 /// A launcher comes before those that may have started it, whose variables its ranks inherit.
-static LAUNCHERS: [Launcher; 8] = [
-    launcher("OMPI_COMM_WORLD_RANK", &["OMPI_COMM_WORLD_SIZE"]),
-    Launcher { needs_size: true, ..launcher("RANK", &["WORLD_SIZE"]) },
-    launcher("PMI_RANK", &["PMI_SIZE"]),
-    launcher("PMIX_RANK", &["SLURM_STEP_NUM_TASKS"]),
-    launcher("PALS_RANKID", &[]),
-    launcher("ALPS_APP_PE", &[]),
-    launcher("FLUX_TASK_RANK", &["FLUX_JOB_SIZE"]),
-    launcher("SLURM_PROCID", &["SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"]),
+static LAUNCHERS: [Launcher; 9] = [
+    Launcher {
+        local_size: Some("LOCAL_WORLD_SIZE"),
+        beside: Some("TORCHELASTIC_RUN_ID"),
+        ..launcher(
+            "RANK",
+            &["WORLD_SIZE"],
+            Some("LOCAL_RANK"),
+            &[&["TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT", "SLURM_JOB_ID"]],
+        )
+    },
+    launcher(
+        "OMPI_COMM_WORLD_RANK",
+        &["OMPI_COMM_WORLD_SIZE"],
+        Some("OMPI_COMM_WORLD_LOCAL_RANK"),
+        &[&["PMIX_NAMESPACE", OPEN_MPI_KEY], &[OPEN_MPI_KEY]],
+    ),
+    Launcher {
+        beside: Some("WORLD_SIZE"),
+        ..launcher("RANK", &["WORLD_SIZE"], Some("LOCAL_RANK"), &[&["MASTER_PORT", "MASTER_ADDR"]])
+    },
+    Launcher {
+        local_size: Some("MPI_LOCALNRANKS"),
+        ..launcher(
+            "PMI_RANK",
+            &["PMI_SIZE"],
+            Some("MPI_LOCALRANKID"),
+            &[&["I_MPI_HYDRA_UUID"], &["PALS_APID"], &["FLUX_JOB_ID"], SLURM_STEP, &["PMI_JOBID"]],
+        )
+    },
+    launcher(
+        "PMIX_RANK",
+        &["SLURM_STEP_NUM_TASKS"],
+        Some("SLURM_LOCALID"),
+        &[SLURM_STEP, &["PMIX_NAMESPACE"]],
+    ),
+    launcher("PALS_RANKID", &[], Some("PALS_LOCAL_RANKID"), &[&["PALS_APID"]]),
+    launcher("ALPS_APP_PE", &[], None, &[&["ALPS_APP_ID"]]),
+    launcher("FLUX_TASK_RANK", &["FLUX_JOB_SIZE"], Some("FLUX_TASK_LOCAL_ID"), &[&["FLUX_JOB_ID"]]),
+    launcher(
+        "SLURM_PROCID",
+        &["SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"],
+        Some("SLURM_LOCALID"),
+        &[SLURM_STEP],
+    ),
 ];
 
 /// What a launcher has told a process.
@@ -52,7 +106,8 @@ impl Placement {
         (0..).zip(&LAUNCHERS).find_map(|(launcher, variables)| {
             let rank = number(variables.rank)?;
             let size = variables.sizes.iter().find_map(|name| number(name));
-            let is_rank = size.map_or(!variables.needs_size, |size| rank < size);
+            let is_rank = size.is_none_or(|size| rank < size)
+                && variables.beside.is_none_or(|name| value(name).is_some());
             (is_rank && !(variables.rank == "SLURM_PROCID" && is_slurm_script(&value)))
                 .then_some(Self { launcher, rank, size })
         })
@@ -91,6 +146,10 @@ mod tests {
         assert_eq!(find(slurm), Some(("SLURM_PROCID", 1, Some(2))));
         assert_eq!(find("SLURM_PROCID=1 RANK=7 WORLD_SIZE=8"), Some(("RANK", 7, Some(8))));
         assert_eq!(find("PMI_RANK=3"), Some(("PMI_RANK", 3, None)));
+        let both = "OMPI_COMM_WORLD_RANK=1 RANK=7 WORLD_SIZE=8";
+        assert_eq!(find(both), Some(("OMPI_COMM_WORLD_RANK", 1, None)));
+        let torchrun = "OMPI_COMM_WORLD_RANK=1 RANK=7 WORLD_SIZE=8 TORCHELASTIC_RUN_ID=none";
+        assert_eq!(find(torchrun), Some(("RANK", 7, Some(8))));
     }
 
     #[test]

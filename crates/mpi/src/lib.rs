@@ -10,4 +10,4 @@ mod launcher;
 mod table;
 
 pub use function::{Collective, Effect, Function, Group, Mode};
-pub use launcher::{Launcher, Placement};
+pub use launcher::{Launcher, Placement, SLURM_STEP};

@@ -1,6 +1,7 @@
 //! Joining the parts of a job.
 
 use crate::{Event, Profile, Run, Scope};
+use std::collections::HashMap;
 
 impl Profile {
     /// Adds another part of the same job. The result does not depend on how parts are bracketed.
@@ -25,6 +26,12 @@ impl Profile {
         self.processes.sort_by_key(|process| process.start_unix_ns);
     }
 
+    /// The size of `MPI_COMM_WORLD` as it was launched, if a process has said.
+    pub fn world_size(&self) -> Option<u32> {
+        let mut worlds = self.processes.iter().filter_map(|process| process.mpi.as_ref()?.world);
+        worlds.find(|world| !world.is_spawned).map(|world| world.size)
+    }
+
     /// A total that leaves out a part's processes is not the job's total, so it is dropped.
     fn merge_events(&mut self, other: &Self) {
         for ours in &mut self.run.events {
@@ -40,6 +47,23 @@ impl Profile {
                 self.run.events.push(Event { total, ..theirs.clone() });
             }
         }
+    }
+}
+
+/// The time that a job took on each host. Times of two hosts are never compared, since their clocks
+/// may differ.
+#[derive(Default)]
+pub(crate) struct HostSpans(HashMap<String, Run>);
+
+impl HostSpans {
+    pub(crate) fn add(&mut self, part: &Profile) {
+        let Some(process) = part.processes.first() else { return };
+        let span = self.0.entry(process.host.clone()).or_default();
+        (span.start_unix_ns, span.wall_ns) = span.span_with(&part.run);
+    }
+
+    pub(crate) fn longest_ns(&self) -> u64 {
+        self.0.values().map(|span| span.wall_ns).max().unwrap_or(0)
     }
 }
 

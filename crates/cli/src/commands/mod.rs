@@ -65,5 +65,6 @@ impl Cli {
 
 fn complain(message: impl std::fmt::Display) {
     // There is nowhere else to complain if standard error is closed.
-    let _ = writeln!(std::io::stderr(), "nonius: {message}");
+    // One write keeps the lines of several ranks apart.
+    let _ = std::io::stderr().write_all(format!("nonius: {message}\n").as_bytes());
 }

@@ -86,6 +86,7 @@ fn measure(args: &Args, settings: Settings, machine: Machine) -> anyhow::Result<
         sync_time: !args.no_threadsync_prof,
         metrics: &[],
         store: None,
+        rank: None,
         warn: &|warning| complain(warning),
     };
     match nonius_collect::run(job, |profile: &Profile, _| output.write(profile, &settings)) {

@@ -9,6 +9,7 @@ mod tally;
 
 pub use counting::{Counting, count, event_of, read, switches};
 
+use crate::Rank;
 use crate::clock::Clock;
 use crate::ledger::{Ledger, Root};
 use crate::message::{Ended, Message};
@@ -44,6 +45,7 @@ pub struct Assignment<'a> {
     pub clock: Clock,
     pub counting: Counting,
     pub store: Option<&'a RunDir>,
+    pub rank: Option<Rank>,
     pub front: UnixStream,
 }
 
@@ -69,8 +71,11 @@ pub fn serve(
 ) -> ! {
     let _ = rustix::process::setsid();
     let _ = rustix::thread::set_name(c"nonius-collect");
-    let Assignment { command, metrics, root, arena, clock, mut counting, store, front } =
+    let Assignment { command, metrics, root, arena, clock, mut counting, store, rank, front } =
         assignment;
+    if let Some(launcher) = rank.and_then(|rank| rank.launcher) {
+        use_cpus_of(launcher);
+    }
     if let Some(arena) = arena {
         arena.abandon_at_death();
     }
@@ -97,8 +102,11 @@ pub fn serve(
     let (writer, front) = (collector.writer.take(), collector.front.take());
     collector.with_profile(wall_ns, true, |profile| {
         let saved = writer.map_or(Ok(()), |mut writer| writer.rewrite(profile));
-        if let Some(mut front) = front.as_ref() {
-            let _ = front.write_all(present(profile, saved).as_bytes());
+        if front.is_some() || rank.is_some() {
+            let text = present(profile, saved);
+            if front.as_ref().is_none_or(|mut front| front.write_all(text.as_bytes()).is_err()) {
+                let _ = std::io::stderr().write_all(text.as_bytes());
+            }
         }
     });
     if let Some(arena) = arena {
@@ -106,6 +114,13 @@ pub fn serve(
     }
     // The front is waiting, and freeing a large profile would only delay it.
     process::exit_now(0)
+}
+
+/// A rank that is bound to a core spins on it, so all work done there is taken from the job.
+fn use_cpus_of(pid: u32) {
+    use rustix::thread::{Pid, sched_getaffinity, sched_setaffinity};
+    let _ =
+        sched_getaffinity(Pid::from_raw(pid as i32)).and_then(|it| sched_setaffinity(None, &it));
 }
 
 pub fn raise_descriptor_limit() -> u64 {
@@ -133,6 +148,7 @@ impl Collector<'_> {
                 match Message::receive(front) {
                     Some(Message::Ended(ended)) => return Some(ended),
                     Some(Message::Stopped) => self.front_is_stopped = true,
+                    Some(Message::Warned) => saving.hurry(),
                     Some(Message::Started) => {}
                     None => {
                         // Whoever killed the front may be about to kill us.
@@ -182,7 +198,11 @@ impl Collector<'_> {
         self.drain(true);
         self.save(self.clock.elapsed_ns());
         // After the save, which must not wait for a large program's debug information.
-        self.ledger.sites.resolve(Some(Instant::now() + RESOLVING_TIME));
+        if !self.ledger.sites.are_resolved() {
+            self.ledger.sites.resolve(Some(Instant::now() + RESOLVING_TIME));
+            // A job that hangs is killed for it, and its report should say on which line.
+            self.save(self.clock.elapsed_ns());
+        }
         false
     }
 

@@ -39,6 +39,11 @@ impl Chore {
         self.due
     }
 
+    /// Makes it due now, and as frequent as at the start.
+    pub fn hurry(&mut self) {
+        (self.due, self.interval) = (Duration::ZERO, self.shortest);
+    }
+
     /// `work` returns whether it found the job busy.
     pub fn run_if_due(&mut self, clock: &Clock, work: impl FnOnce() -> bool) {
         if clock.elapsed() < self.due {

@@ -50,8 +50,17 @@ pub struct Job<'a> {
     pub metrics: &'a [String],
     /// Where to save the profile.
     pub store: Option<&'a RunDir>,
+    /// The command is one rank of a parallel job.
+    pub rank: Option<Rank>,
     /// Is told, before the program starts, of what will not be measured.
     pub warn: &'a dyn Fn(&str),
+}
+
+/// A rank's launcher may bind it to a core, and kill the front without warning.
+#[derive(Clone, Copy)]
+pub struct Rank {
+    /// The launcher's process on this host, whose CPUs the collector may use.
+    pub launcher: Option<u32>,
 }
 
 /// A command that has run.
@@ -82,7 +91,8 @@ impl Status {
 }
 
 /// Runs `job` to its end. `present` is called in the collector's process, with the profile and the
-/// outcome of saving it.
+/// outcome of saving it. For a rank it is called even if the front was killed, and the collector
+/// then prints the text itself.
 ///
 /// This takes over the calling process, which must have one thread: it leaves all signals blocked,
 /// and closes what the process inherited except standard error.
@@ -133,8 +143,10 @@ pub fn run(
         clock,
         counting,
         store: job.store,
+        rank: job.rank,
         front: far_end,
     };
+    not_for_helpers.retain(|&fd| fd != libc::STDERR_FILENO || job.rank.is_none());
     let collector = process::fork(|| {
         descriptors::disown(not_for_helpers);
         collector::serve(assignment, present);

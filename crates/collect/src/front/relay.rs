@@ -33,6 +33,9 @@ pub fn until_end(
         }
         let deadline = Instant::now() + GRACE;
         for signal in inbox.take() {
+            if signal.asks_to_end() {
+                let _ = Message::Warned.send(link);
+            }
             if is_for_program(&signal, collector)
                 && !(witness.saw(&signal, deadline) && shares_group(program))
             {

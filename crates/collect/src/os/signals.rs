@@ -71,6 +71,11 @@ impl Received {
         self.code > 0
     }
 
+    /// Launchers and batch systems send these a while before SIGKILL.
+    pub fn asks_to_end(&self) -> bool {
+        [libc::SIGINT, libc::SIGTERM, libc::SIGHUP].contains(&self.number)
+    }
+
     /// Sends the same signal, with its value if it has one.
     pub fn forward(&self, pid: u32) {
         if self.code == libc::SI_QUEUE {

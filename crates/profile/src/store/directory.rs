@@ -1,22 +1,26 @@
 //! Making, opening and loading one run's directory.
 
 use super::manifest::{FILE_NAME, Manifest, unix_ns};
+use super::ranks::Seat;
 use super::{Error, PartWriter, location, log};
 use crate::Profile;
+use crate::merge::HostSpans;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
 
-const PART_EXTENSION: &str = "nonius-part";
+pub(super) const PART_EXTENSION: &str = "nonius-part";
 
 /// The directory of one run.
 #[derive(Clone, Debug)]
 pub struct RunDir {
     path: PathBuf,
     /// Saving must go on if this process changes its working directory.
-    absolute: PathBuf,
-    manifest: Manifest,
+    pub(super) absolute: PathBuf,
+    pub(super) manifest: Manifest,
+    /// If this process has joined it as a rank.
+    pub(super) seat: Option<Seat>,
     /// Its parent is Nonius's own, and is hidden from git when it is made.
     in_default_parent: bool,
 }
@@ -54,7 +58,11 @@ impl RunDir {
     }
 
     /// Gives up the claim of a run that never started, and removes its directory if that is empty.
+    /// That of a parallel job stays, for the other ranks.
     pub fn discard(self) {
+        if self.is_shared() {
+            return;
+        }
         let _ = fs::remove_file(self.absolute.join(FILE_NAME));
         let _ = fs::remove_dir(&self.absolute);
     }
@@ -65,9 +73,13 @@ impl RunDir {
         Self::new(path, Manifest::read(path)?.check_format(path)?, false)
     }
 
-    fn new(path: &Path, manifest: Manifest, in_default_parent: bool) -> Result<Self, Error> {
+    pub(super) fn new(
+        path: &Path,
+        manifest: Manifest,
+        in_default_parent: bool,
+    ) -> Result<Self, Error> {
         let absolute = path::absolute(path).map_err(Error::writing(path))?;
-        Ok(Self { path: path.to_owned(), absolute, manifest, in_default_parent })
+        Ok(Self { path: path.to_owned(), absolute, manifest, seat: None, in_default_parent })
     }
 
     /// The path as it was given, for showing to the user.
@@ -75,14 +87,23 @@ impl RunDir {
         &self.path
     }
 
-    /// Reads and merges all parts. The profile is not `complete` if one was cut short or damaged.
+    /// Reads and merges all parts. The profile is not `complete` if one is missing, cut short or
+    /// damaged.
     pub fn load(&self) -> Result<Profile, Error> {
         let paths = self.parts().map_err(Error::reading(&self.path))?;
         let mut failure = None;
-        let mut parts =
-            paths.iter().map_while(|path| log::replay(path).map_err(|e| failure = Some(e)).ok());
+        let mut spans = HostSpans::default();
+        let mut parts = paths
+            .iter()
+            .map_while(|path| log::replay(path).map_err(|e| failure = Some(e)).ok())
+            .inspect(|part| spans.add(part));
         let mut profile = parts.next().unwrap_or_default();
         profile.merge_all(parts);
+        if let Some(job) = self.manifest.job {
+            profile.run.wall_ns = spans.longest_ns();
+            let size = job.size.or_else(|| profile.world_size());
+            profile.run.complete &= size.is_none_or(|size| paths.len() >= size as usize);
+        }
         if profile.run.start_unix_ns == 0 {
             profile.run.start_unix_ns = self.manifest.start_unix_ns;
         }
@@ -96,6 +117,9 @@ impl RunDir {
 
     /// A writer for a new part. It touches the disk only when it first saves.
     pub fn writer(&self, host: &str) -> PartWriter {
+        if let Some(seat) = self.seat {
+            return PartWriter::new(self.clone(), self.part_of(seat.rank));
+        }
         let host = location::safe_name(host);
         let (pid, now) = (std::process::id(), unix_ns(SystemTime::now()));
         let path = self.absolute.join(format!("{host}-{pid}-{now:x}.{PART_EXTENSION}"));
@@ -110,6 +134,8 @@ impl RunDir {
     pub(super) fn restore(&self) -> Result<(), Error> {
         match Manifest::read(&self.absolute) {
             Ok(manifest) if manifest == self.manifest => return Ok(()),
+            // A rank that started after the deletion has made it anew.
+            Ok(Manifest { job: Some(job), .. }) if Some(job) == self.manifest.job => return Ok(()),
             Ok(_) => return Err(Error::Occupied { path: self.path.clone() }),
             Err(_) => {}
         }
@@ -117,10 +143,13 @@ impl RunDir {
             create_ignored(parent).map_err(Error::writing(parent))?;
         }
         fs::create_dir_all(&self.absolute).map_err(Error::writing(&self.path))?;
-        self.manifest.claim(&self.absolute)
+        match self.manifest.claim(&self.absolute) {
+            Err(_) if Manifest::read(&self.absolute).is_ok_and(|it| it == self.manifest) => Ok(()),
+            outcome => outcome,
+        }
     }
 
-    fn parts(&self) -> io::Result<Vec<PathBuf>> {
+    pub(super) fn parts(&self) -> io::Result<Vec<PathBuf>> {
         let mut parts = Vec::new();
         for entry in fs::read_dir(&self.absolute)? {
             let path = entry?.path();
@@ -134,7 +163,7 @@ impl RunDir {
 }
 
 /// Makes a directory that git ignores. One that exists is the user's, and is left as it is.
-fn create_ignored(path: &Path) -> io::Result<()> {
+pub(super) fn create_ignored(path: &Path) -> io::Result<()> {
     if let Some(parent) = path.parent() {
         fs::create_dir_all(parent)?;
     }

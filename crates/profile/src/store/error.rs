@@ -43,6 +43,14 @@ impl Error {
         |cause| Self::Write { path: path.to_owned(), cause }
     }
 
+    /// For a file that is created exclusively in the run's directory at `path`.
+    pub(super) fn claiming(path: &Path) -> impl Fn(io::Error) -> Self {
+        |cause| match cause.kind() {
+            ErrorKind::AlreadyExists => Self::Occupied { path: path.to_owned() },
+            _ => Self::writing(path)(cause),
+        }
+    }
+
     pub(super) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
         |cause| Self::Read { path: path.to_owned(), cause }
     }

@@ -3,13 +3,16 @@
 use super::Error;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read, Write};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub const FILE_NAME: &str = "nonius-run.json";
 pub const FORMAT: u64 = 2;
 const MAX_BYTES: u64 = 1 << 16;
+const NAP: Duration = Duration::from_millis(10);
+const NAPS: u32 = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -17,24 +20,63 @@ pub struct Manifest {
     /// When the directory was claimed. It also tells this run from a later one at the same path.
     #[serde(default)]
     pub start_unix_ns: u64,
+    /// The job whose ranks share the directory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job: Option<JobId>,
+}
+
+/// What the ranks of one parallel job have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JobId {
+    /// A hash of what the launcher calls it, if it calls it anything.
+    pub key: Option<u64>,
+    /// The number of ranks, if the launcher tells.
+    pub size: Option<u32>,
 }
 
 impl Manifest {
     pub fn starting_at(time: SystemTime) -> Self {
-        Self { format: FORMAT, start_unix_ns: unix_ns(time) }
+        Self { format: FORMAT, start_unix_ns: unix_ns(time), job: None }
+    }
+
+    pub fn of_job(job: JobId) -> Self {
+        Self { job: Some(job), ..Self::starting_at(SystemTime::now()) }
     }
 
     /// Of several runs that claim one directory at once, exactly one succeeds.
     pub fn claim(&self, directory: &Path) -> Result<(), Error> {
         let path = directory.join(FILE_NAME);
-        let mut file = File::create_new(&path).map_err(|cause| match cause.kind() {
-            ErrorKind::AlreadyExists => Error::Occupied { path: directory.to_owned() },
-            _ => Error::writing(directory)(cause),
-        })?;
-        file.write_all(format!("{}\n", serde_json::json!(self)).as_bytes()).map_err(|cause| {
-            let _ = fs::remove_file(&path);
-            Error::writing(directory)(cause)
-        })
+        // Some file systems have no hard links.
+        if self.job.is_some() && self.link(&path).is_ok() {
+            return Ok(());
+        }
+        self.write(&path).map_err(Error::claiming(directory))
+    }
+
+    /// The other ranks read the file at once, so it must appear with its content.
+    fn link(&self, path: &Path) -> io::Result<()> {
+        let token = RandomState::new().hash_one(std::process::id());
+        let draft = path.with_extension(format!("{token:x}.nonius-copy"));
+        self.write(&draft)?;
+        let outcome = fs::hard_link(&draft, path);
+        let _ = fs::remove_file(&draft);
+        outcome
+    }
+
+    fn write(&self, path: &Path) -> io::Result<()> {
+        let text = format!("{}\n", serde_json::json!(self));
+        File::create_new(path)?
+            .write_all(text.as_bytes())
+            .inspect_err(|_| drop(fs::remove_file(path)))
+    }
+
+    /// Reads one that another rank may be writing in place, for want of hard links.
+    pub fn read_shared(directory: &Path) -> Result<Self, Error> {
+        let is_empty = || fs::metadata(directory.join(FILE_NAME)).is_ok_and(|it| it.len() == 0);
+        for _ in (0..NAPS).take_while(|_| is_empty()) {
+            std::thread::sleep(NAP);
+        }
+        Self::read(directory)
     }
 
     pub fn read(directory: &Path) -> Result<Self, Error> {

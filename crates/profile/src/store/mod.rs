@@ -9,9 +9,11 @@ mod frame;
 mod location;
 mod log;
 mod manifest;
+mod ranks;
 mod writer;
 
 pub use directory::RunDir;
 pub use error::Error;
 pub use location::{default_parent, newest};
+pub use manifest::JobId;
 pub use writer::{Changes, PartWriter};

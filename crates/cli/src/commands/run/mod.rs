@@ -1,7 +1,10 @@
 //! `nonius run`.
 
+mod as_rank;
+
 use super::complain;
 use crate::probe_file;
+use crate::rank::Rank;
 use nonius_collect::{Finished, Job};
 use nonius_profile::Profile;
 use nonius_profile::store::{self, RunDir};
@@ -19,11 +22,13 @@ pub const OWN_FAILURE: u8 = 125;
 /// Measures every process and thread that the command starts, prints a summary on standard error,
 /// and saves the run for `nonius report`. Standard input and output are the command's own.
 ///
+/// Under mpirun, srun or torchrun, the ranks share one run, and the last to end prints its summary.
+///
 /// Ends as the command did. Otherwise the exit status is 127 if the command is not found, 126 if it
 /// cannot be executed, and 125 if Nonius could not start it.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  nonius run -- make -j2\n  nonius run -e PAPI_TOT_INS,page-faults -o before -- ./solver input.dat"
+    after_help = "Examples:\n  nonius run -- make -j2\n  nonius run -e PAPI_TOT_INS,page-faults -o before -- ./solver input.dat\n  mpirun -n 4 nonius run -- ./app"
 )]
 pub struct Args {
     /// Events to count in each thread, separated by commas; `nonius events` lists them
@@ -53,9 +58,19 @@ impl Args {
         let plan =
             nonius_counters::Plan::on(super::events::machine(), &event_names(&self.events)?)?;
         let metrics = self.metrics.checked_for(&plan)?;
-        let store = claim_directory(self.output.as_deref(), &self.command[0])?;
+        let rank = Rank::of_this_process();
+        let store = match &rank {
+            Some(rank) => self.claim_as(rank)?,
+            None => claim_directory(self.output.as_deref(), &self.command[0])?,
+        };
+        // The report's notes tell of the other ranks' blind spots.
+        let warn = |warning: &str| {
+            if rank.as_ref().is_none_or(Rank::is_first) {
+                complain(warning);
+            }
+        };
         let probe = probe_file::locate()
-            .inspect_err(|error| complain(format!("files will not be measured: {error:#}")))
+            .inspect_err(|error| warn(&format!("files will not be measured: {error:#}")))
             .ok();
         let style = Style::for_stream(io::stderr().as_fd());
 
@@ -68,10 +83,13 @@ impl Args {
             footprints: false,
             sync_time: false,
             store: store.as_ref(),
-            warn: &|warning| complain(warning),
+            rank: rank.as_ref().map(Rank::for_collector),
+            warn: &warn,
         };
-        let present =
-            |profile: &Profile, saved| self.closing_text(profile, store.as_ref(), saved, &style);
+        let present = |profile: &Profile, saved| match &rank {
+            Some(rank) => self.closing_text_of(rank, profile, store.as_ref(), saved, &style),
+            None => self.closing_text(profile, store.as_ref(), saved, &style),
+        };
         match nonius_collect::run(job, present) {
             Ok(Finished { status, text }) => {
                 let text = text.unwrap_or_else(|| self.salvage(store.as_ref(), &style));
@@ -102,6 +120,7 @@ impl Args {
     /// What can be said when the collector was killed: its last save.
     fn salvage(&self, store: Option<&RunDir>, style: &Style) -> String {
         let profile = store
+            .filter(|store| !store.is_shared())
             .and_then(|store| store.load().ok())
             .filter(|profile| !profile.processes.is_empty());
         let last_save = profile.map(|profile| self.closing_text(&profile, store, Ok(()), style));
@@ -124,10 +143,9 @@ pub fn claim_directory(
     output: Option<&Path>,
     program: &OsStr,
 ) -> Result<Option<RunDir>, store::Error> {
-    let program = Path::new(program).file_name().unwrap_or_default().to_string_lossy();
     let claimed = match output {
         Some(path) => RunDir::create(path),
-        None => RunDir::create_in(store::default_parent(), &program),
+        None => RunDir::create_in(store::default_parent(), &name_of(program)),
     };
     match claimed {
         Ok(directory) => Ok(Some(directory)),
@@ -137,6 +155,10 @@ pub fn claim_directory(
             Ok(None)
         }
     }
+}
+
+fn name_of(program: &OsStr) -> String {
+    Path::new(program).file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// Where the run was saved, or why it was not.
