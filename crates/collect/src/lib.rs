@@ -25,7 +25,8 @@ mod os;
 
 pub use attach::{AttachError, Attachment, Target, attach};
 pub use checks::{Check, checks};
+pub use collector::Rank;
 pub use error::Error;
-pub use front::{Finished, Job, Rank, Status, run};
+pub use front::{Finished, Job, Status, run};
 pub use os::descriptors::reserve_standard_descriptors;
 pub use os::signals::ignore_broken_pipes;

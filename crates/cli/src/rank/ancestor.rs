@@ -5,6 +5,7 @@ use std::{env, fs};
 
 pub struct Ancestor {
     pub pid: u32,
+    pub parent: u32,
     /// In clock ticks since the boot. With `pid`, it tells the process from all others.
     pub started: u64,
     /// Its environment can be read, so it is known to be the launcher. If not, it may be a
@@ -22,17 +23,33 @@ impl Ancestor {
             let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
             let fields = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
             let field = |index| fields.split_whitespace().nth(index)?.parse::<u64>().ok();
+            let parent = field(1)? as u32;
             let environment = fs::read(format!("/proc/{pid}/environ"));
             if !environment.as_ref().is_ok_and(|it| words(it).any(|entry| entry == ours)) {
-                return Some(Self { pid, started: field(19)?, is_certain: environment.is_ok() });
+                return Some(Self {
+                    pid,
+                    parent,
+                    started: field(19)?,
+                    is_certain: environment.is_ok(),
+                });
             }
-            pid = field(1)? as u32;
+            pid = parent;
         }
         None
     }
 
+    /// MPICH's launcher gives its ranks no name, but its proxy on each host is told where to call it.
+    pub fn hydra_address(&self) -> Option<Vec<u8>> {
+        Some([self.option("--control-port")?, self.option("--pgid").unwrap_or_default()].join(&0))
+    }
+
+    /// The process that the user's command made on this host.
+    pub fn outermost(&self) -> u32 {
+        if self.hydra_address().is_some() && self.parent > 1 { self.parent } else { self.pid }
+    }
+
     /// The word after `option` in its command line.
-    pub fn option(&self, option: &str) -> Option<Vec<u8>> {
+    fn option(&self, option: &str) -> Option<Vec<u8>> {
         let line = fs::read(format!("/proc/{}/cmdline", self.pid)).ok()?;
         words(&line).skip_while(|word| *word != option.as_bytes()).nth(1).map(<[u8]>::to_vec)
     }

@@ -40,7 +40,7 @@ impl Rank {
             variable: table.rank,
             job_name,
             is_first_on_host: table.local_rank.and_then(env::var_os).is_none_or(|it| it == "0"),
-            launcher: launcher.map(|launcher| launcher.pid),
+            launcher: launcher.as_ref().map(Ancestor::outermost),
         })
     }
 

@@ -19,7 +19,7 @@ impl Name {
         launcher: Option<&Ancestor>,
     ) -> Option<Self> {
         let launcher = launcher.filter(|it| it.is_certain);
-        let from_hydra = launcher.and_then(hydra_address);
+        let from_hydra = launcher.and_then(Ancestor::hydra_address);
         let variables = table.names.iter().find(|names| env::var_os(names[0]).is_some());
         let variables = variables.filter(|_| from_hydra.is_none()).copied().unwrap_or_default();
         let values = variables.iter().map(|name| env::var_os(name).unwrap_or_default().into_vec());
@@ -46,9 +46,4 @@ impl Name {
             None => format!("job-{:08x}", self.key >> 32),
         }
     }
-}
-
-/// MPICH's launcher gives its ranks no name, but its proxy on each host is told where to call it.
-fn hydra_address(proxy: &Ancestor) -> Option<Vec<u8>> {
-    Some([proxy.option("--control-port")?, proxy.option("--pgid").unwrap_or_default()].join(&0))
 }

@@ -2,14 +2,15 @@
 
 mod counting;
 mod drain;
+mod rank;
 mod region;
 mod sampler;
 mod schedule;
 mod tally;
 
 pub use counting::{Counting, count, event_of, read, switches};
+pub use rank::Rank;
 
-use crate::Rank;
 use crate::clock::Clock;
 use crate::ledger::{Ledger, Root};
 use crate::message::{Ended, Message};
@@ -73,9 +74,7 @@ pub fn serve(
     let _ = rustix::thread::set_name(c"nonius-collect");
     let Assignment { command, metrics, root, arena, clock, mut counting, store, rank, front } =
         assignment;
-    if let Some(launcher) = rank.and_then(|rank| rank.launcher) {
-        use_cpus_of(launcher);
-    }
+    let last_words = rank.map(Rank::settle);
     if let Some(arena) = arena {
         arena.abandon_at_death();
     }
@@ -102,11 +101,17 @@ pub fn serve(
     let (writer, front) = (collector.writer.take(), collector.front.take());
     collector.with_profile(wall_ns, true, |profile| {
         let saved = writer.map_or(Ok(()), |mut writer| writer.rewrite(profile));
-        if front.is_some() || rank.is_some() {
-            let text = present(profile, saved);
-            if front.as_ref().is_none_or(|mut front| front.write_all(text.as_bytes()).is_err()) {
-                let _ = std::io::stderr().write_all(text.as_bytes());
+        match (front.as_ref(), last_words) {
+            (_, Some(last_words)) if ended.is_none_or(|ended| ended.reaped.status != 0) => {
+                last_words.say(&present(profile, saved));
             }
+            (Some(mut front), last_words) => {
+                let text = present(profile, saved);
+                if let (Err(_), Some(last_words)) = (front.write_all(text.as_bytes()), last_words) {
+                    last_words.say(&text);
+                }
+            }
+            (None, _) => {}
         }
     });
     if let Some(arena) = arena {
@@ -114,13 +119,6 @@ pub fn serve(
     }
     // The front is waiting, and freeing a large profile would only delay it.
     process::exit_now(0)
-}
-
-/// A rank that is bound to a core spins on it, so all work done there is taken from the job.
-fn use_cpus_of(pid: u32) {
-    use rustix::thread::{Pid, sched_getaffinity, sched_setaffinity};
-    let _ =
-        sched_getaffinity(Pid::from_raw(pid as i32)).and_then(|it| sched_setaffinity(None, &it));
 }
 
 pub fn raise_descriptor_limit() -> u64 {

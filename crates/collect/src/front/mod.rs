@@ -7,7 +7,7 @@ mod witness;
 
 use crate::Error;
 use crate::clock::{Clock, Source};
-use crate::collector::{self, Assignment, Counting};
+use crate::collector::{self, Assignment, Counting, Rank};
 use crate::message::Message;
 use crate::os::arena::Arena;
 use crate::os::signals::{self, Inbox, Inherited};
@@ -56,13 +56,6 @@ pub struct Job<'a> {
     pub warn: &'a dyn Fn(&str),
 }
 
-/// A rank's launcher may bind it to a core, and kill the front without warning.
-#[derive(Clone, Copy)]
-pub struct Rank {
-    /// The launcher's process on this host, whose CPUs the collector may use.
-    pub launcher: Option<u32>,
-}
-
 /// A command that has run.
 pub struct Finished {
     /// How it ended.
@@ -91,8 +84,8 @@ impl Status {
 }
 
 /// Runs `job` to its end. `present` is called in the collector's process, with the profile and the
-/// outcome of saving it. For a rank it is called even if the front was killed, and the collector
-/// then prints the text itself.
+/// outcome of saving it. For a rank it is called even if the front was killed, and if the
+/// program failed, the collector prints the text itself.
 ///
 /// This takes over the calling process, which must have one thread: it leaves all signals blocked,
 /// and closes what the process inherited except standard error.
