@@ -1,12 +1,13 @@
 //! The run directory, on a real file system.
 
-use nonius_profile::store::{self, Changes, Error, PartWriter, RunDir};
+use nonius_profile::store::{self, Changes, Error, JobId, PartWriter, RunDir};
 use nonius_profile::{
     Balance, Calls, File, FileKey, FileKind, Io, Mount, Operation, Process, Profile, Run, Site,
     SiteId, Socket, Text,
 };
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Barrier;
 use tempfile::{TempDir, tempdir};
 
 /// A job at its `step`th save: it has one more process and site, and all its files have grown.
@@ -316,4 +317,62 @@ fn what_is_not_a_readable_run_is_named() {
     assert!(matches!(RunDir::open(scratch.path()), Err(Error::Malformed { .. })));
     fs::write(&manifest, r#"{"format": 3, "more": []}"#).unwrap();
     assert!(matches!(RunDir::open(scratch.path()), Err(Error::Newer { format: 3, .. })));
+}
+
+fn ranks(size: u32) -> JobId {
+    JobId { key: Some(7), size: Some(size) }
+}
+
+#[test]
+fn of_ranks_that_start_and_end_at_once_exactly_one_is_last() {
+    for size in [2, 3, 5, 8, 13, 64] {
+        let scratch = tempdir().unwrap();
+        let (parent, start) = (&scratch.path().join("runs"), &Barrier::new(size as usize));
+        let live = move |rank| {
+            start.wait();
+            let run = RunDir::join_in(parent, "job", ranks(size), rank).unwrap();
+            run.writer("host").rewrite(&job(1, 0)).unwrap();
+            run.is_last_to_leave(size).unwrap().then(|| run.load().unwrap())
+        };
+        let last: Vec<_> = std::thread::scope(|scope| {
+            let all: Vec<_> = (0..size).map(|rank| scope.spawn(move || live(rank))).collect();
+            all.into_iter().filter_map(|rank| rank.join().unwrap()).collect()
+        });
+        let seen: Vec<_> = last.iter().map(|it| (it.run.complete, it.processes.len())).collect();
+        assert_eq!(seen, [(true, size as usize)]);
+        // The manifest and the logs: no mark or draft is left.
+        assert_eq!(fs::read_dir(parent.join("job")).unwrap().count(), 1 + size as usize);
+    }
+}
+
+#[test]
+fn a_job_is_partial_until_its_last_rank_and_ignores_the_hosts_clocks() {
+    let scratch = tempdir().unwrap();
+    for (rank, host, start_unix_ns) in [(2, "late", 9000), (0, "early", 100), (1, "early", 110)] {
+        let run = RunDir::join(scratch.path(), ranks(3), rank).unwrap();
+        let mut part = job(1, 0);
+        (part.run.start_unix_ns, part.run.wall_ns) = (start_unix_ns, 50);
+        part.processes[0].host = host.to_owned();
+        run.writer(host).rewrite(&part).unwrap();
+        assert_eq!(run.is_last_to_leave(3).unwrap(), rank == 1);
+        assert_eq!(run.load().unwrap().run.complete, rank == 1);
+    }
+    assert_eq!(RunDir::open(scratch.path()).unwrap().load().unwrap().run.wall_ns, 60);
+}
+
+#[test]
+fn a_rank_joins_no_other_run() {
+    let scratch = tempdir().unwrap();
+    let (shared, single) = (scratch.path().join("shared"), scratch.path().join("single"));
+    RunDir::join(&shared, ranks(3), 0).unwrap();
+    RunDir::create(&single).unwrap();
+    for outcome in [
+        RunDir::join(&shared, ranks(3), 0),
+        RunDir::join(&shared, ranks(4), 1),
+        RunDir::join(&shared, JobId { key: Some(8), ..ranks(3) }, 1),
+        RunDir::join(&single, ranks(3), 1),
+        RunDir::create(&shared),
+    ] {
+        assert!(matches!(outcome, Err(Error::Occupied { .. })), "{outcome:?}");
+    }
 }
