@@ -18,6 +18,7 @@ Environment:
 ///
 /// Each process gets files named after BASE, which is COMMAND.papiex.HOST.PID.INSTANCE. Exact counts
 /// go to BASE.txt, or to BASE/thread_N.txt if it has threads, and the report to BASE.report.txt.
+/// The ranks of an MPI job share the BASE of rank 0, with BASE/task_R.txt for each.
 /// What was not measured is left out, and the notes in each file say why.
 ///
 /// Ends as the command did, also if a signal ended it. Otherwise the exit status is 127 if the
@@ -57,7 +58,7 @@ pub struct Args {
     /// Put PREFIX before each name
     #[arg(short, group = "place")]
     pub prefix: Option<OsString>,
-    /// Use FILE as BASE, with .1, .2 and so on if it is taken
+    /// Use FILE as BASE, with .1, .2 and so on if it is taken. An MPI job ignores it
     #[arg(short = 'o', value_name = "FILE", group = "place")]
     pub file: Option<OsString>,
     /// With --classic, write no files
@@ -94,6 +95,12 @@ pub struct Args {
     /// Leave out the time in I/O
     #[arg(long)]
     pub no_io_prof: bool,
+    /// Leave out the time in MPI
+    #[arg(long)]
+    pub no_mpi_prof: bool,
+    /// Write no summary over the ranks of an MPI job
+    #[arg(long, visible_alias = "no-gather")]
+    pub no_mpi_gather: bool,
     /// Do not time waits for locks, barriers and semaphores
     #[arg(long)]
     pub no_threadsync_prof: bool,
@@ -132,12 +139,6 @@ pub struct Args {
     /// Accepted; -a always takes presets
     #[arg(long)]
     pub use_papi_presets: bool,
-    /// Accepted; MPI is not timed
-    #[arg(long)]
-    pub no_mpi_prof: bool,
-    /// Accepted; each rank writes its own files
-    #[arg(long, visible_alias = "no-gather")]
-    pub no_mpi_gather: bool,
     /// Ignored: use nonius report --metric
     #[arg(short = 'E', long, value_name = "FILE")]
     pub spec: Option<PathBuf>,

@@ -1,7 +1,7 @@
 //! Which events papiex counts.
 
 use super::args::Args;
-use super::complain;
+use super::{complain, warn};
 use nonius_counters::{Component, Event, EventSet, Machine, Source, parse_list};
 use nonius_report::papiex::Counted;
 
@@ -45,7 +45,7 @@ impl<'a> Choice<'a> {
             let presets = USEFUL_PRESETS.split(' ').map(|name| format!("PAPI_{name}"));
             let missing: Vec<_> = presets.filter(|name| !choice.offer(name)).collect();
             if !missing.is_empty() {
-                complain(format!("-a skips what cannot be counted here: {}", missing.join(" ")));
+                warn(format!("-a skips what cannot be counted here: {}", missing.join(" ")));
             }
         } else if named.is_empty() {
             for alternatives in DEFAULTS {
@@ -77,7 +77,7 @@ impl<'a> Choice<'a> {
                 self.args.skip_unavailable_events || self.args.no_compat_check,
                 "cannot count {name}: {reason}\nTo run without it, add --skip-unavailable-events."
             );
-            complain(format!("skipping {name}: {reason}"));
+            warn(format!("skipping {name}: {reason}"));
         }
         Ok(self.accepted)
     }

@@ -3,24 +3,30 @@
 mod args;
 mod environment;
 mod events;
+mod gathering;
 mod output;
 
 pub use args::Args;
 pub use environment::LIBRARY_DIRECTORY;
 
+use crate::rank::Rank;
 use crate::{papi_utilities, probe_file};
 use events::Choice;
+use gathering::Gathering;
 use nonius_collect::{Finished, Job};
 use nonius_counters::{Machine, Plan};
 use nonius_papi::tools;
 use nonius_profile::Profile;
-use nonius_report::papiex::{Counted, Layout, Settings, Shows};
+use nonius_report::papiex::{Counted, Layout, Settings, Shows, Writer};
 use output::Output;
 use std::env;
 use std::ffi::CStr;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::LazyLock;
+
+static RANK: LazyLock<Option<Rank>> = LazyLock::new(Rank::of_this_process);
 
 /// Runs papiex and returns its exit status, if the binary was started as that.
 pub fn execute_if_named() -> Option<u8> {
@@ -41,7 +47,7 @@ pub fn execute_if_named() -> Option<u8> {
 }
 
 fn execute(args: &Args) -> anyhow::Result<u8> {
-    args.warnings().for_each(complain);
+    args.warnings().for_each(warn);
     if args.list {
         papi_utilities::print(&["papi_avail"])?;
         papi_utilities::print(&["papi_native_avail"])?;
@@ -53,7 +59,7 @@ fn execute(args: &Args) -> anyhow::Result<u8> {
         environment::print_settings(args)?;
     } else {
         let machine = Machine::local();
-        machine.file_problems().into_iter().for_each(complain);
+        machine.file_problems().into_iter().for_each(warn);
         let choice = Choice::make(args, &machine)?;
         if args.test {
             return Ok((!choice.print_test()).into());
@@ -66,9 +72,9 @@ fn execute(args: &Args) -> anyhow::Result<u8> {
 fn measure(args: &Args, settings: Settings, machine: Machine) -> anyhow::Result<u8> {
     let keys: Vec<_> = settings.events.iter().map(|event| event.key.clone()).collect();
     let plan = Plan::on(machine, &keys)?;
-    let output = Output::prepare(args, settings.layout)?;
+    let mut output = Output::prepare(args, settings.layout)?;
     let probe = probe_file::locate()
-        .inspect_err(|error| complain(format!("threads will not be measured: {error:#}")))
+        .inspect_err(|error| warn(format!("threads will not be measured: {error:#}")))
         .ok();
     if args.debug > 0 {
         complain(format!("options {}; counting [{}]", settings.options, keys.join(" ")));
@@ -77,24 +83,32 @@ fn measure(args: &Args, settings: Settings, machine: Machine) -> anyhow::Result<
         // SAFETY: the process has one thread.
         unsafe { env::set_var("LD_LIBRARY_PATH", path) };
     }
+    let command = environment::command(args);
+    let gathering = RANK.as_ref().and_then(|rank| Gathering::join(rank, &output, &command[0]));
     let job = Job {
-        command: &environment::command(args),
+        command: &command,
         probe: probe.as_deref(),
         plan,
         functions: args.gnu,
         footprints: args.memory || args.rusage,
         sync_time: !args.no_threadsync_prof,
         metrics: &[],
-        store: None,
-        rank: None,
-        warn: &|warning| complain(warning),
+        store: gathering.as_ref().map(|gathering| &gathering.store),
+        rank: RANK.as_ref().map(Rank::for_collector),
+        warn: &|warning| warn(warning),
     };
-    match nonius_collect::run(job, |profile: &Profile, _| output.write(profile, &settings)) {
+    let present = |profile: &Profile, saved| match &gathering {
+        Some(gathering) => gathering.finish(profile, saved, &mut output, &settings),
+        None => output.write(Writer::new(profile, &settings).bundles()),
+    };
+    match nonius_collect::run(job, present) {
         Ok(Finished { status, text }) => {
             match text {
                 Some(text) => {
                     let _ = io::stderr().write_all(text.as_bytes());
-                    environment::run_closing_command();
+                    if gathering.is_none() {
+                        environment::run_closing_command();
+                    }
                 }
                 None => complain("the collector was killed, so files are missing"),
             }
@@ -150,11 +164,18 @@ fn date(unix_seconds: u64) -> String {
     CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().trim_end().into()
 }
 
+/// For what every rank of a job would say alike.
+fn warn(message: impl Display) {
+    if RANK.as_ref().is_none_or(Rank::is_first) {
+        complain(message);
+    }
+}
+
 fn complain(message: impl Display) {
     say(format!("papiex: {message}"));
 }
 
 fn say(line: String) {
     // There is nowhere else to say it if standard error is closed.
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = io::stderr().write_all((line + "\n").as_bytes());
 }

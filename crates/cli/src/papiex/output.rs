@@ -2,11 +2,11 @@
 
 use super::args::Args;
 use anyhow::Context;
-use nonius_profile::{Process, Profile};
-use nonius_report::papiex::{Document, Layout, Settings, Writer};
+use nonius_profile::Process;
+use nonius_report::papiex::{Bundle, Document, Layout};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -20,20 +20,26 @@ pub struct Output<'a> {
     writes: bool,
     /// The first number that `-o` has not tried.
     next_number: u64,
+    /// A file could not be written.
+    pub has_failed: bool,
 }
 
 impl<'a> Output<'a> {
     /// Fails now, and not after the run, if there is no place for the files.
     pub fn prepare(args: &'a Args, layout: Layout) -> anyhow::Result<Self> {
-        let output =
-            Self { args, writes: !args.no_files || layout != Layout::Classic, next_number: 0 };
+        let output = Self {
+            args,
+            writes: !args.no_files || layout != Layout::Classic,
+            next_number: 0,
+            has_failed: false,
+        };
         if let Some(directory) = args.directory.as_ref().filter(|it| !it.is_dir()) {
             // The ranks of a job all try this at once.
             fs::create_dir(directory)
                 .or_else(|error| if directory.is_dir() { Ok(()) } else { Err(error) })
                 .with_context(|| format!("cannot create {} for -f", directory.display()))?;
         }
-        let sample = output.base(&Process::default(), 1);
+        let sample = output.base(args.file.as_ref(), &Process::default(), 1);
         let parent = Path::new(&sample).parent().filter(|it| !it.as_os_str().is_empty());
         let parent = parent.unwrap_or(Path::new("."));
         if output.writes
@@ -44,45 +50,62 @@ impl<'a> Output<'a> {
         Ok(output)
     }
 
-    /// Writes the files of every process, and returns the text for standard error.
-    pub fn write(mut self, profile: &Profile, settings: &Settings) -> String {
-        let writer = Writer::new(profile, settings);
+    /// Writes the files, and returns the text for standard error.
+    pub fn write<'p>(&mut self, bundles: impl Iterator<Item = Bundle<'p>>) -> String {
         let mut text = String::new();
-        for process in &profile.processes {
-            let documents = writer.documents(process);
-            let shown = documents.iter().filter(|it| it.is_shown && !self.args.write_only);
+        for bundle in bundles {
+            let shown = bundle.documents.iter().filter(|it| it.is_shown && !self.args.write_only);
             text.extend(shown.map(|document| document.text.as_str()));
-            match self.writes.then(|| self.save(process, &documents)) {
+            match self.writes.then(|| self.save(&bundle)) {
+                Some(Ok(base)) if self.args.file.is_some() && is_job(&bundle) => {
+                    text += &format!("papiex: MPI jobs ignore -o; wrote {}\n", base.display());
+                }
                 Some(Ok(base)) if self.args.debug > 0 => {
                     text += &format!("papiex: wrote {}\n", base.display());
                 }
-                Some(Err(error)) => text += &format!("papiex: {error:#}\n"),
+                Some(Err(error)) => {
+                    text += &format!("papiex: {error:#}\n");
+                    self.has_failed = true;
+                }
                 _ => {}
             }
         }
         text
     }
 
-    fn base(&self, process: &Process, number: u64) -> OsString {
-        match &self.args.file {
+    /// Writes only the files of tasks, in a `directory` that stands in for the job's base name.
+    pub fn draft(&self, directory: &Path, bundle: &Bundle) -> anyhow::Result<()> {
+        let mut tasks = bundle.documents.iter().filter(|it| self.writes && is_of_task(it));
+        tasks.try_for_each(|it| write_file(&joined(directory.as_os_str(), &it.suffix), &it.text))
+    }
+
+    /// `name`, with the prefix or in the directory that was asked for.
+    pub fn placed(&self, name: &OsStr) -> OsString {
+        let mut path = self.args.prefix.clone().unwrap_or_default();
+        path.push(name);
+        self.args.directory.as_ref().map_or(path.clone(), |it| it.join(path).into())
+    }
+
+    fn base(&self, file: Option<&OsString>, process: &Process, number: u64) -> OsString {
+        match file {
             Some(file) if number == 0 => return file.clone(),
             Some(file) => return joined(file, &format!(".{number}")).into(),
             None => {}
         }
         let program = process.argv.first().map_or(&b"unknown"[..], |word| word.as_bytes());
         let program = program.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        let program = OsStr::from_bytes(&program[..program.len().min(LONGEST_PROGRAM_NAME)]);
         let host = process.host.split('.').next().unwrap_or_default();
-        let mut name = self.args.prefix.clone().unwrap_or_default();
-        name.push(OsStr::from_bytes(&program[..program.len().min(LONGEST_PROGRAM_NAME)]));
-        name.push(format!(".papiex.{host}.{}.{number}", process.pid));
-        self.args.directory.as_ref().map_or(name.clone(), |it| it.join(name).into())
+        self.placed(joined(program, &format!(".papiex.{host}.{}.{number}", process.pid)).as_ref())
     }
 
-    fn save(&mut self, process: &Process, documents: &[Document]) -> anyhow::Result<OsString> {
+    fn save(&mut self, bundle: &Bundle) -> anyhow::Result<OsString> {
+        let Bundle { process, documents } = bundle;
         let is_threaded = documents.iter().any(|document| document.suffix.starts_with('/'));
-        let mut number = if self.args.file.is_some() { self.next_number } else { 1 };
+        let file = self.args.file.as_ref().filter(|_| !is_job(bundle));
+        let mut number = if file.is_some() { self.next_number } else { 1 };
         let base = loop {
-            let base = self.base(process, number);
+            let base = self.base(file, process, number);
             number += 1;
             match claim(&base, is_threaded) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
@@ -91,17 +114,36 @@ impl<'a> Output<'a> {
                 }
             }
         };
-        self.next_number = number;
-        let table = std::env::var_os("PAPIEX_CSV_OUTFILE").filter(|_| process.root);
+        if file.is_some() {
+            self.next_number = number;
+        }
+        let table =
+            std::env::var_os("PAPIEX_CSV_OUTFILE").filter(|_| process.root || is_job(bundle));
         for Document { suffix, text, .. } in documents {
             let named = table.as_ref().filter(|_| suffix == ".csv");
-            let path = named.map_or_else(|| joined(&base, suffix), PathBuf::from);
-            File::create(&path)
-                .and_then(|mut file| file.write_all(text.as_bytes()))
-                .with_context(|| unwritten(path.as_os_str()))?;
+            write_file(&named.map_or_else(|| joined(&base, suffix), PathBuf::from), text)?;
         }
         Ok(base)
     }
+}
+
+fn is_of_task(document: &Document) -> bool {
+    document.suffix.starts_with("/task_")
+}
+
+fn is_job(bundle: &Bundle) -> bool {
+    bundle.documents.iter().any(is_of_task)
+}
+
+/// A task with threads has a directory of its own.
+fn write_file(path: &Path, text: &str) -> anyhow::Result<()> {
+    let written = match (fs::write(path, text), path.parent()) {
+        (Err(cause), Some(parent)) if cause.kind() == ErrorKind::NotFound => {
+            fs::create_dir(parent).and_then(|()| fs::write(path, text))
+        }
+        (outcome, _) => outcome,
+    };
+    written.with_context(|| unwritten(path.as_os_str()))
 }
 
 /// Creates the first file exclusively, since another papiex may want the same name.

@@ -25,6 +25,7 @@ mod high_level;
 mod marks;
 mod packaging;
 mod papiex_command;
+mod papiex_jobs;
 mod real_papi;
 mod support;
 mod system;

@@ -19,14 +19,14 @@ fn papiex(job: &Job, words: &str) -> Finished {
     papiex_with(job, &[], words)
 }
 
-fn files(job: &Job) -> Vec<String> {
+pub fn files(job: &Job) -> Vec<String> {
     let found = job.bare(&["find", ".", "-type", "f", "-printf", "%P\n"]).stdout;
     let mut names: Vec<_> = found.lines().map(str::to_owned).collect();
     names.sort();
     names
 }
 
-fn read(job: &Job, name: &str) -> String {
+pub fn read(job: &Job, name: &str) -> String {
     fs::read_to_string(job.path(&format!("work/{name}"))).unwrap()
 }
 
@@ -36,12 +36,12 @@ fn raw(job: &Job, words: &str) -> String {
     read(job, "out.txt")
 }
 
-fn count(raw: &str, name: &str) -> Option<u64> {
+pub fn count(raw: &str, name: &str) -> Option<u64> {
     let line = raw.lines().find(|line| line.get(16..) == Some(&format!(" {name}")))?;
     line[..16].trim_end().parse().ok()
 }
 
-fn heading<'a>(text: &'a str, name: &str) -> &'a str {
+pub fn heading<'a>(text: &'a str, name: &str) -> &'a str {
     let value = text.lines().find_map(|line| line.strip_prefix(&format!("{name:<30}: ")));
     value.unwrap_or_else(|| panic!("no {name} in:\n{text}"))
 }

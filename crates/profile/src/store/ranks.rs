@@ -76,6 +76,12 @@ impl RunDir {
         self.seat.is_some_and(|seat| seat.is_founder) && !self.part_of(0).exists()
     }
 
+    /// Whether fewer than `size` ranks have joined it. Only the one that made the directory looks.
+    pub fn lacks_ranks(&self, size: u32) -> bool {
+        self.seat.is_some_and(|seat| seat.is_founder)
+            && self.parts().is_ok_and(|parts| parts.len() < size as usize)
+    }
+
     /// Says, once, that this rank has saved all it will. Of `size` ranks, exactly one gets `true`:
     /// the last, however close they are.
     ///
