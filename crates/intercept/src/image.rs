@@ -17,6 +17,12 @@ pub struct Image {
 
 impl Image {
     /// # Safety
+    /// They must be those of a loaded file.
+    pub unsafe fn new(base: usize, headers: &'static [Elf64_Phdr]) -> Self {
+        Self { base, headers }
+    }
+
+    /// # Safety
     /// A loaded file's ELF header must lie at `start`.
     pub unsafe fn at(start: usize) -> Self {
         // SAFETY: the caller's promise; the program headers follow in the same mapping.
@@ -65,7 +71,7 @@ impl Image {
         found
     }
 
-    pub fn holds(self, address: usize) -> bool {
+    pub(crate) fn holds(self, address: usize) -> bool {
         self.segment(libc::PT_LOAD, address).is_some()
     }
 
@@ -83,7 +89,7 @@ impl Image {
         self.header(kind, address).map(|header| self.range(header))
     }
 
-    pub fn dynamic_section(self) -> Option<usize> {
+    pub(crate) fn dynamic_section(self) -> Option<usize> {
         Some(self.range(self.headers.iter().find(|it| it.p_type == libc::PT_DYNAMIC)?).start)
     }
 

@@ -22,6 +22,7 @@ pub mod symbols;
 mod table;
 pub mod variadic;
 
+pub use image::Image;
 pub use nonius_wire::Operation;
 pub use observer::{Address, Done, Items, Moved, Observer, Request, Subject};
 pub use outcome::Outcome;

@@ -15,6 +15,7 @@ const DT_HASH: i64 = 4;
 pub(crate) const DT_STRTAB: i64 = 5;
 pub(crate) const DT_SYMTAB: i64 = 6;
 const DT_STRSZ: i64 = 10;
+const DT_SONAME: i64 = 14;
 const DT_GNU_HASH: i64 = 0x6fff_fef5;
 const DT_VERSYM: i64 = 0x6fff_fff0;
 /// Marks a symbol version that is not the default.
@@ -120,6 +121,35 @@ impl Object {
         self.base
     }
 
+    /// The object that was loaded after it.
+    pub fn next(&self) -> Option<&'static Self> {
+        self.next
+    }
+
+    /// An address in it.
+    pub fn dynamic_section(&self) -> usize {
+        self.dynamic as usize
+    }
+
+    /// The name that others link to it by.
+    pub fn soname(&self) -> Option<&[u8]> {
+        self.names().get(self.value(DT_SONAME)?..)?.split(|&byte| byte == 0).next()
+    }
+
+    /// The length of its table of symbols, which only the hash tables tell.
+    pub(crate) fn symbol_count(&self) -> Option<usize> {
+        // SAFETY: the loader has already relied on these tables, and each index comes from them.
+        unsafe {
+            let Some(hashes) = self.table::<u32>(DT_GNU_HASH) else {
+                return Some(*self.table::<u32>(DT_HASH)?.add(1) as usize);
+            };
+            let (buckets, chains, first_hashed) = gnu_hash_parts(hashes);
+            let last_chain = buckets.iter().max()?.checked_sub(first_hashed)? as usize;
+            let last = (last_chain..usize::MAX).find(|&link| *chains.add(link) & 1 == 1)?;
+            Some(first_hashed as usize + last + 1)
+        }
+    }
+
     /// Whether it is the main program.
     pub fn is_program(&self) -> bool {
         all_objects().next().is_some_and(|first| core::ptr::eq(first, self))
@@ -176,16 +206,13 @@ impl Object {
                 (same && usable && (may_be_hidden || !hidden)).then_some(symbols.add(index))
             };
             let Some(hashes) = self.table::<u32>(DT_GNU_HASH) else {
-                let count = *self.table::<u32>(DT_HASH)?.add(1);
-                return (0..count as usize).find_map(definition);
+                return (0..self.symbol_count()?).find_map(definition);
             };
-            let [bucket_count, first_hashed, bloom_words, _] = hashes.cast::<[u32; 4]>().read();
-            let buckets = hashes.add(4 + 2 * bloom_words as usize);
-            let chains = buckets.add(bucket_count as usize);
+            let (buckets, chains, first_hashed) = gnu_hash_parts(hashes);
             let hash = name
                 .iter()
                 .fold(5381u32, |hash, &byte| hash.wrapping_mul(33).wrapping_add(byte.into()));
-            let mut index = *buckets.add(hash.checked_rem(bucket_count)? as usize);
+            let mut index = *buckets.get(hash.checked_rem(buckets.len() as u32)? as usize)?;
             loop {
                 let listed = *chains.add(index.checked_sub(first_hashed)? as usize);
                 if listed | 1 == hash | 1
@@ -199,6 +226,19 @@ impl Object {
                 index += 1;
             }
         }
+    }
+}
+
+/// The buckets, the chains, and the index of the first symbol in those.
+///
+/// # Safety
+/// `table` must be a loaded object's GNU hash table.
+unsafe fn gnu_hash_parts<'a>(table: *const u32) -> (&'a [u32], *const u32, u32) {
+    // SAFETY: the caller's promise, and the table's layout.
+    unsafe {
+        let [bucket_count, first_hashed, bloom_words, _] = table.cast::<[u32; 4]>().read();
+        let (buckets, count) = (table.add(4 + 2 * bloom_words as usize), bucket_count as usize);
+        (core::slice::from_raw_parts(buckets, count), buckets.add(count), first_hashed)
     }
 }
 

@@ -71,6 +71,14 @@ pub enum Effect {
     FreeDatatype,
 }
 
+impl Effect {
+    /// Whether it frees a communicator, a window or a datatype.
+    #[inline]
+    pub fn frees(self) -> bool {
+        matches!(self, Self::FreeCommunicator | Self::FreeWindow | Self::FreeDatatype)
+    }
+}
+
 /// A collective that moves data. The forms that end in `V` and `W` take arrays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -254,6 +262,14 @@ impl Function {
                 start.eq_ignore_ascii_case(stem) && end.eq_ignore_ascii_case(suffix)
             })
         })
+    }
+
+    /// Whether a binding or a tool may call `other` to do this one's work.
+    #[inline]
+    pub fn is_served_by(&self, other: &Self) -> bool {
+        let plain_number = |it: &Self| it.number.wrapping_sub(it.is_large.into());
+        plain_number(self) == plain_number(other)
+            || matches!((self.effect, other.effect), (Effect::Init, Effect::Init))
     }
 
     /// Whether it only waits: a barrier, or one of the four waits for requests.

@@ -39,6 +39,11 @@ impl Strings {
             matches.then(|| CStr::from_ptr(entry.add(variable.len())).to_bytes())
         })
     }
+
+    /// The value of the variable called `name`.
+    pub fn value<'a>(self, name: &str) -> Option<&'a [u8]> {
+        self.values(name.as_bytes()).find_map(|rest| rest.strip_prefix(b"="))
+    }
 }
 
 /// The program's environment at this moment.

@@ -13,7 +13,8 @@ use nonius_intercept::symbols;
 use nonius_kernel::executable::{self, Program, SCRATCH_BYTES};
 use nonius_kernel::injection::{Injection, PRELOAD_VARIABLE};
 use nonius_kernel::{Descriptor, TextBuffer, getpid, may_access, rusage, shm, signals};
-use nonius_wire::record::{Exec, ExecFailed, Spawn, Spawned};
+use nonius_mpi::Placement;
+use nonius_wire::record::{Exec, ExecFailed, Placed, Spawn, Spawned};
 use nonius_wire::{HANDOFF_VARIABLE, Handoff, Verdict};
 
 const INLINE_WORDS: usize = 192;
@@ -179,6 +180,10 @@ unsafe fn prepare(
         }
     }
     state.log.write_arguments(handoff.process, arguments.with_zeros(), &mut state.scratch);
+    if let Some(Placement { launcher, rank, size }) = Placement::find(|name| given.value(name)) {
+        let size = size.map(u64::from);
+        state.log.write(&Placed { process: handoff.process, launcher, rank, size });
+    }
     if let Some(child) = child.filter(|_| mode == Mode::Exec) {
         state.log.write(&Spawned { child, pid: getpid() });
     }

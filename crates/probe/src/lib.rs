@@ -24,6 +24,7 @@ mod gate;
 mod launch;
 mod log;
 mod memory;
+mod mpi;
 mod pool;
 mod process;
 mod regions;

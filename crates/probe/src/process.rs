@@ -152,6 +152,8 @@ unsafe fn start(handoff: &Handoff, arguments: Strings) -> Option<()> {
     thread::watch_for_end(1);
     LOCAL.announced.store(true, Relaxed);
     RUNNING.store(true, Relaxed);
+    // SAFETY: the caller's promise.
+    unsafe { crate::mpi::start() };
     Some(())
 }
 

@@ -37,6 +37,7 @@ pub struct Thread {
     pub regions: Regions,
     pub slots: FdTable<Slot>,
     pub appio: appio::Account,
+    pub mpi: crate::mpi::Account,
     pub sync: crate::sync::Account,
     /// Bytes that the probe has read and not yet declared.
     pub own_reads: Cell<u64>,
@@ -103,6 +104,7 @@ impl Thread {
     pub fn bind(&'static self, membership: Membership, introduce: impl FnOnce(&mut State)) -> u64 {
         self.slots.entries().for_each(|(_, slot)| slot.abandon());
         self.appio.abandon();
+        self.mpi.end(false);
         self.regions.abandon();
         self.workspace.reclaim();
         self.own_reads.set(0);
@@ -176,6 +178,7 @@ impl Thread {
         self.slots.entries().for_each(|(_, slot)| slot.retire());
         self.appio.retire();
         self.sync.retire();
+        self.mpi.end(true);
         self.regions.retire();
         // SAFETY: the state's thread is gone, and the caller took it off the list.
         unsafe { &mut *self.state.get() }.log.close();

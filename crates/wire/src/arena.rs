@@ -81,6 +81,10 @@ pub struct Header {
     pub calibrated: AtomicU32,
     /// Calls that marked a region and could not be measured.
     pub lost_regions: AtomicU64,
+    /// MPI calls, requests and communicators that could not be measured.
+    pub lost_mpi: AtomicU64,
+    /// MPI receives that gave no status.
+    pub unsized_mpi: AtomicU64,
     /// How many times a call has been added to `user_code`.
     pub verdicts: AtomicU32,
     /// The flags of [`extra`](crate::extra).

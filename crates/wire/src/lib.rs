@@ -15,6 +15,7 @@ mod block;
 pub mod extra;
 mod handoff;
 pub mod hash;
+pub mod mpi;
 mod operation;
 pub mod record;
 pub mod region;

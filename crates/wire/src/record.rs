@@ -3,6 +3,7 @@
 //! Processes, images and threads go by serial numbers, unique in a run, because the kernel reuses
 //! its ids. An image is a process between its creation or one `exec` and the next.
 
+use crate::mpi::{self, Interface};
 use crate::region::{Fault, Mark};
 use crate::words::{word_enums, word_structs};
 use crate::{KernelIo, Maybe, Name, Operation, Usage, Verdict, Words, tally};
@@ -283,10 +284,73 @@ records! {
 
     /// One word follows: the ticks that the thread has spent in locks, barriers and semaphores.
     41 SyncTally {}
+
+    /// The environment of an [`Exec`] or [`Spawn`] names a rank.
+    50 Placed {
+        /// The serial of the process that gets it.
+        process: u64,
+        /// The launcher's number.
+        launcher: u32,
+        /// The rank.
+        rank: u32,
+        /// How many there are.
+        size: Maybe,
+    }
+
+    /// The process has an MPI library.
+    51 MpiLibrary {
+        /// How it is called.
+        interface: Interface,
+        /// The id of its [`Module`].
+        module: u64,
+    }
+
+    /// MPI has started.
+    52 MpiWorld {
+        /// The process's rank.
+        rank: u32,
+        /// How many there are.
+        size: u32,
+        /// It has a parent.
+        is_spawned: bool,
+    }
+
+    /// MPI is about to end.
+    53 MpiEnd {}
+
+    /// The calls of one MPI function from one place. Their [words](mpi) follow.
+    54 MpiSite {
+        /// Its number in the thread, from 1.
+        id: u32,
+        /// The function's number.
+        function: u32,
+        /// The id of the place's [`Module`].
+        module: u64,
+        /// The place's offset in that.
+        offset: u64,
+        /// Its words have a histogram.
+        has_sizes: bool,
+    }
+
+    /// The thread's traffic with one rank. Its [words](mpi) follow.
+    55 MpiPeer {
+        /// That rank.
+        rank: u32,
+    }
+
+    /// The [words](mpi) that say which MPI call the thread is in follow.
+    56 MpiThread {}
 }
 
 /// The most frames of a stack that are recorded.
 pub const MAX_FRAMES: usize = 48;
+
+impl MpiSite {
+    /// How many words follow it.
+    pub fn words(&self) -> usize {
+        if self.has_sizes { mpi::SITE_WORDS } else { tally::BASIC_WORDS }
+    }
+}
 
 impl Calls {
     /// The size of its tally.

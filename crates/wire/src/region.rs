@@ -20,8 +20,10 @@ pub const FAILED_CALLS: usize = 6;
 /// A basic [tally](crate::tally) each for reads, writes, metadata and waits. A region's holds only
 /// the calls made while it was the innermost; a caliper's holds all.
 pub const IO: usize = 7;
+/// Likewise one for MPI calls, then the part of their time in which they only wait.
+pub const MPI: usize = IO + 12;
 /// The words before the counts. Those are the thread's counters, then its context switches.
-pub const FIXED_WORDS: usize = IO + 12;
+pub const FIXED_WORDS: usize = MPI + 4;
 
 /// The highest point of a caliper.
 pub const LAST_POINT: u32 = 32;

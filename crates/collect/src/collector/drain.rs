@@ -1,5 +1,6 @@
 //! Reading the shared memory, which the program may have written anything over.
 
+use super::mpi::WatchedMpi;
 use super::region::WatchedRegion;
 use super::tally::Watched;
 use crate::clock::Calibration;
@@ -26,6 +27,7 @@ struct Reader {
     position: usize,
     tallies: Vec<Watched>,
     regions: Vec<WatchedRegion>,
+    mpi: WatchedMpi,
     /// Where the thread's appio tally lies, if it is in this block.
     appio: Option<usize>,
     /// Likewise, its time in locks.
@@ -111,13 +113,15 @@ impl<'a> Drain<'a> {
         }
     }
 
-    pub fn gaps(&self) -> [(Gap, u64); 4] {
+    pub fn gaps(&self) -> [(Gap, u64); 6] {
         let header = self.arena.header();
         let is_header_damaged = header.secret.load(Relaxed) != self.arena.secret;
         [
             (Gap::MemoryFull, header.dropped_records.load(Relaxed)),
             (Gap::CountersLost, header.lost_counters.load(Relaxed).min(u64::MAX / 2)),
             (Gap::RegionsLost, header.lost_regions.load(Relaxed)),
+            (Gap::MpiLost, header.lost_mpi.load(Relaxed)),
+            (Gap::MpiUnsized, header.unsized_mpi.load(Relaxed)),
             (Gap::Damaged, self.damaged + u64::from(is_header_damaged)),
         ]
     }
@@ -143,6 +147,9 @@ impl Reader {
                 Record::Region(region) => {
                     self.regions.push(WatchedRegion::new(self.position, region, &entry));
                 }
+                Record::MpiSite(site) => self.mpi.sites.push((self.position, site)),
+                Record::MpiPeer(peer) => self.mpi.peers.push((self.position, peer)),
+                Record::MpiThread(_) => self.mpi.thread = Some(self.position),
                 Record::AppioTally(_) => self.appio = Some(self.position),
                 Record::SyncTally(_) => self.sync = Some(self.position),
                 Record::Module(module) => {
@@ -164,6 +171,7 @@ impl Reader {
     fn locate(&mut self, ledger: &mut Ledger, header: &Header) -> bool {
         let new = &mut self.tallies[self.located..];
         let are_known = new.iter().all(|tally| tally.has_known_modules(ledger))
+            && self.mpi.has_known_modules(ledger)
             && self.regions.iter().all(|region| region.has_known_module(ledger));
         self.is_waiting = !self.is_waiting && !are_known;
         if !self.is_waiting {
@@ -177,6 +185,7 @@ impl Reader {
         self.appio.inspect(|&at| ledger.read_appio(block, at));
         self.sync.inspect(|&at| ledger.read_sync(block, at, now));
         self.regions.iter().for_each(|region| region.read(block, ledger, now));
+        self.mpi.read(block, ledger, now);
         // A file's open, reads and close lie together, and its row is found once for them all.
         for alike in self.tallies.chunk_by_mut(|first, second| first.subject == second.subject) {
             let grown = alike.iter_mut().filter_map(|watched| {

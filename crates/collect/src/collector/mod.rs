@@ -2,6 +2,7 @@
 
 mod counting;
 mod drain;
+mod mpi;
 mod rank;
 mod region;
 mod sampler;

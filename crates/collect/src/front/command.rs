@@ -94,6 +94,7 @@ impl Command {
             verdict: self.verdict,
             launcher_rss_bytes: Task::OwnProcess.peak_rss_bytes(&mut [0; 4096]),
             arguments,
+            placement: nonius_mpi::Placement::find(|name| std::env::var(name).ok()),
         }
     }
 }

@@ -122,14 +122,16 @@ impl Ledger {
         let (max_rss_bytes, is_peak_final) = row.max_rss_bytes(&unseen);
         let arguments = row.launch.as_ref().map_or(&*row.arguments, |launch| &launch.arguments);
         let arguments = arguments.split_inclusive(|&byte| byte == 0);
+        let mpi = self.process_mpi(row);
+        let world = mpi.as_ref().and_then(|mpi| mpi.world);
         Process {
             id: index as u64,
             pid: row.identity.pid,
             ppid: row.identity.ppid,
             host: self.host.clone(),
-            rank: None,
-            placement: None,
-            mpi: None,
+            rank: world.map(|world| world.rank).or(row.placement().map(|placed| placed.rank)),
+            placement: row.placement().cloned(),
+            mpi,
             root: index == ROOT,
             argv: arguments
                 .map(|argument| argument.strip_suffix(&[0]).unwrap_or(argument).into())
@@ -260,7 +262,7 @@ impl Ledger {
             usage,
             totals_only: false,
             sync_ns: self.sync_ns(row, thread),
-            mpi: None,
+            mpi: self.thread_mpi(row, thread, end_ns),
             regions: self.regions.of(thread, end_ns, counts),
         }
     }

@@ -8,6 +8,7 @@ mod appio;
 mod books;
 mod extras;
 mod files;
+mod mpi;
 mod records;
 mod regions;
 mod row;
@@ -44,6 +45,7 @@ pub struct Root {
     pub launcher_rss_bytes: Maybe,
     /// Each ends with a zero.
     pub arguments: Vec<u8>,
+    pub placement: Option<nonius_mpi::Placement>,
 }
 
 /// What a tally has gained.
@@ -74,6 +76,8 @@ pub struct Ledger {
     sync_ns: HashMap<u64, u64>,
     /// Serials of threads whose counters can be closed.
     ended_threads: Vec<u64>,
+    /// By thread serial.
+    pub mpi: HashMap<u64, mpi::Tallies>,
     pub files: Files,
     pub sites: Sites,
     pub regions: regions::Regions,
@@ -95,6 +99,7 @@ impl Ledger {
             appio: appio::Tallies::default(),
             sync_ns: HashMap::new(),
             ended_threads: Vec::new(),
+            mpi: HashMap::new(),
             files: Files::default(),
             sites: Sites::default(),
             regions: regions::Regions::default(),
@@ -108,7 +113,9 @@ impl Ledger {
             launcher_rss_bytes: root.launcher_rss_bytes,
             at_ns: 0,
             thread: None,
+            placement: None,
         });
+        ledger.rows[ROOT].placement = root.placement.and_then(mpi::placement);
         ledger
     }
 
@@ -184,6 +191,7 @@ impl Ledger {
         self.rows.push(Row::new(identity, start_ns));
         if let Some(parent) = parent {
             self.rows[parent].children.push(row);
+            self.rows[row].placement = self.rows[parent].placement().cloned();
         }
         self.claim_pid(row, identity.namespace, identity.pid);
         self.live.insert(row);

@@ -33,6 +33,7 @@ impl Ledger {
             launcher_rss_bytes,
             at_ns,
             thread,
+            placement: None,
         };
         match record {
             Record::Arguments(arguments) => self.add_arguments(arguments.process, tail),
@@ -81,6 +82,11 @@ impl Ledger {
             }
             Record::ClosedForOther(closed) => self.appio.close_for(closed.opener),
             Record::Footprint(it) => process.footprint = Some(super::extras::footprint(&it)),
+            Record::Placed(placed) => self.place(placed),
+            Record::MpiLibrary(library) => self.load_mpi(row, library),
+            Record::MpiWorld(world) => process.mpi.get_or_insert_default().begin(world, at_ns),
+            Record::MpiEnd(_) => process.mpi.get_or_insert_default().end(at_ns),
+            Record::MpiSite(_) | Record::MpiPeer(_) | Record::MpiThread(_) => {}
             Record::Forked(_) | Record::Image(_) | Record::SyncTally(_) => {}
             Record::Calls(_) | Record::Module(_) | Record::Region(_) | Record::AppioTally(_) => {}
         }
@@ -166,8 +172,10 @@ impl Ledger {
 
     fn start_image(&mut self, owner: Owner, image: &Image, at_ns: u64) {
         let spawn = self.spawns.remove(&owner.process);
-        let (parent, start_ns) =
-            spawn.map_or((None, at_ns), |(parent, launch)| (Some(parent), launch.at_ns));
+        let (parent, start_ns, placement) = spawn
+            .map_or((None, at_ns, None), |(parent, launch)| {
+                (Some(parent), launch.at_ns, launch.placement)
+            });
         let row = self.announce(owner.process, image.identity, parent, start_ns);
         let process = &mut self.rows[row];
         if process.identity.namespace != image.identity.namespace {
@@ -175,6 +183,8 @@ impl Ledger {
             (process.identity, process.threads[0].tid) = (image.identity, image.identity.pid);
             self.by_pid.insert((image.identity.namespace, image.identity.pid), row);
         }
+        process.placement = placement.or_else(|| process.placement().cloned());
+        process.mpi.take_if(|life| !life.has_begun());
         let survivor = process.launch.take().and_then(|launch| launch.thread);
         process.keep_only_thread(survivor);
         self.ended_threads.extend(process.threads[1..].iter().flat_map(|thread| &thread.serials));

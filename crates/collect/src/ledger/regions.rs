@@ -21,7 +21,7 @@ pub struct Regions {
     pub misuses: BTreeSet<Misuse>,
 }
 
-/// A region as last read. Its I/O leaves out that of the regions inside it.
+/// A region as last read. Its I/O and MPI leave out those of the regions inside it.
 struct Node {
     parent: u32,
     region: profile::Region,
@@ -58,6 +58,7 @@ impl Regions {
                 min_ns: extreme(!fixed[region::NOT_SHORTEST]),
                 max_ns: extreme(fixed[region::LONGEST]),
                 io: io(fixed, now),
+                mpi: mpi(fixed, now),
                 ..profile::Region::default()
             },
         };
@@ -118,8 +119,9 @@ impl Regions {
             }
         }
         for index in (0..all.len()).rev() {
-            if let profile::Region { parent: Some(parent), io, .. } = all[index] {
+            if let profile::Region { parent: Some(parent), io, mpi, .. } = all[index] {
                 all[parent as usize].io += io;
+                all[parent as usize].mpi += mpi;
             }
         }
         all
@@ -137,6 +139,16 @@ impl Ledger {
         let mut counters = counted.unwrap_or_default();
         counters.values_mut().for_each(|count| *count = count.div_ceil(pairs));
         Some(RegionCost { ns: ns.div_ceil(CALIBRATION_PAIRS), counters })
+    }
+}
+
+fn mpi(words: &[u64; region::FIXED_WORDS], now: &Calibration) -> profile::MpiTotals {
+    let tally = &words[region::MPI..];
+    profile::MpiTotals {
+        calls: tally[tally::CALLS],
+        bytes: tally[tally::BYTES],
+        ns: now.duration_ns(tally[tally::TICKS]),
+        sync_ns: now.duration_ns(tally[tally::BASIC_WORDS]),
     }
 }
 

@@ -1,6 +1,8 @@
 //! What is known of one process and its threads.
 
 use super::books::Readings;
+use super::mpi::Life;
+use nonius_profile::Placement;
 use nonius_wire::record::{Exit, Identity, Reaped, ThreadUsage};
 use nonius_wire::{KernelIo, Maybe, Name, Usage, Verdict};
 use std::collections::BTreeMap;
@@ -25,6 +27,9 @@ pub struct Row {
     /// Its memory is its parent's.
     pub borrows_memory: bool,
     pub uses_asynchronous_io: bool,
+    /// Its own or, if it has none, its parent's.
+    pub placement: Option<Placement>,
+    pub mpi: Option<Box<Life>>,
 
     pub start_ns: u64,
     pub last_seen_ns: u64,
@@ -60,6 +65,7 @@ pub struct Launch {
     pub at_ns: u64,
     /// For an `exec`, the serial of the thread that called it.
     pub thread: Option<u64>,
+    pub placement: Option<Placement>,
 }
 
 #[derive(Default)]
@@ -103,6 +109,12 @@ impl Row {
         !self.is_announced
             && self.reaped.is_none()
             && (!self.is_gone || at_ns.saturating_sub(self.last_seen_ns) < LONGEST_DELAY_NS)
+    }
+
+    /// That of its present program, with or without the probe.
+    pub fn placement(&self) -> Option<&Placement> {
+        let launched = self.launch.as_ref().and_then(|launch| launch.placement.as_ref());
+        launched.or(self.placement.as_ref())
     }
 
     /// The probe is at work in its present program.

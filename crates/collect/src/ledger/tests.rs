@@ -46,6 +46,7 @@ fn identity(pid: u32) -> Identity {
 impl Books {
     fn new() -> Self {
         let root = Root {
+            placement: None,
             serial: COMMAND.into(),
             pid: COMMAND,
             ppid: 1,

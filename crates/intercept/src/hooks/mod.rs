@@ -8,6 +8,7 @@
 pub mod direct;
 mod redirect;
 pub mod streams;
+pub mod tables;
 
 use crate::image::Image;
 use crate::symbols::{self, Object};

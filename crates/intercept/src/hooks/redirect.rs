@@ -3,26 +3,11 @@
 //! The defining object's symbol is changed first. That settles every later binding: lazy ones,
 //! those of objects yet to be loaded, and `dlsym`. Then the bindings made so far are corrected.
 
-use super::{Blind, Hook};
+use super::{Blind, Hook, tables};
 use crate::image::Image;
-use crate::symbols::{DT_STRTAB, DT_SYMTAB, Object};
-use core::ffi::CStr;
+use crate::symbols::Object;
 use core::sync::atomic::Ordering::Release;
 use nonius_kernel::Errno;
-
-/// The tags of the place and the size of the two lists of relocations.
-const RELOCATION_LISTS: [(i64, i64); 2] = [(7, 8), (23, 2)];
-/// The kinds that store a symbol's address: in data, in the offset table, and for a call.
-const ADDRESS_KINDS: [u32; 3] =
-    if cfg!(target_arch = "x86_64") { [1, 6, 7] } else { [257, 1025, 1026] };
-
-#[repr(C)]
-struct Relocation {
-    offset: usize,
-    kind: u32,
-    symbol: u32,
-    _addend: isize,
-}
 
 /// Each hook passes its calls on to the definition that it replaces, which may be another tool's.
 ///
@@ -69,34 +54,15 @@ unsafe fn correct_bindings(
     image: Image,
     hooks: impl Iterator<Item = &'static Hook> + Clone,
 ) -> Result<(), Errno> {
-    let Some(object) = Object::of(image) else { return Ok(()) };
-    let tables = object.table::<libc::Elf64_Sym>(DT_SYMTAB).zip(object.table::<u8>(DT_STRTAB));
-    let Some((symbols, strings)) = tables else { return Ok(()) };
-    let lists = RELOCATION_LISTS.into_iter().filter_map(|(place, bytes)| {
-        let count = object.value(bytes)? / size_of::<Relocation>();
-        // SAFETY: the loader has read the same list.
-        Some(unsafe { core::slice::from_raw_parts(object.table::<Relocation>(place)?, count) })
-    });
-    for relocation in lists.flatten().filter(|it| ADDRESS_KINDS.contains(&it.kind)) {
-        let place = image.base.wrapping_add(relocation.offset);
-        // SAFETY: the loader has looked up this symbol, and written this word.
-        unsafe {
-            let symbol = &*symbols.add(relocation.symbol as usize);
-            // What another tool calls of its own wrappers has passed through a hook already.
-            if symbol.st_shndx != 0 || !place.is_multiple_of(size_of::<usize>()) {
-                continue;
-            }
-            let bound = (place as *const usize).read_volatile();
-            let name = || CStr::from_ptr(strings.add(symbol.st_name as usize).cast()).to_bytes();
-            let replaces = |hook: &&Hook| {
-                hook.next() == bound
-                    && hook.name.as_bytes() == name()
-                    && hook.definer().is_ok_and(|definer| definer.is_some())
-            };
-            if let Some(hook) = hooks.clone().find(replaces) {
-                image.store(place, hook.wrapper as usize)?;
-            }
-        }
-    }
-    Ok(())
+    let replace = |is_own: bool, name: &[u8], bound: usize| {
+        let replaces = |hook: &&Hook| {
+            hook.next() == bound
+                && hook.name.as_bytes() == name
+                && hook.definer().is_ok_and(|definer| definer.is_some())
+        };
+        // What another tool calls of its own wrappers has passed through a hook already.
+        (!is_own).then(|| hooks.clone().find(replaces))?.map(|hook| hook.wrapper as usize)
+    };
+    // SAFETY: each wrapper stands in for its function, for good.
+    unsafe { tables::rebind_symbols(image, replace) }
 }

@@ -5,6 +5,7 @@
 mod exec;
 mod exit;
 mod fork;
+mod load;
 mod popen;
 mod regions;
 mod restrict;

@@ -27,6 +27,7 @@ use core::sync::atomic::compiler_fence;
 use meters::Meters;
 use node::{Link, Node, Nodes, Words};
 use nonius_kernel::signals::is_on_alternate_stack;
+use nonius_mpi::{Function, Group};
 use nonius_wire::record::Misuse;
 use nonius_wire::region::{self, CALIBRATION, CALIBRATION_PAIRS, EMPTY, Fault};
 use nonius_wire::{Operation, hash};
@@ -162,6 +163,26 @@ impl Regions {
         let add = |tally: &Words| node::add_io(tally, operation, has_failed, amount);
         self.calipers.for_each_running(|node| node.tally().into_iter().for_each(add));
         self.functions.tally.get().into_iter().for_each(add);
+    }
+
+    /// Charges an MPI call to the regions that are open.
+    #[inline(never)]
+    pub fn add_mpi_call(&self, function: &Function, ticks: u64) {
+        let ticks = if function.group == Group::Life { 0 } else { ticks };
+        self.add_mpi([1, 0, ticks, if function.only_waits() { ticks } else { 0 }]);
+    }
+
+    #[inline(never)]
+    pub fn add_mpi_bytes(&self, bytes: u64) {
+        self.add_mpi([0, bytes, 0, 0]);
+    }
+
+    #[inline(always)]
+    fn add_mpi(&self, amounts: [u64; 4]) {
+        let add = |tally: &Words| node::add_mpi(tally, amounts);
+        self.named.tally.get().into_iter().for_each(add);
+        self.functions.tally.get().into_iter().for_each(add);
+        self.calipers.for_each_running(|node| node.tally().into_iter().for_each(add));
     }
 
     #[inline(always)]

@@ -147,6 +147,13 @@ pub fn add_io(tally: &Words, operation: Operation, has_failed: bool, amount: Amo
     }
 }
 
+#[inline(always)]
+pub fn add_mpi(tally: &Words, amounts: [u64; 4]) {
+    for (word, amount) in tally[region::MPI..].iter().zip(amounts) {
+        word.store(word.load(Relaxed).wrapping_add(amount), Relaxed);
+    }
+}
+
 fn address(node: Option<&Node>) -> usize {
     node.map_or(0, |node| from_ref(node) as usize)
 }

@@ -7,12 +7,12 @@
 //! In a module that cannot hold a language runtime, any frame is the program's own. In others only
 //! the collector can tell, and until it has the walk goes deep.
 
-mod loaded;
+pub mod loaded;
 mod module;
 mod registers;
 mod route;
 
-pub use registers::{Registers, return_address};
+pub use registers::{Registers, return_address, unsigned};
 pub use route::Route;
 
 use crate::arena;

@@ -36,7 +36,7 @@ pub fn return_address() -> usize {
 
 /// Strips the signature that Arm's pointer authentication puts on a return address.
 #[inline(always)]
-pub(super) fn unsigned(#[allow(unused_mut)] mut address: usize) -> usize {
+pub fn unsigned(#[allow(unused_mut)] mut address: usize) -> usize {
     #[cfg(target_arch = "aarch64")]
     // SAFETY: `xpaclri` changes only that register, and does nothing on older processors.
     unsafe {

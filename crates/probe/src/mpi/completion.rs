@@ -1,0 +1,161 @@
+//! Waits and tests.
+//!
+//! The library overwrites the handles that it completes, so they are copied first. Where the
+//! program wants no statuses, it is given ours to fill.
+
+use super::call::Call;
+use super::library::{Status, StatusRoom};
+use super::requests::{self, Work};
+use crate::memory::Mapping;
+use core::mem::MaybeUninit;
+use nonius_intercept::Word;
+use nonius_mpi::{Effect, Mode};
+use nonius_wire::mpi::NOBODY;
+
+/// Longer lists are kept in the thread's own room.
+const MOST_ON_STACK: usize = 32;
+/// An error code of MPICH has its class in these bits.
+const ERROR_CLASS: i32 = 0x7f;
+
+impl Call {
+    /// For a function of one request, which is `handle`.
+    #[inline(never)]
+    pub fn complete_one(&mut self, handle: Option<Word>) {
+        let entry = handle.and_then(|handle| self.library.state.requests.find(handle));
+        let Some(entry) = entry.filter(|entry| entry.value.get().is_active) else {
+            self.run();
+            return;
+        };
+        let mut room = MaybeUninit::uninit();
+        let status = self.status(&mut room);
+        if !self.run_with(entry.value.get().peer) {
+            if self.function.effect != Effect::Peek && self.handle_behind(0) != handle {
+                requests::retire(entry).abandon();
+            }
+        } else if self.function.mode == Mode::Blocking || self.int_behind(1, 0) != 0 {
+            self.finish(entry, status, self.ticks);
+        }
+    }
+
+    /// For a function of a list of requests.
+    #[inline(never)]
+    pub fn complete_list(&mut self) {
+        let count = if self.word(1) == 0 { 0 } else { self.int(0).max(0) as usize };
+        if count <= MOST_ON_STACK {
+            let mut room = MaybeUninit::<[(Word, StatusRoom); MOST_ON_STACK]>::uninit();
+            // SAFETY: that is room enough.
+            return unsafe { self.complete_in(room.as_mut_ptr().cast(), count) };
+        }
+        let (kept, bytes) = (&self.account().room, count * size_of::<(Word, StatusRoom)>());
+        let mapping = match kept.take() {
+            Some(mapping) if mapping.bytes() >= bytes => Some(mapping),
+            small => {
+                small.into_iter().for_each(Mapping::unmap);
+                Mapping::new(bytes.next_power_of_two())
+            }
+        };
+        match &mapping {
+            // SAFETY: that is room enough.
+            Some(mapping) => unsafe { self.complete_in(mapping.start().cast(), count) },
+            None => _ = (super::note_lost(), self.run()),
+        }
+        kept.replace(mapping).into_iter().for_each(Mapping::unmap);
+    }
+
+    /// # Safety
+    /// `room` must be enough for `count` words and as many statuses, and for one at least.
+    #[inline(never)]
+    unsafe fn complete_in(&mut self, room: *mut Word, count: usize) {
+        let (library, argument) = (self.library, self.frame.argument(self.last()));
+        // SAFETY: the caller's promise, and the library would read the list too.
+        let handles = unsafe {
+            for index in 0..count {
+                // Volatile, or this becomes a call of `memcpy`, which is slower for a few.
+                room.add(index).write_volatile(library.handle_at(self.word(1), index));
+            }
+            core::slice::from_raw_parts(room, count)
+        };
+        if argument.get() == library.abi.status_ignore {
+            argument.set(room.wrapping_add(count) as Word);
+        }
+        let statuses = argument.get() as *const i32;
+        let has_succeeded = self.run_with(self.awaited_peer(handles));
+
+        let is_test = self.function.mode == Mode::Immediate;
+        let is_partial =
+            !has_succeeded && self.result as i32 & ERROR_CLASS == library.abi.err_in_status;
+        // How many statuses there are, and the argument that says whose they are.
+        let (done, indices) = match self.function.effect {
+            _ if !has_succeeded && !is_partial => (0, None),
+            Effect::CompleteAny => (usize::from(self.int_behind(2, 0) >= 0), Some(2)),
+            Effect::CompleteSome => (self.int_behind(2, 0).max(0) as usize, Some(3)),
+            _ if is_test && has_succeeded && self.int_behind(2, 0) == 0 => (0, None),
+            _ => (count, None),
+        };
+        if done != 0 {
+            self.finish_list(handles, statuses, done, indices, is_partial);
+        }
+        if !has_succeeded {
+            self.abandon_freed(handles);
+        }
+    }
+
+    /// The rank that a wait for all is for, if its list is of one.
+    #[inline(always)]
+    fn awaited_peer(&self, handles: &[Word]) -> u32 {
+        match handles {
+            [only] if self.function.mode == Mode::Blocking => self
+                .library
+                .state
+                .requests
+                .find(*only)
+                .map_or(NOBODY, |entry| entry.value.get().peer),
+            _ => NOBODY,
+        }
+    }
+
+    #[inline(never)]
+    fn finish_list(
+        &self,
+        handles: &[Word],
+        statuses: *const i32,
+        done: usize,
+        indices: Option<usize>,
+        is_partial: bool,
+    ) {
+        let completed = |nth: usize| {
+            let index = indices.map_or(nth, |argument| self.int_behind(argument, nth) as usize);
+            let status = Status(statuses.wrapping_add(nth * self.library.abi.status_ints));
+            // SAFETY: after that error the library has filled in each status's own.
+            let has_failed = is_partial && unsafe { self.library.error(status) } != 0;
+            Some((self.active(*handles.get(index).filter(|_| !has_failed)?)?, status))
+        };
+        let (mut receives, mut sends) = (0u64, 0u64);
+        for nth in 0..if done > 1 { done } else { 0 } {
+            if let Some(request) = completed(nth).map(|(entry, _)| entry.value.get()) {
+                receives += u64::from(request.receives());
+                sends += u64::from(request.work == Work::Send);
+            }
+        }
+        let share = self.ticks / if receives != 0 { receives } else { sends }.max(1);
+        for nth in 0..done {
+            if let Some((entry, status)) = completed(nth) {
+                let has_share = receives == 0 || entry.value.get().receives();
+                self.finish(entry, status, if has_share { share } else { 0 });
+            }
+        }
+    }
+
+    /// After an error, ends the requests that the library has freed all the same.
+    #[cold]
+    fn abandon_freed(&self, handles: &[Word]) {
+        for (index, &handle) in handles.iter().enumerate() {
+            // SAFETY: the list is as long as its copy.
+            if unsafe { self.library.handle_at(self.word(1), index) } != handle
+                && let Some(entry) = self.active(handle)
+            {
+                requests::retire(entry).abandon();
+            }
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! MPI-IO.
+
+use super::call::Call;
+use super::requests::{Request, Work};
+use core::mem::MaybeUninit;
+use nonius_mpi::Mode;
+use nonius_wire::mpi::NOBODY;
+
+impl Call {
+    /// `count` is that argument's place.
+    pub fn write_file(&mut self, count: usize) {
+        if self.run() {
+            self.count_transfer(self.site, self.bytes(count));
+        }
+    }
+
+    /// Likewise, but the end of a split collective has no count.
+    pub fn read_file(&mut self, count: Option<usize>) {
+        let asked = |call: &Self| count.map_or(u64::MAX, |count| call.bytes(count));
+        if self.function.mode != Mode::Blocking {
+            if self.run() {
+                self.track(Request { bytes: asked(self), ..self.request(Work::Read, NOBODY) });
+            }
+            return;
+        }
+        let mut room = MaybeUninit::uninit();
+        let status = self.status(&mut room);
+        if self.run() {
+            // SAFETY: the library has filled in the size, though not always the rest.
+            let (bytes, _) = unsafe { self.library.size_in(status) };
+            self.count_transfer(self.site, bytes.min(asked(self)));
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Point-to-point calls.
+
+use super::call::Call;
+use super::library::Status;
+use super::peers::Group;
+use super::requests::{Request, Work};
+use core::mem::MaybeUninit;
+use nonius_mpi::Mode;
+use nonius_wire::mpi::{NOBODY, RECEIVED, SENT};
+
+impl Call {
+    #[inline(always)]
+    fn communicator(&self, index: usize) -> Group {
+        Group::communicator(self.handle(index))
+    }
+
+    #[inline(always)]
+    fn is_null(&self, rank: i32) -> bool {
+        rank == self.library.abi.proc_null
+    }
+
+    #[inline(never)]
+    pub fn send(&mut self) {
+        let (group, rank) = (self.communicator(5), self.int(3));
+        let peer = self.peer(group, rank);
+        if self.run_with(peer) && !self.is_null(rank) {
+            let (peer, bytes) = (self.accepted_peer(group, rank, peer), self.bytes(1));
+            if self.function.mode != Mode::Persistent {
+                self.count_message(peer, SENT, bytes, self.ticks);
+            }
+            if self.function.mode != Mode::Blocking {
+                self.track(Request { bytes, ..self.request(Work::Send, peer) });
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub fn receive(&mut self) {
+        let (group, rank) = (self.communicator(5), self.int(3));
+        let peer = self.peer(group, rank);
+        if self.function.mode == Mode::Blocking {
+            let mut room = MaybeUninit::uninit();
+            let status = self.status(&mut room);
+            if self.run_with(peer) {
+                self.count_arrival(status, |source| self.accepted_peer(group, source, peer));
+            }
+        } else if self.run_with(peer) {
+            self.track_receive(group, rank, peer);
+        }
+    }
+
+    /// `MPI_Sendrecv`, or the form with one buffer.
+    pub fn exchange(&mut self, replaces: bool) {
+        let (from, group) = if replaces { (5, 7) } else { (8, 10) };
+        let (group, destination, source) = (self.communicator(group), self.int(3), self.int(from));
+        let (receiver, sender) = (self.peer(group, destination), self.peer(group, source));
+        let (mut room, only_sends) = (MaybeUninit::uninit(), self.is_null(source));
+        let status = (self.function.mode == Mode::Blocking).then(|| self.status(&mut room));
+        if !self.run_with(if only_sends { receiver } else { sender }) {
+            return;
+        }
+        if !self.is_null(destination) {
+            let (peer, ticks) = (self.accepted_peer(group, destination, receiver), self.ticks);
+            self.count_message(peer, SENT, self.bytes(1), if only_sends { ticks } else { 0 });
+        }
+        match status {
+            Some(status) => {
+                self.count_arrival(status, |rank| self.accepted_peer(group, rank, sender))
+            }
+            None => self.track_receive(group, source, sender),
+        }
+    }
+
+    /// The two calls that make a request for a partitioned message.
+    pub fn prepare_partitions(&mut self, work: Work) {
+        let (group, rank) = (self.communicator(6), self.int(4));
+        if self.run() && !self.is_null(rank) {
+            let count = (self.int(1) as u64).wrapping_mul(self.word(2) as u64);
+            let (peer, bytes) =
+                (self.accepted_peer(group, rank, NOBODY), self.bytes_of(count, self.handle(3)));
+            self.track(Request { bytes, ..self.request(work, peer) });
+        }
+    }
+
+    /// A probe that waits, or one that `matches` a message for a later receive.
+    pub fn probe(&mut self, matches: bool) {
+        let group = self.communicator(2);
+        let (peer, mut room) = (self.peer(group, self.int(0)), MaybeUninit::uninit());
+        let status = self.status(&mut room);
+        if !self.run_with(peer)
+            || self.function.mode == Mode::Immediate && self.int_behind(3, 0) == 0
+        {
+            return;
+        }
+        // SAFETY: the library has filled it in.
+        let source = unsafe { self.library.source(status) };
+        if !self.is_null(source) {
+            let peer = self.accepted_peer(group, source, peer);
+            self.count_traffic(peer, RECEIVED, None, self.ticks);
+            if let Some(message) = matches.then(|| self.handle_behind(self.last() - 1)).flatten() {
+                self.library.state.messages.enter(message, self.end(), peer);
+            }
+        }
+    }
+
+    pub fn receive_matched(&mut self) {
+        let entry = self.handle_behind(3).and_then(|it| self.library.state.messages.find(it));
+        let Some(peer) = entry.map(|entry| entry.remove()) else {
+            self.run();
+            return;
+        };
+        if self.function.mode == Mode::Blocking {
+            let mut room = MaybeUninit::uninit();
+            let status = self.status(&mut room);
+            if self.run_with(peer) {
+                self.count_arrival(status, |_| peer);
+            }
+        } else if self.run_with(peer) {
+            self.track(self.request(Work::Receive, peer));
+        }
+    }
+
+    /// `peer` gives the world's rank for the status's.
+    #[inline(always)]
+    fn count_arrival(&self, status: Status, peer: impl FnOnce(i32) -> u32) {
+        // SAFETY: the library has filled it in.
+        let (source, bytes) =
+            unsafe { (self.library.source(status), self.library.arrived(status)) };
+        if let Some(bytes) = bytes.filter(|_| !self.is_null(source)) {
+            self.count_message(peer(source), RECEIVED, bytes, self.ticks);
+        }
+    }
+
+    #[inline(always)]
+    fn track_receive(&self, group: Group, rank: i32, peer: u32) {
+        if !self.is_null(rank) {
+            let peer = self.accepted_peer(group, rank, peer);
+            self.track(Request { communicator: group.handle, ..self.request(Work::Receive, peer) });
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Requests: what each will move, and counting that when it is started or completes.
+
+use super::account::SiteKey;
+use super::call::Call;
+use super::library::Status;
+use super::peers::Group;
+use super::registry::Entry;
+use crate::arena;
+use crate::memory::Zeroed;
+use core::sync::atomic::Ordering::Relaxed;
+use nonius_intercept::Word;
+use nonius_mpi::Mode;
+use nonius_wire::mpi::{NOBODY, RECEIVED, SENT};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Work {
+    /// It is counted as it starts, and only the wait for it later.
+    Send = 0,
+    /// It is counted as it starts.
+    Collective,
+    /// The status says how much came, and from whom.
+    Receive,
+    ReceivePartitions,
+    /// The status says how much was read.
+    Read,
+}
+
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub work: Work,
+    pub is_persistent: bool,
+    /// It has been started, and has not completed.
+    pub is_active: bool,
+    /// The world's rank, if it is known.
+    pub peer: u32,
+    /// The call that started it, which gets its bytes.
+    pub site: SiteKey,
+    /// Its bytes, or for a read the most that there can be.
+    pub bytes: u64,
+    /// That in which the status names the sender.
+    pub communicator: Word,
+}
+
+// SAFETY: numbers, false and the first variant.
+unsafe impl Zeroed for Request {}
+
+impl Request {
+    #[inline(always)]
+    pub fn receives(&self) -> bool {
+        matches!(self.work, Work::Receive | Work::ReceivePartitions)
+    }
+
+    /// It will never give a status.
+    pub fn abandon(&self) {
+        if self.is_active && (self.receives() || self.work == Work::Read) {
+            arena::header().inspect(|header| _ = header.unsized_mpi.fetch_add(1, Relaxed));
+        }
+    }
+}
+
+impl Call {
+    #[inline(always)]
+    pub fn request(&self, work: Work, peer: u32) -> Request {
+        let is_persistent = self.function.mode == Mode::Persistent;
+        let site = self.site.key.get();
+        Request {
+            work,
+            is_persistent,
+            is_active: !is_persistent,
+            peer,
+            site,
+            bytes: 0,
+            communicator: 0,
+        }
+    }
+
+    /// Remembers the request that the call has just made.
+    #[inline(always)]
+    pub fn track(&self, request: Request) {
+        let (requests, Some(handle)) =
+            (&self.library.state.requests, self.handle_behind(self.last()))
+        else {
+            return;
+        };
+        // Libraries give one and the same handle to every send that is over at once.
+        let is_plain_send = |it: Request| it.work == Work::Send && !it.is_persistent;
+        if !is_plain_send(request)
+            || !requests.find(handle).is_some_and(|it| is_plain_send(it.value.get()))
+        {
+            requests.enter(handle, self.end(), request);
+        }
+    }
+
+    /// Starts the `count` persistent requests that the last argument points to.
+    pub fn start(&mut self, count: i32) {
+        if !self.run() {
+            return;
+        }
+        for index in 0..count.max(0) as usize {
+            // SAFETY: the library has accepted the list.
+            let handle = unsafe { self.library.handle_at(self.word(self.last()), index) };
+            let Some(entry) = self.library.state.requests.find(handle) else { continue };
+            let request = entry.value.get();
+            entry.value.set(Request { is_active: true, site: self.site.key.get(), ..request });
+            if let Work::Send | Work::Collective = request.work {
+                let ticks = self.ticks.checked_div(count as u64).unwrap_or(0);
+                self.count_message(request.peer, SENT, request.bytes, ticks);
+            }
+        }
+    }
+
+    pub fn free_request(&mut self) {
+        if let Some(entry) =
+            self.handle_behind(0).and_then(|it| self.library.state.requests.find(it))
+        {
+            entry.remove().abandon();
+        }
+        self.run();
+    }
+
+    /// The request that had `handle` when this call began, if it was active.
+    #[inline(always)]
+    pub fn active(&self, handle: Word) -> Option<Entry<Request>> {
+        let entry = self.library.state.requests.find_before(handle, self.start);
+        entry.filter(|entry| entry.value.get().is_active)
+    }
+
+    /// Counts a request that has completed with `status`, after a wait of `ticks` for it.
+    #[inline(always)]
+    pub fn finish(&self, entry: Entry<Request>, status: Status, ticks: u64) {
+        let (made, request) = (entry.time, retire(entry));
+        // SAFETY: the library has filled the status in.
+        let arrived = || unsafe { self.library.arrived(status) };
+        let (peer, bytes) = match request.work {
+            Work::Send => return self.count_traffic(request.peer, SENT, None, ticks),
+            Work::Collective => return,
+            Work::Read => (NOBODY, arrived().map(|bytes| bytes.min(request.bytes))),
+            Work::ReceivePartitions => (request.peer, Some(request.bytes)),
+            Work::Receive if request.peer == NOBODY => {
+                (self.sender(&request, made, status), arrived())
+            }
+            Work::Receive => (request.peer, arrived()),
+        };
+        if let Some(bytes) = bytes {
+            if let Some(site) = self.account().site(request.site) {
+                self.count_transfer(site, bytes);
+            }
+            self.count_traffic(peer, RECEIVED, Some(bytes), ticks);
+        }
+    }
+
+    /// The communicator may have been freed since the request was `made`.
+    fn sender(&self, request: &Request, made: u64, status: Status) -> u32 {
+        let (group, library) = (Group::communicator(request.communicator), self.library);
+        match group.handle == library.handles.comm_world
+            || library.state.groups.has_lasted(group, made)
+        {
+            // SAFETY: the library has filled the status in.
+            true => self.peer(group, unsafe { library.source(status) }),
+            false => NOBODY,
+        }
+    }
+}
+
+/// Ends the request's present work, and returns it as it was.
+#[inline(always)]
+pub fn retire(entry: Entry<Request>) -> Request {
+    match entry.value.get() {
+        request if request.is_persistent => {
+            entry.value.replace(Request { is_active: false, ..request })
+        }
+        _ => entry.remove(),
+    }
+}
