@@ -8,18 +8,20 @@ mod papi;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/run/support/process.rs"]
 mod process;
+mod ranks;
 mod table;
 
 use std::process::Command;
 
 type Section = fn(&Bench);
 
-const SECTIONS: [(&str, Section); 5] = [
+const SECTIONS: [(&str, Section); 6] = [
     ("calls", calls::measure),
     ("launches", launches::measure),
     ("memory", memory::measure),
     ("papi", papi::measure),
     ("appio", appio::measure),
+    ("ranks", ranks::measure),
 ];
 
 /// A directory that holds the built workload and the runs.
@@ -60,7 +62,7 @@ fn main() {
     }
     if let Some(name) = chosen.iter().find(|name| SECTIONS.iter().all(|(known, _)| known != name)) {
         eprintln!(
-            "the benchmark has no section {name}; choose from calls, launches, memory, papi and appio"
+            "the benchmark has no section {name}; choose from calls, launches, memory, papi, appio and ranks"
         );
         std::process::exit(2);
     }

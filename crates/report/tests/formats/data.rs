@@ -97,7 +97,7 @@ fn awkward_names_come_out_whole() {
 #[test]
 fn any_job_gives_harmless_json_and_rectangular_csv() {
     for seed in 0..150 {
-        let job = random::job(seed);
+        let job = random::any_job(seed);
         let (json, csv) = (json(&job), csv(&job));
         random::assert_harmless(&json, seed);
         random::assert_harmless(&csv, seed);

@@ -2,7 +2,9 @@
 
 mod data;
 mod jobs;
+mod parallel;
 mod random;
+mod ranks;
 mod regions;
 mod service;
 mod text;

@@ -2,9 +2,10 @@
 
 use fastrand::Rng;
 use nonius_profile::{
-    Balance, Calls, Count, Ending, Event, File, FileKey, FileKind, Gap, HostValue, Io, KernelIo,
-    Level, Misuse, MisuseKind, Mount, Operation, Process, Profile, Region, RegionCost, RegionKind,
-    Run, Scope, Site, SiteId, Socket, Stretch, Text, Thread, Transfers, Unprobed, Usage,
+    Balance, Calls, Count, Ending, Event, File, FileKey, FileKind, Gap, Histogram, HostValue, Io,
+    KernelIo, Level, Misuse, MisuseKind, Mount, Mpi, MpiCalls, MpiInterface, MpiTotals, OpenCall,
+    Operation, Peer, Placement, Process, Profile, Region, RegionCost, RegionKind, Run, Scope, Site,
+    SiteId, Socket, Stretch, Text, Thread, ThreadMpi, Traffic, Transfers, Unprobed, Usage, World,
 };
 
 pub fn job(seed: u64) -> Profile {
@@ -69,6 +70,68 @@ pub fn job(seed: u64) -> Profile {
             }),
         },
     }
+}
+
+/// Every third has ranks.
+pub fn any_job(seed: u64) -> Profile {
+    if seed.is_multiple_of(3) { parallel_job(seed) } else { job(seed) }
+}
+
+pub fn parallel_job(seed: u64) -> Profile {
+    let (mut job, rng) = (job(seed), &mut Rng::with_seed(!seed));
+    let size = pick(rng, [0, 1, 4, 24, 1000]);
+    let rank = |rng: &mut Rng| if rng.u8(..30) == 0 { u32::MAX } else { rng.u32(..24) };
+    let function = |rng: &mut Rng| {
+        let names = ["MPI_Send".into(), "MPI_Abort".into(), "MPI_Init".into(), words(rng)];
+        pick(rng, names)
+    };
+    let site = |rng: &mut Rng| SiteId(rng.u64(..4));
+    let calls = |rng: &mut Rng| {
+        let ([calls, bytes, ns], mut sizes) = ([(); 3].map(|()| number(rng)), Histogram::default());
+        (0..rng.u8(..9)).for_each(|_| sizes.add(rng.u8(..70), number(rng)));
+        MpiCalls { function: function(rng), site: site(rng), calls, bytes, ns, sizes }
+    };
+    let peer = |rng: &mut Rng| {
+        let [sent, received, fetched] = [(); 3].map(|()| Traffic {
+            messages: number(rng),
+            bytes: number(rng),
+            ns: number(rng),
+        });
+        Peer { rank: maybe(rng, rank), sent, received, fetched }
+    };
+    let open = |rng: &mut Rng| {
+        let (function, peer) = (function(rng), maybe(rng, rank));
+        (rng.u8(..9) == 0).then(|| OpenCall { function, site: site(rng), ns: number(rng), peer })
+    };
+    for process in &mut job.processes {
+        let (rank, wall_ns, is_finalized) = (rank(rng), number(rng), rng.u8(..9) > 0);
+        process.placement =
+            maybe(rng, |rng| Placement { variable: words(rng), rank, size: Some(size) });
+        process.mpi = maybe(rng, |rng| {
+            Box::new(Mpi {
+                library: text(rng),
+                interface: if rng.u8(..9) == 0 {
+                    MpiInterface::Static
+                } else {
+                    MpiInterface::Mpich
+                },
+                world: maybe(rng, |_| World {
+                    rank,
+                    size,
+                    wall_ns,
+                    is_finalized,
+                    ..World::default()
+                }),
+                calls: list(rng, calls),
+                peers: list(rng, peer),
+            })
+        });
+        if let Some(thread) = process.threads.first_mut() {
+            let totals = MpiTotals { ns: number(rng), ..MpiTotals::default() };
+            thread.mpi = Some(Box::new(ThreadMpi { totals, open: open(rng), last: open(rng) }));
+        }
+    }
+    job
 }
 
 fn file(rng: &mut Rng) -> File {

@@ -7,11 +7,11 @@ use nonius_profile::{Ending, Profile};
 use nonius_report::{Style, summary, write_text};
 use unicode_width::UnicodeWidthStr;
 
-fn plain(width: usize) -> Style {
+pub fn plain(width: usize) -> Style {
     Style { width, color: false }
 }
 
-fn report(profile: &Profile, style: &Style) -> String {
+pub fn report(profile: &Profile, style: &Style) -> String {
     let mut bytes = Vec::new();
     write_text(profile, style, &mut bytes).unwrap();
     String::from_utf8(bytes).unwrap()
@@ -66,9 +66,17 @@ fn any_summary_fits_one_screen() {
 }
 
 #[test]
+fn any_summary_of_ranks_is_short() {
+    for seed in 0..300 {
+        let text = summary(&random::parallel_job(seed), &plain(80));
+        assert!(text.lines().count() <= 48, "seed {seed}:\n{text}");
+    }
+}
+
+#[test]
 fn any_report_is_harmless_and_within_its_width() {
     for seed in 0..400 {
-        let (job, width) = (random::job(seed), [40, 41, 57, 80, 200][seed as usize % 5]);
+        let (job, width) = (random::any_job(seed), [40, 41, 57, 80, 200][seed as usize % 5]);
         let style = Style { width, color: seed % 2 == 0 };
         let mut text = report(&job, &style);
         assert!(text.starts_with(&summary(&job, &style)));
