@@ -42,6 +42,11 @@ need_packages() {
         apt-get -qq -y --no-install-recommends install "${missing[@]}" >&2
 }
 
+# Both of Debian's MPI libraries, and two programs that use one.
+need_mpi() {
+    need_packages hpcc lammps lammps-examples libmpich-dev libopenmpi-dev mpich openmpi-bin
+}
+
 # The version of a package that apt would install; empty if there is none.
 candidate() { LC_ALL=C apt-cache policy "$1" | sed -n 's/^ *Candidate: \([0-9]\)/\1/p'; }
 

@@ -4,6 +4,7 @@ mod appio;
 mod calls;
 mod launches;
 mod memory;
+mod mpi;
 mod papi;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/run/support/process.rs"]
@@ -15,12 +16,13 @@ use std::process::Command;
 
 type Section = fn(&Bench);
 
-const SECTIONS: [(&str, Section); 6] = [
+const SECTIONS: [(&str, Section); 7] = [
     ("calls", calls::measure),
     ("launches", launches::measure),
     ("memory", memory::measure),
     ("papi", papi::measure),
     ("appio", appio::measure),
+    ("mpi", mpi::measure),
     ("ranks", ranks::measure),
 ];
 
@@ -61,9 +63,8 @@ fn main() {
         return;
     }
     if let Some(name) = chosen.iter().find(|name| SECTIONS.iter().all(|(known, _)| known != name)) {
-        eprintln!(
-            "the benchmark has no section {name}; choose from calls, launches, memory, papi, appio and ranks"
-        );
+        let known = SECTIONS.map(|(known, _)| known).join(", ");
+        eprintln!("the benchmark has no section {name}; choose from {known}");
         std::process::exit(2);
     }
     let bench = Bench::new();

@@ -16,8 +16,9 @@ pub fn source(name: &str) -> String {
 /// The words after `key` in a program's header comment.
 pub fn header(name: &str, key: &str) -> Vec<String> {
     let text = fs::read_to_string(source(name)).unwrap();
-    let line =
-        text.lines().find_map(|line| line.trim_start_matches(['/', '#', ' ']).strip_prefix(key));
+    let line = text
+        .lines()
+        .find_map(|line| line.trim_start_matches(['/', '#', '!', ' ']).strip_prefix(key));
     line.unwrap_or("").split_whitespace().map(str::to_owned).collect()
 }
 
