@@ -59,19 +59,20 @@ pub fn wording(note: &RankNote) -> (&'static str, String, &'static str) {
             );
             ("ranks-missing", fact, OTHER_FORM)
         }
-        RankNote::Unmeasured { interface, processes } => {
+        RankNote::Unmeasured { interface, library, processes } => {
+            let library = crate::escape::name(library);
             let (why, advice) = match interface {
                 MpiInterface::Static => (
-                    "the MPI is linked statically",
+                    "the MPI is linked statically".to_owned(),
                     "Link with the MPI's shared library to see calls, messages and load balance.",
                 ),
                 MpiInterface::Refused => (
-                    "the probe was kept from the MPI library",
+                    format!("the probe was kept from {library}"),
                     "The kernel or another wrapper stood in the way; run without sandboxes and \
                      other preloaded tools to see calls, messages and load balance.",
                 ),
                 _ => (
-                    "the MPI is not recognised",
+                    format!("the MPI of {library} is not recognised"),
                     "Calls, messages and load balance need Open MPI, one of MPICH's family or the \
                      standard ABI. CPU time, memory, counters and files are measured as usual.",
                 ),

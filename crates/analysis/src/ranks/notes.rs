@@ -2,7 +2,7 @@
 
 use super::{Ranges, Rank, Ranks};
 use crate::{Processes, sum};
-use nonius_profile::{MpiInterface, Profile};
+use nonius_profile::{MpiInterface, Profile, Text};
 
 /// Only a launcher of MPI programs sets these.
 const MPI_VARIABLES: [&str; 2] = ["OMPI_COMM_WORLD_RANK", "PMI_RANK"];
@@ -16,7 +16,7 @@ pub enum RankNote {
     /// So did all the ranks of these launchers.
     AllMissing(Processes),
     /// No call through this MPI was measured.
-    Unmeasured { interface: MpiInterface, processes: Processes },
+    Unmeasured { interface: MpiInterface, library: Text, processes: Processes },
     /// An MPI launcher started these, and no MPI library was seen in them.
     NoLibrary(Processes),
     /// `MPI_Init` never returned in these, though it did in others of their world.
@@ -51,11 +51,16 @@ impl Ranks<'_> {
             all.filter(move |it| self.is_launcher(it.0) == is_launcher).map(|it| it.1)
         };
         for interface in [MpiInterface::Unknown, MpiInterface::Static, MpiInterface::Refused] {
-            let users = of_kind(false);
-            let users =
-                users.filter(|it| it.mpi.as_ref().is_some_and(|m| m.interface == interface));
-            let note = |processes| RankNote::Unmeasured { interface, processes };
-            notes.extend(Processes::of(users).map(note));
+            let libraries = || {
+                let all = of_kind(false).filter_map(|it| Some((it, it.mpi.as_ref()?)));
+                all.filter(|(_, mpi)| mpi.interface == interface)
+            };
+            if let Some(processes) = Processes::of(libraries().map(|it| it.0))
+                && let Some((_, mpi)) = libraries().next()
+            {
+                let library = mpi.library.clone();
+                notes.push(RankNote::Unmeasured { interface, library, processes });
+            }
         }
         let has_no_library = |rank: &Rank| {
             let variable = rank.process.placement.as_ref().map(|it| it.variable.as_str());

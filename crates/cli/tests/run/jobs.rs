@@ -82,7 +82,7 @@ fn one_rank_may_end_before_another_starts() {
     assert_eq!(run(0), whereabouts);
     assert_eq!(run(2), "");
     let partial = json_of(&job, ".nonius/job-41.3");
-    assert_eq!(pick(&partial, "complete ranks/worlds/0/missing_ranks"), json!([false, [1]]));
+    assert_eq!(pick(&partial, "complete worlds/0/missing_ranks"), json!([false, [1]]));
     assert_eq!(summaries(&run(1)), 1);
     assert_whole(&job, ".nonius/job-41.3");
 }
@@ -159,7 +159,7 @@ fn each_task_may_be_a_launcher_itself() {
         "for r in 0 1; do WORLD_SIZE=6 RANK=$((2 * SLURM_PROCID + r)) sleep 0.1; done; true";
     assert_eq!(summaries(&all_said(at_once(&job, STEP, &["sh", "-c", inner]))), 1);
     let report = json_of(&job, ".nonius/job-41.3");
-    assert_eq!(table(&report["ranks"]["worlds"], "ranks missing_ranks"), json!([[6, []]]));
+    assert_eq!(table(&report["worlds"], "ranks missing_ranks"), json!([[6, []]]));
     assert_eq!(report["complete"], true);
 }
 

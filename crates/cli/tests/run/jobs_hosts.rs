@@ -7,7 +7,8 @@ use crate::support::mpi::{Mpi, turn};
 use crate::support::{Job, NONIUS, assert_contains, is_root, skip, source};
 use serde_json::json;
 
-cases!(check_merge: open_mpi(Mpi::Open), mpich(Mpi::Mpich));
+// Over TCP, MPICH 4.0 hangs in MPI_Finalize even without Nonius.
+cases!(check_merge: open_mpi(Mpi::Open), mpich(Mpi::Standard));
 
 /// Runs `ring.c` with rank 0 on alpha and two more on beta, and returns standard error.
 fn launch(mpi: Mpi, around: &[&str], inside: &[&str]) -> Option<(Job, String)> {

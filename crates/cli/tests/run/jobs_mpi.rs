@@ -62,7 +62,7 @@ fn check_two_programs(_: &str, mpi: Mpi) {
     assert_eq!(summaries(&job.bare(&words(&mpi.launch(1, &both))).exited(0).stderr), 1);
     let report = json_of(&job, &runs(&job)[0]);
     assert_ring(&report);
-    let programs = table(&report["ranks"]["worlds"][0]["programs"], "name ranks");
+    let programs = table(&report["worlds"][0]["programs"], "name ranks");
     assert_eq!(programs, json!([["ring", [0]], ["other", [1, 2]]]));
 }
 

@@ -12,7 +12,6 @@ use core::cell::Cell;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::symbols;
-use nonius_kernel::signals::is_readable;
 use nonius_mpi::{Effect, Function};
 use nonius_wire::mpi::{PEER_WORDS, SITE_WORDS, THREAD_WORDS};
 use nonius_wire::record::{Kind, MpiPeer, MpiSite, MpiThread};
@@ -107,6 +106,15 @@ pub struct Pending {
     pub start: u64,
 }
 
+/// The call that the thread is in.
+#[derive(Clone, Copy)]
+pub struct Open {
+    pub frame: Frame,
+    pub returns_to: usize,
+    pub site: &'static Site,
+    pub function: &'static Function,
+}
+
 #[repr(C)]
 pub struct Account {
     sites: Table<Site>,
@@ -114,8 +122,7 @@ pub struct Account {
     site_count: Cell<u32>,
     latest: Share,
     pub pending: Cell<Option<Pending>>,
-    /// The frame of the call that the thread is in, and what that returns to.
-    pub open: Cell<Option<(Frame, usize)>>,
+    pub open: Cell<Option<Open>>,
     peers: Table<Share>,
     pub routes: Table<Route>,
     /// Room for long lists of requests, unless a call has it.
@@ -177,17 +184,6 @@ impl Account {
         site.id.set(id);
         self.site_count.set(id);
         Some(())
-    }
-
-    /// Whether a call at `frame` comes from inside another. An exception or `longjmp` may have
-    /// left that one, and then its return address is likely to be gone.
-    #[inline(always)]
-    pub fn is_nested(&self, frame: Frame) -> bool {
-        self.open.get().is_some_and(|(outer, returns_to)| {
-            frame.address() < outer.address()
-                && is_readable(outer.return_place() as usize)
-                && outer.return_address() == returns_to
-        })
     }
 
     /// Settles whether the calls of an [`Origin::Unproven`] site are the program's.

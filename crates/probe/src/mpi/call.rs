@@ -1,6 +1,6 @@
 //! One of the program's calls: its arguments, timing it, and adding to its tallies.
 
-use super::account::{Account, Site};
+use super::account::{Account, Open, Site};
 use super::library::{Library, Status, StatusRoom, out};
 use super::stubs::{self, Frame};
 use crate::clock;
@@ -9,6 +9,7 @@ use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::Word;
+use nonius_kernel::signals::is_readable;
 use nonius_mpi::{Effect, Function};
 use nonius_wire::mpi::{self, Latest, NOBODY};
 use nonius_wire::tally::{BYTES, CALLS, TICKS};
@@ -27,6 +28,8 @@ pub struct Call {
     pub start: u64,
     /// Its time belongs to the call whose callback makes it.
     pub is_nested: bool,
+    /// 0 if it does only a part of the program's call.
+    pub calls: u64,
     /// These two are known once it has run.
     pub ticks: u64,
     pub result: Word,
@@ -36,6 +39,38 @@ pub struct Call {
 #[inline(always)]
 pub fn add(counter: &AtomicU64, amount: u64) {
     counter.store(counter.load(Relaxed).wrapping_add(amount), Relaxed);
+}
+
+#[inline(always)]
+fn count(thread: &Thread, site: &Site, function: &Function, calls: u64, ticks: u64) {
+    if let Some(tally) = site.tally() {
+        add(&tally[TICKS], ticks);
+        add(&tally[CALLS], calls);
+    }
+    if thread.regions.is_used() {
+        thread.regions.add_mpi_calls(function, calls, ticks);
+    }
+}
+
+/// For a call whose return was not seen.
+#[cold]
+pub fn count_untimed(thread: &Thread, site: &Site, function: &Function) {
+    count(thread, site, function, 1, 0);
+}
+
+/// Whether a call at `frame` comes from inside another. An exception or `longjmp` may have left
+/// that one, and then its return address is likely to be gone.
+#[inline(always)]
+pub fn is_nested(thread: &Thread, frame: Frame) -> bool {
+    let Some(outer) = thread.mpi.open.get() else { return false };
+    let is_inside = frame.address() < outer.frame.address()
+        && is_readable(outer.frame.return_place() as usize)
+        && outer.frame.return_address() == outer.returns_to;
+    if !is_inside {
+        thread.mpi.open.set(None);
+        count_untimed(thread, outer.site, outer.function);
+    }
+    is_inside
 }
 
 impl Call {
@@ -139,7 +174,9 @@ impl Call {
         } else {
             let latest = Latest { site: self.site.id.get(), peer, is_open: true };
             let words = account.latest();
-            account.open.set(Some((self.frame, self.frame.return_address())));
+            let (frame, site, function) = (self.frame, self.site, self.function);
+            let returns_to = frame.return_address();
+            account.open.set(Some(Open { frame, returns_to, site, function }));
             if self.start == 0 {
                 self.start = clock::now();
             }
@@ -172,13 +209,7 @@ impl Call {
 
     #[inline(always)]
     pub fn count_call(&self) {
-        if let Some(tally) = self.site.tally() {
-            add(&tally[TICKS], self.ticks);
-            add(&tally[CALLS], 1);
-        }
-        if self.thread.regions.is_used() {
-            self.thread.regions.add_mpi_call(self.function, self.ticks);
-        }
+        count(self.thread, self.site, self.function, self.calls, self.ticks);
     }
 
     /// When it returned.

@@ -189,12 +189,12 @@ impl Library {
     }
 
     unsafe fn ask_of_status(&self, status: Word) -> Option<(u64, bool)> {
-        let mut bytes = 0;
+        let mut bytes = 0u64;
         // SAFETY: the caller has a status.
         unsafe {
             let arguments = [status, self.handles.byte, out(&mut bytes), 0, 0];
             self.ask_with(Question::Get_elements_x, arguments)?;
-            Some((bytes as u64, self.ask(Question::Test_cancelled, status)? != 0))
+            Some((bytes, self.ask(Question::Test_cancelled, status)? != 0))
         }
     }
 }

@@ -6,7 +6,7 @@ use super::peers::Group;
 use super::requests::{Request, Work};
 use core::mem::MaybeUninit;
 use nonius_mpi::Mode;
-use nonius_wire::mpi::{NOBODY, RECEIVED, SENT};
+use nonius_wire::mpi::{Interface, NOBODY, RECEIVED, SENT};
 
 impl Call {
     #[inline(always)]
@@ -66,6 +66,12 @@ impl Call {
         match status {
             Some(status) => {
                 self.count_arrival(status, |rank| self.accepted_peer(group, rank, sender))
+            }
+            // MPICH leaves the status of such a request as an earlier one had it.
+            None if self.library.interface != Interface::OpenMpi && !only_sends => {
+                let peer = self.accepted_peer(group, source, sender);
+                let bytes = self.bytes(if replaces { 1 } else { 6 });
+                self.track(Request { bytes, ..self.request(Work::ReceiveInFull, peer) });
             }
             None => self.track_receive(group, source, sender),
         }

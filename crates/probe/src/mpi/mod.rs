@@ -75,18 +75,31 @@ fn as_programs_call(
     let thread = crate::files::measured_thread()?;
     let account = &thread.mpi;
     let (mut site, mut start) = (account.site(SiteKey::new(frame.return_address(), stub))?, 0);
-    let origin = site.origin.get();
-    match account.pending.get().filter(|pending| pending.function.is_served_by(function)) {
-        Some(pending) if matches!(origin, Origin::Inner | Origin::Tool) => {
+    let (origin, mut calls) = (site.origin.get(), 1);
+    let is_passed_on = matches!(origin, Origin::Inner | Origin::Tool);
+    let completes = |function: &Function| function.group == nonius_mpi::Group::Completion;
+    match account.pending.get() {
+        Some(pending) if is_passed_on && pending.function.is_served_by(function) => {
             (hook.layer == Layer::Library).then(|| account.pending.set(None))?;
             (site, start) = (pending.site, pending.start);
         }
-        // A tool has ended with a jump.
-        Some(pending) if pending.start == 0 => account.pending.set(None),
+        // A tool may wait for the program's requests in another way than it was asked to.
+        Some(pending) if is_passed_on && completes(pending.function) && completes(function) => {
+            (hook.layer == Layer::Library).then_some(())?;
+            (site, start, calls) = (pending.site, pending.start, 0);
+        }
+        // A tool has ended with a jump, or has answered by itself.
+        Some(pending) if !is_passed_on && pending.start == 0 => {
+            account.pending.set(None);
+            if hook.layer != Layer::Library || !pending.function.is_served_by(function) {
+                call::count_untimed(thread, pending.site, pending.function);
+            }
+        }
         _ if origin == Origin::Inner => return None,
         _ => {}
     }
-    let is_nested = account.is_nested(frame);
+    // A binding that is never served takes the time itself.
+    let is_nested = call::is_nested(thread, frame) || calls == 0 && start != 0;
     if origin == Origin::Unproven && !account.prove(site, hooks, is_nested) {
         return None;
     }
@@ -100,6 +113,7 @@ fn as_programs_call(
         site,
         start,
         is_nested,
+        calls,
         ticks: 0,
         result: 0,
     })
@@ -135,7 +149,7 @@ impl Call {
             SendReceive => self.exchange(false),
             Replace => self.exchange(true),
             SendPartitions => self.prepare_partitions(Work::Send),
-            ReceivePartitions => self.prepare_partitions(Work::ReceivePartitions),
+            ReceivePartitions => self.prepare_partitions(Work::ReceiveInFull),
             Probe => self.probe(false),
             MatchProbe => self.probe(true),
             ReceiveMatched => self.receive_matched(),

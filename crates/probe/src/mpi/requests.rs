@@ -20,7 +20,8 @@ pub enum Work {
     Collective,
     /// The status says how much came, and from whom.
     Receive,
-    ReceivePartitions,
+    /// The status says nothing, and all that was asked for is taken to have come.
+    ReceiveInFull,
     /// The status says how much was read.
     Read,
 }
@@ -47,7 +48,7 @@ unsafe impl Zeroed for Request {}
 impl Request {
     #[inline(always)]
     pub fn receives(&self) -> bool {
-        matches!(self.work, Work::Receive | Work::ReceivePartitions)
+        matches!(self.work, Work::Receive | Work::ReceiveInFull)
     }
 
     /// It will never give a status.
@@ -134,8 +135,11 @@ impl Call {
         let (peer, bytes) = match request.work {
             Work::Send => return self.count_traffic(request.peer, SENT, None, ticks),
             Work::Collective => return,
-            Work::Read => (NOBODY, arrived().map(|bytes| bytes.min(request.bytes))),
-            Work::ReceivePartitions => (request.peer, Some(request.bytes)),
+            // SAFETY: likewise, though Open MPI fills in only the size.
+            Work::Read => {
+                (NOBODY, Some(unsafe { self.library.size_in(status) }.0.min(request.bytes)))
+            }
+            Work::ReceiveInFull => (request.peer, Some(request.bytes)),
             Work::Receive if request.peer == NOBODY => {
                 (self.sender(&request, made, status), arrived())
             }

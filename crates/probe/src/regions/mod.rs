@@ -167,9 +167,9 @@ impl Regions {
 
     /// Charges an MPI call to the regions that are open.
     #[inline(never)]
-    pub fn add_mpi_call(&self, function: &Function, ticks: u64) {
+    pub fn add_mpi_calls(&self, function: &Function, calls: u64, ticks: u64) {
         let ticks = if function.group == Group::Life { 0 } else { ticks };
-        self.add_mpi([1, 0, ticks, if function.only_waits() { ticks } else { 0 }]);
+        self.add_mpi([calls, 0, ticks, if function.only_waits() { ticks } else { 0 }]);
     }
 
     #[inline(never)]

@@ -32,7 +32,10 @@ fn fortran(mpi: Mpi, job: &Job) {
         mpi.compile_as(job, "mpi/bindings.F90", binding, &[&format!("-DBINDING={binding}")])
     });
     let (_, report) = measure(job, &one_each(mpi, &[&[&header], &[&module], &[&modern]]));
-    books::assert_agrees(job, &report);
+    // gfortran 12 leaves a generic call out of the line table unless an argument needs work.
+    let unlined = "MPI_Comm_create_keyval MPI_Comm_free MPI_File_close MPI_Finalize \
+        MPI_Request_free MPI_Type_commit MPI_Type_free MPI_Wait MPI_Win_free";
+    books::assert_agrees_but_for_lines(job, &report, &unlined.split(' ').collect::<Vec<_>>());
 }
 
 /// mpi4py makes local calls of its own, so only those that move data are known.

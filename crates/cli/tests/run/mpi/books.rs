@@ -5,16 +5,24 @@ use crate::support::Job;
 use crate::support::document::rows;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::fs;
 
 /// Figures that are not zero, each under a description.
-#[derive(Default)]
-struct Figures(BTreeMap<String, u64>);
+struct Figures<'a> {
+    all: BTreeMap<String, u64>,
+    /// Functions whose calls the compiler gives no line.
+    unlined: &'a [&'a str],
+}
 
-impl Figures {
+impl Figures<'_> {
+    fn place(&self, function: &str, file: &str, line: impl Display) -> String {
+        if self.unlined.contains(&function) { file.to_owned() } else { format!("{file}:{line}") }
+    }
+
     fn add(&mut self, what: String, amount: u64) {
         if amount > 0 {
-            *self.0.entry(what).or_default() += amount;
+            *self.all.entry(what).or_default() += amount;
         }
     }
 
@@ -37,9 +45,10 @@ impl Figures {
             match line.split(' ').collect::<Vec<_>>()[..] {
                 ["call", name, file, line, ref sizes @ ..] => {
                     let sizes: Vec<_> = sizes.iter().copied().map(parse).collect();
+                    let place = self.place(name, file, line);
                     for what in [format!("rank {rank}: {name}"), format!("job: {name}")] {
                         self.add_calls(&what, 1, sizes.iter().sum());
-                        self.add_calls(&format!("{what} at {file}:{line}"), 1, sizes.iter().sum());
+                        self.add_calls(&format!("{what} at {place}"), 1, sizes.iter().sum());
                         for size in &sizes {
                             let least = size.checked_ilog2().map_or(0, |log| 1u64 << log);
                             self.add(format!("{what}: sizes from {least}"), 1);
@@ -57,7 +66,8 @@ impl Figures {
 
     fn add_table(&mut self, owner: &str, table: &Value) {
         for row in rows(table) {
-            let what = format!("{owner}: {}", row["name"].as_str().unwrap());
+            let name = row["name"].as_str().unwrap();
+            let what = format!("{owner}: {name}");
             assert!(number(&row["calls"]) > 0, "{what}: {row}");
             self.add_calls(&what, number(&row["calls"]), number(&row["bytes"]));
             for bucket in row.get("sizes").into_iter().flat_map(rows) {
@@ -65,14 +75,17 @@ impl Figures {
             }
             for site in rows(&row["sites"]) {
                 let file = site["file"].as_str().and_then(|path| path.rsplit('/').next());
-                let what = format!("{what} at {}:{}", file.unwrap_or("no file"), site["line"]);
+                let what = format!(
+                    "{what} at {}",
+                    self.place(name, file.unwrap_or("no file"), &site["line"])
+                );
                 self.add_calls(&what, number(&site["calls"]), number(&site["bytes"]));
             }
         }
     }
 
-    fn booked(job: &Job) -> Self {
-        let mut figures = Self::default();
+    fn booked(self, job: &Job) -> Self {
+        let mut figures = self;
         for entry in fs::read_dir(job.path("work")).unwrap().flatten() {
             if let Some(pid) = entry.file_name().to_str().unwrap().strip_prefix("books.") {
                 figures.add_books(pid, &fs::read_to_string(entry.path()).unwrap());
@@ -81,8 +94,8 @@ impl Figures {
         figures
     }
 
-    fn reported(mpi: &Value) -> Self {
-        let mut figures = Self::default();
+    fn reported(self, mpi: &Value) -> Self {
+        let mut figures = self;
         figures.add("ranks".into(), number(&mpi["ranks"]));
         figures.add_table("job", &mpi["calls"]);
         for rank in rows(&mpi["by_rank"]) {
@@ -102,7 +115,13 @@ impl Figures {
 /// Every count, size, line and cell must agree, with none missing and none extra.
 #[track_caller]
 pub fn assert_agrees(job: &Job, mpi: &Value) {
-    let (booked, reported) = (Figures::booked(job).0, Figures::reported(mpi).0);
+    assert_agrees_but_for_lines(job, mpi, &[]);
+}
+
+#[track_caller]
+pub fn assert_agrees_but_for_lines(job: &Job, mpi: &Value, unlined: &[&str]) {
+    let none = || Figures { all: BTreeMap::new(), unlined };
+    let (booked, reported) = (none().booked(job).all, none().reported(mpi).all);
     let all: BTreeSet<_> = booked.keys().chain(reported.keys()).collect();
     let differences: Vec<_> = (all.into_iter())
         .map(|what| (what, booked.get(what).unwrap_or(&0), reported.get(what).unwrap_or(&0)))
