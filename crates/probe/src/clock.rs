@@ -29,6 +29,11 @@ impl Stopwatch {
         Self { start: read(is_slow), is_slow }
     }
 
+    #[inline(always)]
+    pub fn started(self) -> u64 {
+        self.start
+    }
+
     /// Zero if the clock steps back, as a timestamp counter can when the machine wakes from sleep.
     #[inline(always)]
     pub fn ticks(self) -> u64 {

@@ -14,7 +14,7 @@ mod watches;
 
 pub use amount::Amount;
 pub use fd_table::FdTable;
-pub use slot::{Slot, forget_all, measured_thread, watch};
+pub use slot::{Slot, forget_all, known_thread, measured_thread, watch};
 
 use crate::clock::Stopwatch;
 use crate::fork_local::LOCAL;

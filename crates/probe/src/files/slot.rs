@@ -119,8 +119,13 @@ fn prefetch(address: usize) {
 }
 
 #[inline(always)]
-pub fn known(Index(index): Index) -> Option<&'static Slot> {
-    let slot = tls::get()?.slots.get(index)?;
+pub fn known(index: Index) -> Option<&'static Slot> {
+    known_in(tls::get()?, index)
+}
+
+#[inline(always)]
+fn known_in(thread: &'static Thread, Index(index): Index) -> Option<&'static Slot> {
+    let slot = thread.slots.get(index)?;
     (slot.stamp.get() == generation(index).load(Relaxed).wrapping_add(1)).then_some(slot)
 }
 
@@ -133,6 +138,12 @@ fn generation(index: u32) -> &'static AtomicU32 {
 #[inline(always)]
 pub fn measured_thread() -> Option<&'static Thread> {
     Account::of(Index::NOTHING).and_then(|_| tls::get())
+}
+
+/// Likewise, but `None` also if the thread has yet to be looked at.
+#[inline(always)]
+pub fn known_thread() -> Option<&'static Thread> {
+    tls::get().filter(|thread| known_in(thread, Index::NOTHING).is_some())
 }
 
 /// A number that changes whenever the program may have closed or replaced `fd`.

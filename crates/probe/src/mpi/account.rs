@@ -1,20 +1,22 @@
 //! A thread's MPI tallies: one for each site, one for each peer, and the call that it is in.
 
+use super::handlers;
 use super::hooks::{Hook, Hooks, Role};
 use super::library::SizeCache;
 use super::peers::Route;
 use super::stubs::Frame;
 use crate::memory::{Mapping, Zeroed};
-use crate::pool::Table;
+use crate::pool::{Table, spread};
 use crate::session::Session;
 use crate::sites::{UNLOADS, loaded};
 use core::cell::Cell;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::symbols;
-use nonius_mpi::{Effect, Function};
+use nonius_mpi::Function;
 use nonius_wire::mpi::{PEER_WORDS, SITE_WORDS, THREAD_WORDS};
 use nonius_wire::record::{Kind, MpiPeer, MpiSite, MpiThread};
+use nonius_wire::tally::BASIC_WORDS;
 use nonius_wire::{Block, tally};
 
 /// A return address below the number of the stub that it called.
@@ -48,32 +50,45 @@ pub enum Origin {
     Program,
 }
 
+/// How many sites and peers are found at once.
+const RECENT: usize = 128;
+
 /// Words in shared memory, in a block that stays open for them.
-struct Share(Cell<Option<(&'static Block, &'static [AtomicU64])>>);
+struct Share<const N: usize> {
+    words: Cell<Option<&'static [AtomicU64; N]>>,
+    block: Cell<Option<&'static Block>>,
+}
 
-impl Share {
-    #[inline(always)]
-    fn words<const N: usize>(&self) -> Option<&'static [AtomicU64; N]> {
-        self.0.get()?.1.first_chunk()
-    }
-
-    fn start(&self, session: &mut Session, record: &impl Kind, words: usize) -> Option<()> {
+impl<const N: usize> Share<N> {
+    /// Returns all `count` words.
+    fn start(
+        &self,
+        session: &mut Session,
+        record: &impl Kind,
+        count: usize,
+    ) -> Option<&'static [AtomicU64]> {
         static ZEROS: [u64; SITE_WORDS] = [0; _];
-        self.0.set(Some(session.log.start_words(record, ZEROS.get(..words)?, &[])?));
-        Some(())
+        let (block, words) = session.log.start_words(record, ZEROS.get(..count)?, &[])?;
+        self.block.set(Some(block));
+        self.words.set(words.first_chunk());
+        Some(words)
     }
 
     fn end(&self, releases: bool) {
-        self.0.take().filter(|_| releases).inspect(|(block, _)| block.release());
+        self.words.set(None);
+        self.block.take().filter(|_| releases).inspect(|block| block.release());
     }
 }
 
 pub struct Site {
+    pub key: Cell<SiteKey>,
+    pub hook: Cell<Option<&'static Hook>>,
     pub origin: Cell<Origin>,
     /// Its number in the thread's records, from 1.
     pub id: Cell<u32>,
-    pub key: Cell<SiteKey>,
-    share: Share,
+    share: Share<BASIC_WORDS>,
+    /// The same tally, if it has a histogram.
+    pub with_sizes: Cell<Option<&'static [AtomicU64; SITE_WORDS]>>,
     pub size: SizeCache,
     /// The module's identity, and the site's place as the collector knows it.
     module: Cell<usize>,
@@ -83,60 +98,70 @@ pub struct Site {
 // SAFETY: numbers, `None` and the first variant.
 unsafe impl Zeroed for Site {}
 // SAFETY: zero is `None`.
-unsafe impl Zeroed for Share {}
+unsafe impl<const N: usize> Zeroed for Share<N> {}
 
 impl Site {
     #[inline(always)]
     pub fn tally(&self) -> Option<&'static tally::Basic> {
-        self.share.words()
+        self.share.words.get()
     }
 
     #[inline(always)]
-    pub fn tally_with_sizes(&self) -> Option<&'static [AtomicU64; SITE_WORDS]> {
-        self.share.words()
+    pub fn function(&self) -> Option<&'static Function> {
+        Some(self.hook.get()?.function)
     }
 }
 
-/// A call of the program that has reached a binding or a tool, and not yet the library.
-#[derive(Clone, Copy)]
-pub struct Pending {
-    pub site: &'static Site,
-    pub function: &'static Function,
-    /// When it began, or 0 if it has not been timed.
-    pub start: u64,
+/// The call that the thread is in, if `site` is any.
+pub struct Open {
+    pub site: Cell<Option<&'static Site>>,
+    pub frame: Cell<Frame>,
+    pub returns_to: Cell<usize>,
 }
 
-/// The call that the thread is in.
-#[derive(Clone, Copy)]
-pub struct Open {
-    pub frame: Frame,
-    pub returns_to: usize,
-    pub site: &'static Site,
-    pub function: &'static Function,
-}
+type PeerWords = &'static [AtomicU64; PEER_WORDS];
 
 #[repr(C)]
 pub struct Account {
-    sites: Table<Site>,
     unloads: Cell<u32>,
     site_count: Cell<u32>,
-    latest: Share,
-    pub pending: Cell<Option<Pending>>,
-    pub open: Cell<Option<Open>>,
-    peers: Table<Share>,
+    latest: Share<THREAD_WORDS>,
+    /// The site of a call that has reached a binding or a tool, and not yet the library.
+    pub pending: Cell<Option<&'static Site>>,
+    pub open: Open,
+    sites: Table<Site>,
+    peers: Table<Share<PEER_WORDS>>,
     pub routes: Table<Route>,
     /// Room for long lists of requests, unless a call has it.
     pub room: Cell<Option<Mapping>>,
+    recent_sites: [Cell<Option<&'static Site>>; RECENT],
+    recent_peers: [Cell<(u32, Option<PeerWords>)>; RECENT / 4],
 }
 
 impl Account {
-    /// The site, with a tally unless it is [`Origin::Inner`].
+    /// The site if it was used lately, and its calls need no more than their handler does.
     #[inline(always)]
+    pub fn recent(&self, key: SiteKey) -> Option<&'static Site> {
+        let site = self.place_of(key).get()?;
+        (site.key.get().0 == key.0 && self.unloads.get() == UNLOADS.load(Relaxed)).then_some(site)
+    }
+
+    #[inline(always)]
+    fn place_of(&self, key: SiteKey) -> &Cell<Option<&'static Site>> {
+        &self.recent_sites[spread((key.0, 0), RECENT) % RECENT]
+    }
+
+    /// The site, with a tally unless it is [`Origin::Inner`].
+    #[inline(never)]
     pub fn site(&self, key: SiteKey) -> Option<&'static Site> {
         let is_current = |site: &&Site| {
             site.origin.get() != Origin::Unexamined && self.unloads.get() == UNLOADS.load(Relaxed)
         };
-        self.sites.get((key.0, 0)).filter(is_current).or_else(|| self.examine(key))
+        let site = self.sites.get((key.0, 0)).filter(is_current).or_else(|| self.examine(key))?;
+        if !site.function()?.effect.frees() {
+            self.place_of(key).set(Some(site));
+        }
+        Some(site)
     }
 
     #[cold]
@@ -154,23 +179,25 @@ impl Account {
         if self.unloads.replace(unloads) != unloads {
             thread.sites.notice_unloads();
             self.sites.for_each(|site| site.origin.set(Origin::Unexamined));
+            self.recent_sites.iter().for_each(|place| place.set(None));
         }
         let site = self.sites.enter((key.0, 0), &thread.pool)?;
         let (return_address, stub) = key.parts();
-        let (hook, address) = (hooks.by_stub.get(stub)?.get(), return_address.wrapping_sub(1));
+        let (hook, address) = (hooks.at(stub)?, return_address.wrapping_sub(1));
         let module = loaded::containing(address).map_or(usize::MAX, |loaded| loaded.identity());
-        let origin = origin(hooks, module, &hook);
+        let origin = origin(hooks, module, hook);
         if origin != Origin::Inner {
-            if self.latest.0.get().is_none() {
+            if self.latest().is_none() {
                 self.latest.start(session, &MpiThread {}, THREAD_WORDS)?;
             }
             let place = thread.sites.place(address, session)?;
             // An old tally's block stays open, since a call may still be about to add to it.
             if site.place.replace(place) != place || site.tally().is_none() {
-                self.start_tally(site, hook.function?, session)?;
+                self.start_tally(site, hook.function, session)?;
             }
         }
         site.key.set(key);
+        site.hook.set(Some(hook));
         site.module.set(module);
         site.origin.set(origin);
         Some(site)
@@ -178,9 +205,9 @@ impl Account {
 
     fn start_tally(&self, site: &Site, function: &Function, session: &mut Session) -> Option<()> {
         let (id, [module, offset]) = (self.site_count.get() + 1, site.place.get());
-        let has_sizes = !matches!(function.effect, Effect::None | Effect::Clock);
+        let has_sizes = !handlers::is_plain(function);
         let record = MpiSite { id, function: function.number.into(), module, offset, has_sizes };
-        site.share.start(session, &record, record.words())?;
+        site.with_sizes.set(site.share.start(session, &record, record.words())?.first_chunk());
         site.id.set(id);
         self.site_count.set(id);
         Some(())
@@ -188,7 +215,7 @@ impl Account {
 
     /// Settles whether the calls of an [`Origin::Unproven`] site are the program's.
     #[cold]
-    pub fn prove(&self, site: &Site, hooks: &Hooks, is_nested: bool) -> bool {
+    pub fn prove(&self, site: &Site, hooks: &'static Hooks, is_nested: bool) -> bool {
         let has_role = hooks.role(site.module.get()).is_some();
         if !has_role && !is_nested {
             hooks.roles.enter(site.module.get(), 0, Role::Caller);
@@ -201,34 +228,37 @@ impl Account {
 
     #[inline(always)]
     pub fn latest(&self) -> Option<&'static [AtomicU64; THREAD_WORDS]> {
-        self.latest.words()
+        self.latest.words.get()
     }
 
     #[inline(always)]
-    pub fn peer(&self, rank: u32) -> Option<&'static [AtomicU64; PEER_WORDS]> {
-        let known = self.peers.get((rank as usize, 0)).and_then(Share::words);
-        known.or_else(|| self.add_peer(rank))
+    pub fn peer(&self, rank: u32) -> Option<PeerWords> {
+        let place = &self.recent_peers[rank as usize % self.recent_peers.len()];
+        match place.get() {
+            (recent, Some(words)) if recent == rank => Some(words),
+            _ => self.find_peer(rank).inspect(|&words| place.set((rank, Some(words)))),
+        }
     }
 
-    #[cold]
     #[inline(never)]
-    fn add_peer(&self, rank: u32) -> Option<&'static [AtomicU64; PEER_WORDS]> {
-        let added = Session::enter().and_then(|mut session| {
-            let share = self.peers.enter((rank as usize, 0), &session.thread().pool)?;
-            share.start(&mut session, &MpiPeer { rank }, PEER_WORDS)?;
-            share.words()
+    fn find_peer(&self, rank: u32) -> Option<PeerWords> {
+        let key = (rank as usize, 0);
+        let found = self.peers.get(key).and_then(|share| share.words.get()).or_else(|| {
+            let mut session = Session::enter()?;
+            let share = self.peers.enter(key, &session.thread().pool)?;
+            share.start(&mut session, &MpiPeer { rank }, PEER_WORDS)?.first_chunk()
         });
-        if added.is_none() {
+        if found.is_none() {
             super::note_lost();
         }
-        added
+        found
     }
 
     /// Takes the tallies away for a new thread or process, and if `releases` lets the collector
     /// have their blocks.
     #[inline]
     pub fn end(&self, releases: bool) {
-        if self.site_count.get() != 0 {
+        if self.sites.len() != 0 {
             self.end_all(releases);
         }
     }
@@ -238,16 +268,19 @@ impl Account {
         self.sites.for_each(|site| {
             site.origin.set(Origin::Unexamined);
             site.share.end(releases);
+            site.with_sizes.set(None);
         });
+        self.recent_sites.iter().for_each(|place| place.set(None));
+        self.recent_peers.iter().for_each(|place| place.set((0, None)));
         self.peers.for_each(|share| share.end(releases));
         self.latest.end(releases);
         self.site_count.set(0);
         self.pending.set(None);
-        self.open.set(None);
+        self.open.site.set(None);
     }
 }
 
-fn origin(hooks: &Hooks, module: usize, hook: &Hook) -> Origin {
+fn origin(hooks: &'static Hooks, module: usize, hook: &Hook) -> Origin {
     // A function that we have called may end by jumping to another.
     let is_probe =
         symbols::own_object().is_some_and(|own| core::ptr::from_ref(own) as usize == module);

@@ -1,36 +1,47 @@
 //! One of the program's calls: its arguments, timing it, and adding to its tallies.
 
-use super::account::{Account, Open, Site};
+use super::account::{Account, Site};
+use super::hooks::Hook;
 use super::library::{Library, Status, StatusRoom, out};
 use super::stubs::{self, Frame};
-use crate::clock;
+use crate::clock::Stopwatch;
 use crate::thread::Thread;
 use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::Word;
-use nonius_kernel::signals::is_readable;
-use nonius_mpi::{Effect, Function};
+use nonius_mpi::Function;
 use nonius_wire::mpi::{self, Latest, NOBODY};
 use nonius_wire::tally::{BYTES, CALLS, TICKS};
 
-/// Whoever makes one promises that its frame holds the arguments of `function`, which `next` is.
+/// How a call differs from the usual.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Manner {
+    /// Its time belongs to the call whose callback makes it.
+    pub is_nested: bool,
+    /// It does only a part of the program's call, which is counted later.
+    pub is_part: bool,
+}
+
+impl Manner {
+    pub const WHOLE: Self = Self { is_nested: false, is_part: false };
+}
+
+/// Whoever makes one promises that its frame holds the arguments of the hook's function.
 /// A pointer among them is read only once the library has accepted it, or where the library would
 /// read it first of all.
+#[derive(Clone, Copy)]
 pub struct Call {
     pub frame: Frame,
-    pub next: usize,
+    hook: &'static Hook,
     pub function: &'static Function,
     pub library: &'static Library,
     pub thread: &'static Thread,
     pub site: &'static Site,
-    /// When it began, or 0 if it has not yet.
+    manner: Manner,
+    /// These three are known once it has run.
     pub start: u64,
-    /// Its time belongs to the call whose callback makes it.
-    pub is_nested: bool,
-    /// 0 if it does only a part of the program's call.
-    pub calls: u64,
-    /// These two are known once it has run.
     pub ticks: u64,
     pub result: Word,
 }
@@ -42,38 +53,43 @@ pub fn add(counter: &AtomicU64, amount: u64) {
 }
 
 #[inline(always)]
-fn count(thread: &Thread, site: &Site, function: &Function, calls: u64, ticks: u64) {
+fn count(thread: &Thread, site: &Site, calls: u64, ticks: u64) {
     if let Some(tally) = site.tally() {
         add(&tally[TICKS], ticks);
         add(&tally[CALLS], calls);
     }
-    if thread.regions.is_used() {
+    if thread.regions.is_used()
+        && let Some(function) = site.function()
+    {
         thread.regions.add_mpi_calls(function, calls, ticks);
     }
 }
 
 /// For a call whose return was not seen.
 #[cold]
-pub fn count_untimed(thread: &Thread, site: &Site, function: &Function) {
-    count(thread, site, function, 1, 0);
-}
-
-/// Whether a call at `frame` comes from inside another. An exception or `longjmp` may have left
-/// that one, and then its return address is likely to be gone.
-#[inline(always)]
-pub fn is_nested(thread: &Thread, frame: Frame) -> bool {
-    let Some(outer) = thread.mpi.open.get() else { return false };
-    let is_inside = frame.address() < outer.frame.address()
-        && is_readable(outer.frame.return_place() as usize)
-        && outer.frame.return_address() == outer.returns_to;
-    if !is_inside {
-        thread.mpi.open.set(None);
-        count_untimed(thread, outer.site, outer.function);
-    }
-    is_inside
+pub fn count_untimed(thread: &Thread, site: &Site) {
+    count(thread, site, 1, 0);
 }
 
 impl Call {
+    #[inline(always)]
+    pub fn new(
+        frame: Frame,
+        hook: &'static Hook,
+        thread: &'static Thread,
+        site: &'static Site,
+        manner: Manner,
+    ) -> Self {
+        let &Hook { function, library, .. } = hook;
+        Self { frame, hook, function, library, thread, site, manner, start: 0, ticks: 0, result: 0 }
+    }
+
+    /// What is not inlined gets a copy, or the original would have to lie in memory throughout.
+    #[inline(always)]
+    pub fn copy(&self) -> Self {
+        *self
+    }
+
     #[inline(always)]
     pub fn account(&self) -> &'static Account {
         &self.thread.mpi
@@ -159,57 +175,57 @@ impl Call {
     }
 
     /// Makes the call, counts it, and says whether it succeeded.
-    #[inline(always)]
     pub fn run(&mut self) -> bool {
-        self.run_with(NOBODY)
+        self.run_seldom(NOBODY)
     }
 
     /// Likewise, for a call that names the world's rank `peer`.
     #[inline(never)]
+    pub fn run_seldom(&mut self, peer: u32) -> bool {
+        self.run_with(peer)
+    }
+
+    /// The same, inlined.
+    #[inline(always)]
     pub fn run_with(&mut self, peer: u32) -> bool {
-        let (account, count) = (self.account(), self.function.arguments.into());
-        if self.is_nested {
-            self.start = clock::now();
-            self.forward(count);
-        } else {
-            let latest = Latest { site: self.site.id.get(), peer, is_open: true };
-            let words = account.latest();
-            let (frame, site, function) = (self.frame, self.site, self.function);
-            let returns_to = frame.return_address();
-            account.open.set(Some(Open { frame, returns_to, site, function }));
-            if self.start == 0 {
-                self.start = clock::now();
-            }
-            if let Some(words) = words {
-                words[mpi::BEGAN].store(self.start, Relaxed);
-                words[mpi::LATEST].store(latest.word(), Relaxed);
-            }
-            self.forward(count);
-            self.ticks = clock::now().saturating_sub(self.start);
-            account.open.set(None);
-            // A forked child that returns from here has no tallies.
-            if let Some(words) = account.latest() {
-                words[mpi::LATEST].store(Latest { is_open: false, ..latest }.word(), Relaxed);
-            }
-        }
-        self.count_call();
+        let (frame, hook) = (self.frame, self.hook);
+        // SAFETY: the type's promise.
+        self.time(peer, || unsafe { frame.forward(hook.next, hook.arguments) });
         self.result as i32 == 0
     }
 
     #[inline(always)]
-    pub fn forward(&mut self, count: usize) {
+    pub fn read_clock(&mut self) {
+        let next = self.hook.next;
         // SAFETY: the type's promise.
-        self.result = unsafe {
-            match self.function.effect {
-                Effect::Clock => stubs::read_clock(self.next),
-                _ => self.frame.forward(self.next, count),
-            }
-        };
+        self.time(NOBODY, || unsafe { stubs::read_clock(next) });
     }
 
     #[inline(always)]
-    pub fn count_call(&self) {
-        count(self.thread, self.site, self.function, self.calls, self.ticks);
+    fn time(&mut self, peer: u32, forward: impl FnOnce() -> Word) {
+        let account = self.account();
+        let latest = Latest { site: self.site.id.get(), peer, is_open: false };
+        let stopwatch = Stopwatch::start();
+        self.start = stopwatch.started();
+        if !self.manner.is_nested {
+            account.open.site.set(Some(self.site));
+            account.open.frame.set(self.frame);
+            account.open.returns_to.set(self.frame.return_address());
+            if let Some(words) = account.latest() {
+                words[mpi::BEGAN].store(self.start, Relaxed);
+                words[mpi::LATEST].store(Latest { is_open: true, ..latest }.word(), Relaxed);
+            }
+        }
+        self.result = forward();
+        if !self.manner.is_nested {
+            self.ticks = stopwatch.ticks();
+            account.open.site.set(None);
+            // A forked child that returns from here has no tallies.
+            if let Some(words) = account.latest() {
+                words[mpi::LATEST].store(latest.word(), Relaxed);
+            }
+        }
+        count(self.thread, self.site, (!self.manner.is_part).into(), self.ticks);
     }
 
     /// When it returned.
@@ -220,7 +236,7 @@ impl Call {
 
     #[inline(always)]
     pub fn count_transfer(&self, site: &Site, bytes: u64) {
-        if let Some(tally) = site.tally_with_sizes() {
+        if let Some(tally) = site.with_sizes.get() {
             add(&tally[BYTES], bytes);
             add(&tally[mpi::size_word(bytes)], 1);
         }
@@ -232,8 +248,10 @@ impl Call {
     /// Adds to the traffic with `peer` in one `direction`: a message if there are `bytes`.
     #[inline(always)]
     pub fn count_traffic(&self, peer: u32, direction: usize, bytes: Option<u64>, ticks: u64) {
-        let words = (peer != NOBODY).then(|| self.account().peer(peer)).flatten();
-        if let Some([messages, sum, time, ..]) = words.and_then(|words| words.get(direction..)) {
+        if peer != NOBODY
+            && let Some(words) = self.account().peer(peer)
+            && let Some([messages, sum, time, ..]) = words.get(direction..)
+        {
             add(messages, bytes.is_some().into());
             add(sum, bytes.unwrap_or(0));
             add(time, ticks);

@@ -4,21 +4,29 @@ use super::call::Call;
 use super::library::{Question, out};
 use super::requests::{Request, Work};
 use nonius_intercept::Word;
-use nonius_mpi::{Collective, Mode};
+use nonius_mpi::{Collective, Effect, Mode};
 use nonius_wire::mpi::NOBODY;
 
 impl Call {
-    #[inline(never)]
-    pub fn collective(&mut self, collective: Collective) {
-        if self.run()
-            && let Some(bytes) = self.collective_bytes(collective)
-        {
-            match self.function.mode {
-                Mode::Persistent => {
-                    self.track(Request { bytes, ..self.request(Work::Collective, NOBODY) })
-                }
-                _ => self.count_transfer(self.site, bytes),
+    #[inline(always)]
+    pub fn collective(&mut self) {
+        match (self.run_with(NOBODY), self.function.effect, self.function.mode) {
+            (true, Effect::Collective(Collective::AllReduce), Mode::Blocking) => {
+                self.count_transfer(self.site, self.bytes(2));
             }
+            (true, Effect::Collective(collective), _) => self.copy().count_collective(collective),
+            _ => {}
+        }
+    }
+
+    #[inline(never)]
+    fn count_collective(&self, collective: Collective) {
+        match (self.collective_bytes(collective), self.function.mode) {
+            (Some(bytes), Mode::Persistent) => {
+                self.track(Request { bytes, ..self.request(Work::Collective, NOBODY) })
+            }
+            (Some(bytes), _) => self.count_transfer(self.site, bytes),
+            (None, _) => {}
         }
     }
 

@@ -5,7 +5,8 @@
 
 use super::call::Call;
 use super::library::{Status, StatusRoom};
-use super::requests::{self, Work};
+use super::registry::Entry;
+use super::requests::{self, Request, Work};
 use crate::memory::Mapping;
 use core::mem::MaybeUninit;
 use nonius_intercept::Word;
@@ -19,16 +20,15 @@ const ERROR_CLASS: i32 = 0x7f;
 
 impl Call {
     /// For a function of one request, which is `handle`.
-    #[inline(never)]
+    #[inline(always)]
     pub fn complete_one(&mut self, handle: Option<Word>) {
         let entry = handle.and_then(|handle| self.library.state.requests.find(handle));
-        let Some(entry) = entry.filter(|entry| entry.value.get().is_active) else {
-            self.run();
-            return;
-        };
-        let mut room = MaybeUninit::uninit();
+        let (entry, mut room) =
+            (entry.filter(|it| it.value.get().is_active), MaybeUninit::uninit());
         let status = self.status(&mut room);
-        if !self.run_with(entry.value.get().peer) {
+        let has_succeeded = self.run_with(entry.as_ref().map_or(NOBODY, |it| it.value.get().peer));
+        let Some(entry) = entry else { return };
+        if !has_succeeded {
             if self.function.effect != Effect::Peek && self.handle_behind(0) != handle {
                 requests::retire(entry).abandon();
             }
@@ -38,14 +38,20 @@ impl Call {
     }
 
     /// For a function of a list of requests.
-    #[inline(never)]
-    pub fn complete_list(&mut self) {
+    #[inline(always)]
+    pub fn complete_list(&mut self, effect: Effect) {
         let count = if self.word(1) == 0 { 0 } else { self.int(0).max(0) as usize };
+        let mut on_stack = MaybeUninit::<[(Word, StatusRoom); MOST_ON_STACK]>::uninit();
         if count <= MOST_ON_STACK {
-            let mut room = MaybeUninit::<[(Word, StatusRoom); MOST_ON_STACK]>::uninit();
             // SAFETY: that is room enough.
-            return unsafe { self.complete_in(room.as_mut_ptr().cast(), count) };
+            unsafe { self.complete_in(effect, on_stack.as_mut_ptr().cast(), count) }
+        } else {
+            self.result = self.copy().complete_long_list(count);
         }
+    }
+
+    #[inline(never)]
+    fn complete_long_list(mut self, count: usize) -> Word {
         let (kept, bytes) = (&self.account().room, count * size_of::<(Word, StatusRoom)>());
         let mapping = match kept.take() {
             Some(mapping) if mapping.bytes() >= bytes => Some(mapping),
@@ -56,25 +62,20 @@ impl Call {
         };
         match &mapping {
             // SAFETY: that is room enough.
-            Some(mapping) => unsafe { self.complete_in(mapping.start().cast(), count) },
+            Some(it) => unsafe { self.complete_in(self.function.effect, it.start().cast(), count) },
             None => _ = (super::note_lost(), self.run()),
         }
         kept.replace(mapping).into_iter().for_each(Mapping::unmap);
+        self.result
     }
 
     /// # Safety
     /// `room` must be enough for `count` words and as many statuses, and for one at least.
-    #[inline(never)]
-    unsafe fn complete_in(&mut self, room: *mut Word, count: usize) {
+    #[inline(always)]
+    unsafe fn complete_in(&mut self, effect: Effect, room: *mut Word, count: usize) {
         let (library, argument) = (self.library, self.frame.argument(self.last()));
         // SAFETY: the caller's promise, and the library would read the list too.
-        let handles = unsafe {
-            for index in 0..count {
-                // Volatile, or this becomes a call of `memcpy`, which is slower for a few.
-                room.add(index).write_volatile(library.handle_at(self.word(1), index));
-            }
-            core::slice::from_raw_parts(room, count)
-        };
+        let handles = unsafe { library.copy_handles(self.word(1), room, count) };
         if argument.get() == library.abi.status_ignore {
             argument.set(room.wrapping_add(count) as Word);
         }
@@ -85,7 +86,7 @@ impl Call {
         let is_partial =
             !has_succeeded && self.result as i32 & ERROR_CLASS == library.abi.err_in_status;
         // How many statuses there are, and the argument that says whose they are.
-        let (done, indices) = match self.function.effect {
+        let (done, indices) = match effect {
             _ if !has_succeeded && !is_partial => (0, None),
             Effect::CompleteAny => (usize::from(self.int_behind(2, 0) >= 0), Some(2)),
             Effect::CompleteSome => (self.int_behind(2, 0).max(0) as usize, Some(3)),
@@ -96,7 +97,7 @@ impl Call {
             self.finish_list(handles, statuses, done, indices, is_partial);
         }
         if !has_succeeded {
-            self.abandon_freed(handles);
+            self.copy().abandon_freed(handles);
         }
     }
 
@@ -114,7 +115,7 @@ impl Call {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn finish_list(
         &self,
         handles: &[Word],
@@ -123,31 +124,42 @@ impl Call {
         indices: Option<usize>,
         is_partial: bool,
     ) {
-        let completed = |nth: usize| {
-            let index = indices.map_or(nth, |argument| self.int_behind(argument, nth) as usize);
-            let status = Status(statuses.wrapping_add(nth * self.library.abi.status_ints));
-            // SAFETY: after that error the library has filled in each status's own.
-            let has_failed = is_partial && unsafe { self.library.error(status) } != 0;
-            Some((self.active(*handles.get(index).filter(|_| !has_failed)?)?, status))
-        };
         let (mut receives, mut sends) = (0u64, 0u64);
         for nth in 0..if done > 1 { done } else { 0 } {
-            if let Some(request) = completed(nth).map(|(entry, _)| entry.value.get()) {
-                receives += u64::from(request.receives());
-                sends += u64::from(request.work == Work::Send);
+            if let Some(entry) = self.completed(handles, indices, nth) {
+                receives += u64::from(entry.value.get().receives());
+                sends += u64::from(entry.value.get().work == Work::Send);
             }
         }
-        let share = self.ticks / if receives != 0 { receives } else { sends }.max(1);
+        let sharers = if receives != 0 { receives } else { sends };
+        let share = if sharers > 1 { self.ticks / sharers } else { self.ticks };
         for nth in 0..done {
-            if let Some((entry, status)) = completed(nth) {
+            let status = Status(statuses.wrapping_add(nth * self.library.abi.status_ints));
+            // SAFETY: after that error the library has filled in each status's own.
+            if !(is_partial && unsafe { self.library.error(status) } != 0)
+                && let Some(entry) = self.completed(handles, indices, nth)
+            {
                 let has_share = receives == 0 || entry.value.get().receives();
                 self.finish(entry, status, if has_share { share } else { 0 });
             }
         }
     }
 
+    /// The request of the `nth` status.
+    #[inline(always)]
+    fn completed(
+        &self,
+        handles: &[Word],
+        indices: Option<usize>,
+        nth: usize,
+    ) -> Option<Entry<Request>> {
+        let index = indices.map_or(nth, |argument| self.int_behind(argument, nth) as usize);
+        self.active(*handles.get(index)?)
+    }
+
     /// After an error, ends the requests that the library has freed all the same.
     #[cold]
+    #[inline(never)]
     fn abandon_freed(&self, handles: &[Word]) {
         for (index, &handle) in handles.iter().enumerate() {
             // SAFETY: the list is as long as its copy.

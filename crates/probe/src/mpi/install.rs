@@ -5,7 +5,7 @@
 
 use super::hooks::{Hook, Hooks, Layer, Role};
 use super::library::Library;
-use super::{life, stubs};
+use super::{handlers, life, stubs};
 use crate::memory::Mapping;
 use crate::process;
 use crate::sites::loaded;
@@ -14,8 +14,11 @@ use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::Image;
 use nonius_intercept::hooks::tables;
 use nonius_intercept::symbols::{self, Object};
-use nonius_mpi::Function;
+use nonius_mpi::{Function, Group};
 use nonius_wire::mpi::Interface;
+
+/// A Fortran routine also takes a place for its error, and the lengths of up to two strings.
+const FORTRAN_EXTRAS: u8 = 3;
 
 /// The last object that the program started with.
 static LAST_AT_START: AtomicUsize = AtomicUsize::new(0);
@@ -111,7 +114,7 @@ fn meaning(symbol: &[u8]) -> Option<(&'static Function, bool, bool)> {
 ///
 /// # Safety
 /// As for [`look_for_library`].
-unsafe fn hook_object(hooks: &Hooks, object: &'static Object) -> Option<()> {
+unsafe fn hook_object(hooks: &'static Hooks, object: &'static Object) -> Option<()> {
     let mut role = None;
     for (name, address) in tables::functions(object) {
         match meaning(name) {
@@ -136,46 +139,71 @@ unsafe fn hook_object(hooks: &Hooks, object: &'static Object) -> Option<()> {
 
 /// # Safety
 /// Likewise.
-unsafe fn hook(hooks: &Hooks, object: &'static Object, role: Role, is_core: bool) -> Option<()> {
+unsafe fn hook(
+    hooks: &'static Hooks,
+    object: &'static Object,
+    role: Role,
+    is_core: bool,
+) -> Option<()> {
     let first_stub = 2 * Function::all().len() + hooks.given.get();
+    let library = hooks.library.get()?;
     let replace = |name: &[u8], next: usize| {
         let (function, is_fortran, is_profiling_name) = meaning(name)?;
         let layer = match role {
             // The stubs do not keep floating-point arguments, which a tool may take here.
             Role::Tool if is_profiling_name || matches!(name, b"MPI_Pcontrol") => return None,
-            Role::Tool => Layer::Tool,
-            _ if is_fortran => Layer::Fortran,
+            Role::Tool => Layer::Front,
+            _ if is_fortran && handlers::is_plain(function) => Layer::Binding,
+            _ if is_fortran => Layer::Front,
             _ if is_core => Layer::Library,
             _ => return None,
         };
-        let hook = Hook { next, function: Some(function), layer, is_profiling_name };
+        let handler = handlers::of(function);
+        let arguments = function.arguments + if is_fortran { FORTRAN_EXTRAS } else { 0 };
+        let hook = Hook { next, function, library, handler, arguments, layer, is_profiling_name };
         let stub = match layer {
-            Layer::Library => 2 * usize::from(function.number) + usize::from(is_profiling_name),
+            Layer::Library => own_stub(function, is_profiling_name),
             _ => stub_for(hooks, &hook, first_stub),
         };
-        hooks.by_stub.get(stub)?.set(hook);
+        // SAFETY: the object has only just been loaded.
+        unsafe { hooks.set(stub, hook) }?;
         Some(stubs::address(stub))
     };
     let rebind = |name: &[u8], bound: usize| {
         let address = meaning(name).and_then(|_| object.symbol(name))?;
-        (hooks.by_stub.get(stubs::at(address)?)?.get().next == bound).then_some(address)
+        (hooks.at(stubs::at(address)?)?.next == bound).then_some(address)
+    };
+    // A binding converts several handles in each call, and none of that is counted.
+    let bypass = |name: &[u8], _| match meaning(name).filter(|_| role == Role::Library)? {
+        (function, false, true)
+            if function.group == Group::Local && handlers::is_plain(function) =>
+        {
+            Some(hooks.at(own_stub(function, true))?.next)
+        }
+        _ => None,
     };
     hooks.set_role(object, Some(role));
     // SAFETY: the caller's promise, and each stub stands in for its function.
     unsafe {
         tables::replace_functions(image(object)?, replace).ok()?;
         let mut images = symbols::all_objects().filter_map(image);
-        images.try_for_each(|image| tables::rebind(image, rebind).ok())
+        images.try_for_each(|image| tables::rebind(image, rebind).ok())?;
+        tables::rebind(image(object)?, bypass).ok()
     }
 }
 
+/// The stub of one of the library's two names for a function.
+fn own_stub(function: &Function, is_profiling_name: bool) -> usize {
+    2 * usize::from(function.number) + usize::from(is_profiling_name)
+}
+
 /// The spellings of one Fortran name share a stub.
-fn stub_for(hooks: &Hooks, hook: &Hook, first: usize) -> usize {
+fn stub_for(hooks: &'static Hooks, hook: &Hook, first: usize) -> usize {
     let next = 2 * Function::all().len() + hooks.given.get();
     let is_alike = |stub: &usize| {
-        hooks.by_stub.get(*stub).map(|other| other.get()).is_some_and(|other| {
+        hooks.at(*stub).is_some_and(|other| {
             (other.next, other.is_profiling_name) == (hook.next, hook.is_profiling_name)
-                && other.function.map(|it| it.number) == hook.function.map(|it| it.number)
+                && other.function.number == hook.function.number
         })
     };
     (first..next).find(is_alike).unwrap_or_else(|| {

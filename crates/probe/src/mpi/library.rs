@@ -42,7 +42,7 @@ pub struct Library {
     /// An address in it.
     pub address: usize,
     answers: [usize; QUESTIONS],
-    pub state: State,
+    pub state: &'static State,
 }
 
 /// What changes as the program runs.
@@ -92,13 +92,14 @@ impl Library {
             *answer = object.symbol(name).unwrap_or(0);
         }
         let [address_in_it, ..] = answers;
-        answers.iter().take(QUESTIONS - 1).all(|&answer| answer != 0).then_some(Self {
+        answers.iter().take(QUESTIONS - 1).all(|&answer| answer != 0).then_some(())?;
+        Some(Self {
             abi,
             handles: handles.resolve(address)?,
             interface,
             address: address_in_it,
             answers,
-            state: State::ZERO,
+            state: State::leak_new()?,
         })
     }
 
@@ -118,6 +119,28 @@ impl Library {
                 true => (array as *const u32).add(index).read_unaligned() as Word,
                 false => (array as *const Word).add(index).read_unaligned(),
             }
+        }
+    }
+
+    /// # Safety
+    /// `array` must hold `count` handles, and `room` as many words.
+    #[inline(always)]
+    pub unsafe fn copy_handles<'a>(
+        &self,
+        array: Word,
+        room: *mut Word,
+        count: usize,
+    ) -> &'a [Word] {
+        // SAFETY: the caller's promise. Volatile, or this calls `memcpy`, which is slower for a few.
+        unsafe {
+            let put = |index: usize, handle: Word| room.add(index).write_volatile(handle);
+            match self.abi.has_short_handles {
+                true => (0..count)
+                    .for_each(|at| put(at, (array as *const u32).add(at).read_unaligned() as Word)),
+                false => (0..count)
+                    .for_each(|at| put(at, (array as *const Word).add(at).read_unaligned())),
+            }
+            core::slice::from_raw_parts(room, count)
         }
     }
 
@@ -188,6 +211,7 @@ impl Library {
         }
     }
 
+    #[inline(never)]
     unsafe fn ask_of_status(&self, status: Word) -> Option<(u64, bool)> {
         let mut bytes = 0u64;
         // SAFETY: the caller has a status.

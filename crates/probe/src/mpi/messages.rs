@@ -19,7 +19,7 @@ impl Call {
         rank == self.library.abi.proc_null
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn send(&mut self) {
         let (group, rank) = (self.communicator(5), self.int(3));
         let peer = self.peer(group, rank);
@@ -34,22 +34,26 @@ impl Call {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn receive(&mut self) {
+        let (group, mut room) = (self.communicator(5), MaybeUninit::uninit());
+        let (peer, status) = (self.peer(group, self.int(3)), self.status(&mut room));
+        if self.run_with(peer) {
+            self.count_arrival(status, |source| self.accepted_peer(group, source, peer));
+        }
+    }
+
+    #[inline(always)]
+    pub fn post_receive(&mut self) {
         let (group, rank) = (self.communicator(5), self.int(3));
         let peer = self.peer(group, rank);
-        if self.function.mode == Mode::Blocking {
-            let mut room = MaybeUninit::uninit();
-            let status = self.status(&mut room);
-            if self.run_with(peer) {
-                self.count_arrival(status, |source| self.accepted_peer(group, source, peer));
-            }
-        } else if self.run_with(peer) {
+        if self.run_with(peer) {
             self.track_receive(group, rank, peer);
         }
     }
 
     /// `MPI_Sendrecv`, or the form with one buffer.
+    #[inline(always)]
     pub fn exchange(&mut self, replaces: bool) {
         let (from, group) = if replaces { (5, 7) } else { (8, 10) };
         let (group, destination, source) = (self.communicator(group), self.int(3), self.int(from));
@@ -93,7 +97,7 @@ impl Call {
         let group = self.communicator(2);
         let (peer, mut room) = (self.peer(group, self.int(0)), MaybeUninit::uninit());
         let status = self.status(&mut room);
-        if !self.run_with(peer)
+        if !self.run_seldom(peer)
             || self.function.mode == Mode::Immediate && self.int_behind(3, 0) == 0
         {
             return;
@@ -118,10 +122,10 @@ impl Call {
         if self.function.mode == Mode::Blocking {
             let mut room = MaybeUninit::uninit();
             let status = self.status(&mut room);
-            if self.run_with(peer) {
+            if self.run_seldom(peer) {
                 self.count_arrival(status, |_| peer);
             }
-        } else if self.run_with(peer) {
+        } else if self.run_seldom(peer) {
             self.track(self.request(Work::Receive, peer));
         }
     }

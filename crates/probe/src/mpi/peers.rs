@@ -60,14 +60,14 @@ pub struct Route {
 unsafe impl Zeroed for Route {}
 
 impl Groups {
-    pub fn forget(&self, group: Group) {
+    pub fn forget(&'static self, group: Group) {
         self.sizes.forget(group.key());
         self.freed.fetch_add(1, Relaxed);
     }
 
     /// Whether it is the one that had its handle at the time `then`.
-    pub fn has_lasted(&self, group: Group, then: u64) -> bool {
-        self.sizes.find(group.key()).is_some_and(|entry| entry.time <= then)
+    pub fn has_lasted(&'static self, group: Group, then: u64) -> bool {
+        self.sizes.find(group.key()).is_some_and(|entry| entry.time() <= then)
     }
 }
 
@@ -125,7 +125,8 @@ impl Library {
     ///
     /// # Safety
     /// It must be valid.
-    pub unsafe fn enter_group(&self, group: Group, since: u64) {
+    #[inline(never)]
+    pub unsafe fn enter_group(&'static self, group: Group, since: u64) {
         let sizes = &self.state.groups.sizes;
         if sizes.find(group.key()).is_none()
             // SAFETY: the caller's promise.
@@ -164,7 +165,7 @@ impl Call {
         let checked = library.state.groups.freed.load(Relaxed).wrapping_add(1);
         match self.account().routes.get((group.key(), rank as usize)) {
             Some(route) if route.checked.get() == checked => route.world_rank.get(),
-            _ => self.find_route(group, rank, checked).unwrap_or(NOBODY),
+            _ => self.copy().find_route(group, rank, checked).unwrap_or(NOBODY),
         }
     }
 
@@ -191,7 +192,7 @@ impl Call {
     #[inline(never)]
     fn find_route(&self, group: Group, rank: u32, checked: u32) -> Option<u32> {
         let entry = self.library.state.groups.sizes.find(group.key());
-        let time = entry.filter(|entry| rank < entry.value.get())?.time;
+        let time = entry.filter(|entry| rank < entry.value.get())?.time();
         let (routes, key) = (&self.account().routes, (group.key(), rank as usize));
         let route = routes.get(key).or_else(|| routes.enter(key, &Session::enter()?.thread().pool));
         let world_rank = match route.filter(|route| route.group_time.get() == time) {

@@ -129,7 +129,7 @@ impl Call {
     /// Counts a request that has completed with `status`, after a wait of `ticks` for it.
     #[inline(always)]
     pub fn finish(&self, entry: Entry<Request>, status: Status, ticks: u64) {
-        let (made, request) = (entry.time, retire(entry));
+        let (made, request) = (entry.time(), retire(entry));
         // SAFETY: the library has filled the status in.
         let arrived = || unsafe { self.library.arrived(status) };
         let (peer, bytes) = match request.work {
@@ -141,12 +141,14 @@ impl Call {
             }
             Work::ReceiveInFull => (request.peer, Some(request.bytes)),
             Work::Receive if request.peer == NOBODY => {
-                (self.sender(&request, made, status), arrived())
+                (self.copy().sender(&request, made, status), arrived())
             }
             Work::Receive => (request.peer, arrived()),
         };
         if let Some(bytes) = bytes {
-            if let Some(site) = self.account().site(request.site) {
+            let account = self.account();
+            if let Some(site) = account.recent(request.site).or_else(|| account.site(request.site))
+            {
                 self.count_transfer(site, bytes);
             }
             self.count_traffic(peer, RECEIVED, Some(bytes), ticks);
@@ -154,6 +156,7 @@ impl Call {
     }
 
     /// The communicator may have been freed since the request was `made`.
+    #[inline(never)]
     fn sender(&self, request: &Request, made: u64, status: Status) -> u32 {
         let (group, library) = (Group::communicator(request.communicator), self.library);
         match group.handle == library.handles.comm_world

@@ -126,6 +126,15 @@ pub fn at(address: usize) -> Option<usize> {
 #[repr(transparent)]
 pub struct Frame(*const Cell<Word>);
 
+/// A function ignores arguments past its own.
+macro_rules! call_with {
+    ($frame:ident, $function:ident, $($index:literal)*) => {{
+        type Next = unsafe extern "C" fn($(call_with!(@word $index)),*) -> Word;
+        transmute::<usize, Next>($function)($($frame.argument($index).get()),*)
+    }};
+    (@word $index:literal) => { Word };
+}
+
 impl Frame {
     pub fn address(self) -> usize {
         self.0 as usize
@@ -150,28 +159,32 @@ impl Frame {
         unsafe { &*self.0.add(if index < REGISTERS { index } else { index + 2 }) }
     }
 
-    /// Calls `function` with the first `count` arguments. That may be two too many, since the
-    /// caller's own frame has at least two words.
+    /// Calls `function` with the first `count` arguments, and up to two more. The caller's own
+    /// frame has at least two words.
     ///
     /// # Safety
     /// The arguments must suit the function.
     #[inline(always)]
-    pub unsafe fn forward(self, function: usize, count: usize) -> Word {
-        macro_rules! call {
-            ($($index:literal)*) => {{
-                let word = |index: usize| match index < REGISTERS || index < count {
-                    true => self.argument(index).get(),
-                    false => 0,
-                };
-                type Next = unsafe extern "C" fn($(call!(@word $index)),*) -> Word;
-                // SAFETY: the caller's promise. A function ignores arguments past its own.
-                unsafe { transmute::<usize, Next>(function)($(word($index)),*) }
-            }};
-            (@word $index:literal) => { Word };
+    pub unsafe fn forward(self, function: usize, count: u8) -> Word {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match count {
+                ..=8 => call_with!(self, function, 0 1 2 3 4 5 6 7),
+                _ => self.forward_many(function, count),
+            }
         }
-        match count {
-            ..=8 => call!(0 1 2 3 4 5 6 7),
-            _ => call!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
+    }
+
+    #[inline(never)]
+    unsafe fn forward_many(self, function: usize, count: u8) -> Word {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match count {
+                ..=10 => call_with!(self, function, 0 1 2 3 4 5 6 7 8 9),
+                11..=12 => call_with!(self, function, 0 1 2 3 4 5 6 7 8 9 10 11),
+                13..=14 => call_with!(self, function, 0 1 2 3 4 5 6 7 8 9 10 11 12 13),
+                _ => call_with!(self, function, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use nonius_mpi::{Effect, Mode};
 use nonius_wire::mpi::{FETCHED, SENT};
 
 impl Call {
-    #[inline(never)]
+    #[inline(always)]
     pub fn access_window(&mut self) {
         let effect = self.function.effect;
         let index = self.last().saturating_sub(usize::from(self.function.mode == Mode::Immediate));
