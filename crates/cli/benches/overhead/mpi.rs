@@ -49,8 +49,8 @@ pub fn measure(bench: &Bench) {
     print_ratio("LAMMPS melt on 2 ranks, loop time", &pairs, 1.02);
 
     let input = bench.directory.path().join("hpccinf.txt");
-    fs::write(input, HPCC_INPUT.replace("ORDER", "1000")).expect("TMPDIR is writable");
-    let pairs = in_turn(bench, &["mpirun.openmpi", "-n", "2", "hpcc"], 9, |command| {
+    fs::write(input, HPCC_INPUT.replace("ORDER", "2000")).expect("TMPDIR is writable");
+    let pairs = in_turn(bench, &["mpirun.openmpi", "-n", "2", "hpcc"], 7, |command| {
         let start = Instant::now();
         output(command);
         start.elapsed().as_secs_f64()
