@@ -80,4 +80,12 @@ pub enum Gap {
     MpiLost,
     /// MPI receives whose request was freed or failed, so that their bytes are not known.
     MpiUnsized,
+    /// Events that the collector did not take in time. The tallies have their calls.
+    EventsLost,
+    /// Events that did not reach the analyzer.
+    EventsNotStreamed,
+    /// Events that came after the trace had reached its limit.
+    TraceFull,
+    /// Events that came after the trace could not be written.
+    TraceFailed,
 }

@@ -184,6 +184,26 @@ fn gap_wording(gap: Gap, number: u64) -> (&'static str, String, &'static str) {
             format!("the size of {} is not known", some("MPI receive")),
             "A request that is freed or fails gives no status. The sender's bytes are exact.",
         ),
+        Gap::EventsLost => (
+            "events-lost",
+            format!("{} lost: the collector fell behind", some("event")),
+            "The tallies are exact. With --lossless the program waits instead.",
+        ),
+        Gap::EventsNotStreamed => (
+            "events-not-streamed",
+            format!("{} did not reach the analyzer", some("event")),
+            "It was absent or slow. The tallies are exact. With --lossless the program waits instead.",
+        ),
+        Gap::TraceFull => (
+            "trace-full",
+            format!("the trace reached its size limit, and lacks {}", some("event")),
+            "The tallies are exact. Raise the limit with --trace-limit.",
+        ),
+        Gap::TraceFailed => (
+            "trace-failed",
+            format!("the trace could not be written, and lacks {}", some("event")),
+            "The tallies are exact. Give -o a directory with room.",
+        ),
         Gap::CountersLost => (
             "counters-lost",
             format!("counters lost in {}", some("thread")),

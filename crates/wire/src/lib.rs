@@ -6,12 +6,18 @@
 //! at any instruction.
 //!
 //! A probe only ever meets the collector that it was built with, so the layouts carry no version.
+//! The exception is the model of `events`, which collectors pass on.
 
 #![no_std]
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "events")]
+extern crate alloc;
+
 mod arena;
 mod block;
+#[cfg(feature = "events")]
+pub mod events;
 pub mod extra;
 mod handoff;
 pub mod hash;

@@ -5,10 +5,12 @@ use std::io::{self, ErrorKind, Read};
 /// The CRC-32 of all that follows it, the stored length and the payload's length.
 type Header = [[u8; 4]; 3];
 
-const MAX_PAYLOAD_BYTES: usize = 1 << 30;
+/// The most that any frame holds.
+pub const MAX_PAYLOAD_BYTES: usize = 1 << 30;
 /// LZ4 spends at least one byte on each 255 that it restores.
 const MAX_EXPANSION: usize = 255;
 
+/// The frame of `payload`.
 pub fn encode(payload: &[u8]) -> io::Result<Vec<u8>> {
     if payload.len() > MAX_PAYLOAD_BYTES {
         return Err(io::Error::other("the record of one process is larger than 1 GiB"));
@@ -21,8 +23,8 @@ fn seal(stored: &[u8], payload_length: u32) -> Vec<u8> {
     [&checksum(&lengths, stored), lengths.as_flattened(), stored].concat()
 }
 
-/// The next payload, or `None` if what follows is not a whole and sound frame.
-pub fn decode(log: &mut impl Read) -> io::Result<Option<Vec<u8>>> {
+/// The next payload, or `None` if what follows is not a whole and sound frame of up to `most_bytes`.
+pub fn decode(log: &mut impl Read, most_bytes: usize) -> io::Result<Option<Vec<u8>>> {
     let mut header = Header::default();
     match log.read_exact(header.as_flattened_mut()) {
         Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => return Ok(None),
@@ -30,7 +32,7 @@ pub fn decode(log: &mut impl Read) -> io::Result<Option<Vec<u8>>> {
     }
     let [sum, lengths @ ..] = header;
     let [stored_length, payload_length] = lengths.map(|bytes| u32::from_le_bytes(bytes) as usize);
-    if payload_length > MAX_PAYLOAD_BYTES.min(stored_length.saturating_mul(MAX_EXPANSION))
+    if payload_length > most_bytes.min(stored_length.saturating_mul(MAX_EXPANSION))
         || stored_length > lz4_flex::block::get_maximum_output_size(payload_length)
     {
         return Ok(None);
@@ -59,7 +61,7 @@ mod tests {
     #[test]
     fn the_most_compressible_payload_is_within_the_limits() {
         let payload = vec![b'a'; 1 << 20];
-        assert_eq!(decode(&mut &encode(&payload).unwrap()[..]).unwrap(), Some(payload));
+        assert_eq!(decode(&mut &encode(&payload).unwrap()[..], 1 << 20).unwrap(), Some(payload));
     }
 
     #[test]
@@ -67,7 +69,7 @@ mod tests {
         for claimed in [u32::MAX, 1 << 29] {
             let frame = seal(b"\x10a", claimed);
             let mut rest = &frame[..];
-            assert_eq!(decode(&mut rest).unwrap(), None);
+            assert_eq!(decode(&mut rest, MAX_PAYLOAD_BYTES).unwrap(), None);
             assert_eq!(rest, b"\x10a");
         }
     }

@@ -106,7 +106,9 @@ pub fn replay(path: &Path) -> Result<Profile, Error> {
     let mut log = BufReader::new(File::open(path).map_err(Error::reading(path))?);
     let mut state = Replay::default();
     while !log.fill_buf().map_err(Error::reading(path))?.is_empty() {
-        let Some(payload) = frame::decode(&mut log).map_err(Error::reading(path))? else {
+        let Some(payload) =
+            frame::decode(&mut log, frame::MAX_PAYLOAD_BYTES).map_err(Error::reading(path))?
+        else {
             state.up_to_date = false;
             break;
         };

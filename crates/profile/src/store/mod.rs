@@ -5,7 +5,7 @@
 
 mod directory;
 mod error;
-mod frame;
+pub mod frame;
 mod location;
 mod log;
 mod manifest;

@@ -1,0 +1,222 @@
+//! A pack as bytes. Like fields lie together in columns, where a compressor finds their patterns.
+
+use super::numbers::{Malformed, Reader, Writer};
+use super::{Communicator, Event, Pack, PackLocus, Role, Subject, Transfer};
+use super::{PACK_EVENTS, PACK_TRANSFERS};
+use alloc::vec;
+use alloc::vec::Vec;
+
+/// Below an event's subject: which of its rarer fields follow.
+const HAS_BYTES: u64 = 1;
+const HAS_TRANSFERS: u64 = 2;
+const HAS_CALLS: u64 = 4;
+const EVENT_FLAGS: u32 = 3;
+
+/// Below a transfer's role.
+const HAS_SEQUENCE: u64 = 1;
+const HAS_ALL_TIME: u64 = 2;
+const TRANSFER_FLAGS: u32 = 2;
+
+const MOST_SUBJECTS: usize = 16 * PACK_EVENTS;
+const MOST_RANKS: usize = 1 << 24;
+
+impl Pack {
+    /// Appends its bytes to `out`.
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        let (PackLocus { process, thread, pid, tid, rank, world }, mut out) =
+            (self.locus, Writer(out));
+        out.numbers([self.first_event, process, thread, pid.into(), tid.into(), world.into()]);
+        out.optional(rank);
+        out.list(&self.subjects, put_subject);
+        out.number(self.events.len() as u64);
+
+        let mut columns: [_; 6] =
+            core::array::from_fn(|_| Vec::with_capacity(2 * self.events.len()));
+        let [mut heads, mut ends, mut durations, mut sizes, mut envelopes, mut shares] =
+            columns.each_mut().map(Writer);
+        let (mut last_end, mut last_communicator) = (0u64, Communicator::default());
+        let mut sequences = vec![0u32; self.subjects.len()];
+        for (event, transfers) in self.iter() {
+            let flags = HAS_BYTES * u64::from(event.bytes != 0)
+                + HAS_TRANSFERS * u64::from(!transfers.is_empty())
+                + HAS_CALLS * u64::from(event.calls != 1);
+            heads.number(u64::from(event.subject) << EVENT_FLAGS | flags);
+            ends.signed(event.end_ns().wrapping_sub(last_end) as i64);
+            durations.number(event.duration_ns);
+            last_end = event.end_ns();
+            if flags & HAS_BYTES != 0 {
+                sizes.number(event.bytes);
+            }
+            if flags & HAS_CALLS != 0 {
+                heads.number(event.calls.into());
+            }
+            if flags & HAS_TRANSFERS != 0 {
+                heads.number(transfers.len() as u64);
+            }
+            for transfer in transfers {
+                let flags = HAS_SEQUENCE * u64::from(transfer.sequence.is_some())
+                    + HAS_ALL_TIME * u64::from(transfer.ns == event.duration_ns);
+                envelopes.number((transfer.role as u64) << TRANSFER_FLAGS | flags);
+                envelopes.number(transfer.subject.into());
+                envelopes.optional(transfer.peer);
+                envelopes.signed(transfer.tag.into());
+                envelopes.number(transfer.communicator.id ^ last_communicator.id);
+                envelopes.number((transfer.communicator.size ^ last_communicator.size).into());
+                last_communicator = transfer.communicator;
+                if let Some(sequence) = transfer.sequence {
+                    let last = sequences.get_mut(transfer.subject as usize);
+                    let last = last.map_or(0, |last| core::mem::replace(last, sequence));
+                    envelopes.signed((sequence.wrapping_sub(last) as i32).into());
+                }
+                sizes.number(transfer.bytes);
+                if flags & HAS_ALL_TIME == 0 {
+                    shares.number(transfer.ns);
+                }
+            }
+        }
+        columns.iter().for_each(|column| out.bytes(column));
+    }
+
+    /// Becomes the pack that `bytes` hold, in the room that it has. After an error it is empty.
+    pub fn decode(&mut self, bytes: &[u8]) -> Result<(), Malformed> {
+        self.clear();
+        self.fill(Reader(bytes)).inspect_err(|_| self.clear())
+    }
+
+    fn fill(&mut self, mut input: Reader) -> Result<(), Malformed> {
+        self.first_event = input.number()?;
+        self.locus = PackLocus {
+            process: input.number()?,
+            thread: input.number()?,
+            pid: input.small()?,
+            tid: input.small()?,
+            world: input.small()?,
+            rank: input.optional()?,
+        };
+        self.subjects = input.list(MOST_SUBJECTS, take_subject)?;
+        let count = input.count(PACK_EVENTS)?;
+        let mut column = || input.bytes().map(Reader);
+        let [mut heads, mut ends, mut durations, mut sizes, mut envelopes, mut shares] =
+            [column()?, column()?, column()?, column()?, column()?, column()?];
+        let (mut end, mut communicator) = (0u64, Communicator::default());
+        let mut sequences = vec![0u32; self.subjects.len()];
+        self.events.reserve(count);
+        for _ in 0..count {
+            let (head, duration_ns) = (heads.small()?, durations.number()?);
+            let (subject, flags) = (head >> EVENT_FLAGS, u64::from(head));
+            end = end.wrapping_add(ends.signed()? as u64);
+            let event = Event {
+                time_ns: end.checked_sub(duration_ns).ok_or(Malformed)?,
+                duration_ns,
+                bytes: if flags & HAS_BYTES != 0 { sizes.number()? } else { 0 },
+                subject,
+                calls: if flags & HAS_CALLS != 0 { heads.small()? } else { 1 },
+                transfers: match flags & HAS_TRANSFERS {
+                    0 => 0,
+                    _ => heads.count(PACK_TRANSFERS - self.transfers.len())? as u32,
+                },
+            };
+            sequences.get(subject as usize).ok_or(Malformed)?;
+            self.events.push(event);
+            for _ in 0..event.transfers {
+                let (flags, subject) = (envelopes.number()?, envelopes.small()?);
+                let (peer, tag) = (envelopes.optional()?, envelopes.signed()? as i32);
+                communicator.id ^= envelopes.number()?;
+                communicator.size ^= envelopes.small()?;
+                let last = sequences.get_mut(subject as usize).ok_or(Malformed)?;
+                if flags & HAS_SEQUENCE != 0 {
+                    *last = last.wrapping_add(envelopes.signed()? as u32);
+                }
+                self.transfers.push(Transfer {
+                    role: Role::numbered(flags >> TRANSFER_FLAGS)?,
+                    subject,
+                    peer,
+                    tag,
+                    communicator,
+                    sequence: (flags & HAS_SEQUENCE != 0).then_some(*last),
+                    bytes: sizes.number()?,
+                    ns: if flags & HAS_ALL_TIME != 0 { duration_ns } else { shares.number()? },
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Its kind, which form of that kind it is, and its fields.
+fn put_subject(out: &mut Writer, subject: &Subject) {
+    let is_second_form =
+        matches!(subject, Subject::Members { .. } | Subject::Leave { .. } | Subject::Cpu { .. });
+    out.numbers([subject.kind() as u64, is_second_form.into()]);
+    match subject {
+        Subject::None => {}
+        Subject::Fact { key, value } => [key.as_bytes(), value].iter().for_each(|it| out.bytes(it)),
+        Subject::Members { communicator, ranks, remote } => {
+            out.number(*communicator);
+            for group in [ranks, remote] {
+                let mut last = 0;
+                out.list(group, |out, &rank| {
+                    out.signed(i64::from(rank) - core::mem::replace(&mut last, rank.into()));
+                });
+            }
+        }
+        Subject::Mpi { function, site } => {
+            out.bytes(function.as_bytes());
+            out.number(*site);
+        }
+        Subject::Posix { operation, path, errno, site } => {
+            out.bytes(operation.as_bytes());
+            out.bytes(path);
+            out.numbers([(*errno).into(), *site]);
+        }
+        Subject::Enter { name, site } | Subject::Leave { name, site } => {
+            out.bytes(name);
+            out.number(*site);
+        }
+        Subject::Module { path, build_id, start, end } => {
+            out.bytes(path);
+            out.bytes(build_id);
+            out.numbers([*start, *end]);
+        }
+        Subject::Cpu { cpu } => out.number((*cpu).into()),
+    }
+}
+
+fn take_subject(input: &mut Reader) -> Result<Subject, Malformed> {
+    use super::Kind::*;
+    let bytes = |input: &mut Reader| input.bytes().map(<[u8]>::to_vec);
+    Ok(match (super::Kind::numbered(input.number()?)?, input.number()?) {
+        (None, 0) => Subject::None,
+        (Metadata, 0) => Subject::Fact { key: input.text()?, value: bytes(input)? },
+        (Metadata, 1) => Subject::Members {
+            communicator: input.number()?,
+            ranks: take_ranks(input)?,
+            remote: take_ranks(input)?,
+        },
+        (Mpi, 0) => Subject::Mpi { function: input.text()?, site: input.number()? },
+        (Posix, 0) => Subject::Posix {
+            operation: input.text()?,
+            path: bytes(input)?,
+            errno: input.small()?,
+            site: input.number()?,
+        },
+        (Region, 0) => Subject::Enter { name: bytes(input)?, site: input.number()? },
+        (Region, 1) => Subject::Leave { name: bytes(input)?, site: input.number()? },
+        (Map, 0) => Subject::Module {
+            path: bytes(input)?,
+            build_id: bytes(input)?,
+            start: input.number()?,
+            end: input.number()?,
+        },
+        (Map, 1) => Subject::Cpu { cpu: input.small()? },
+        _ => return Err(Malformed),
+    })
+}
+
+fn take_ranks(input: &mut Reader) -> Result<Vec<u32>, Malformed> {
+    let mut rank = 0u32;
+    input.list(MOST_RANKS, |input| {
+        rank = rank.wrapping_add(input.signed()? as u32);
+        Ok(rank)
+    })
+}
