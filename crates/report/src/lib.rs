@@ -5,6 +5,7 @@
 mod csv;
 mod errno;
 mod escape;
+pub mod html;
 mod json;
 mod metrics;
 mod misuse;
