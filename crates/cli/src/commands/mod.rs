@@ -1,5 +1,6 @@
 //! The command line: one module per subcommand.
 
+mod analyses;
 mod attach;
 mod doctor;
 mod events;

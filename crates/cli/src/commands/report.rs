@@ -1,6 +1,7 @@
 //! `nonius report`.
 
 use anyhow::anyhow;
+use nonius_plugins::Results;
 use nonius_profile::Profile;
 use nonius_profile::store::{self, RunDir};
 use nonius_report::Style;
@@ -26,6 +27,9 @@ pub struct Args {
 
     #[command(flatten)]
     metrics: super::metrics::Metrics,
+
+    #[command(flatten)]
+    analyses: super::analyses::Plugins,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -46,10 +50,14 @@ impl Args {
         };
         let mut profile = run.load()?;
         self.metrics.add_to(&mut profile.run)?;
+        let analyses = self.analyses.of_run(run.path(), &profile)?;
+        let analyses = analyses.as_ref();
         let output = self.output.filter(|path| path != Path::new("-"));
         let written = match &output {
-            Some(path) => File::create(path).and_then(|file| self.format.write(&profile, file)),
-            None => self.format.write(&profile, io::stdout().lock()),
+            Some(path) => {
+                File::create(path).and_then(|file| self.format.write(&profile, analyses, file))
+            }
+            None => self.format.write(&profile, analyses, io::stdout().lock()),
         };
         match written {
             // A reader such as `head` has seen all that it wants.
@@ -65,12 +73,17 @@ impl Args {
 }
 
 impl Format {
-    fn write(self, profile: &Profile, stream: impl Write + AsFd) -> io::Result<()> {
+    fn write(
+        self,
+        profile: &Profile,
+        analyses: Option<&Results>,
+        stream: impl Write + AsFd,
+    ) -> io::Result<()> {
         let style = Style::for_stream(stream.as_fd());
         let mut out = BufWriter::with_capacity(1 << 16, stream);
         match self {
-            Self::Text => nonius_report::write_text(profile, &style, &mut out),
-            Self::Json => nonius_report::write_json(profile, &mut out),
+            Self::Text => nonius_report::write_text(profile, analyses, &style, &mut out),
+            Self::Json => nonius_report::write_json(profile, analyses, &mut out),
             Self::Csv => nonius_report::write_csv(profile, &mut out),
         }?;
         out.flush()

@@ -11,12 +11,17 @@ mod regions;
 mod schema;
 mod values;
 
+use nonius_plugins::Results;
 use nonius_profile::Profile;
 use serde::Serialize;
 use std::io::Write;
 
 /// Writes the profile as one JSON object, one row at a time.
-pub fn write_json(profile: &Profile, mut out: impl Write) -> std::io::Result<()> {
+pub fn write_json(
+    profile: &Profile,
+    _analyses: Option<&Results>,
+    mut out: impl Write,
+) -> std::io::Result<()> {
     let events = nonius_analysis::job_events(profile);
     let sites = nonius_analysis::Sites::of(profile);
     let ranks = nonius_analysis::Ranks::of(profile);

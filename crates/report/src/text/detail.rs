@@ -16,6 +16,7 @@ use nonius_analysis::{
     JobEvent, METRICS, Metric, Quantity, Ranks, Regions, Statistics, Status, Totals, job_events,
     notes, program_name, sum, threads,
 };
+use nonius_plugins::Results;
 use nonius_profile::{Ending, Process, Profile, Thread, Usage};
 use std::cmp::Reverse;
 use std::io::Write;
@@ -23,7 +24,12 @@ use std::io::Write;
 const MOST_ROWS: usize = 20;
 
 /// Writes the summary, followed by statistics, longer tables and the notes in full.
-pub fn write_text(profile: &Profile, style: &Style, mut out: impl Write) -> std::io::Result<()> {
+pub fn write_text(
+    profile: &Profile,
+    _analyses: Option<&Results>,
+    style: &Style,
+    mut out: impl Write,
+) -> std::io::Result<()> {
     let events = job_events(profile);
     let (deriver, regions) = (Deriver::new(profile, &events), Regions::of_job(profile, &events));
     let (ranks, totals) = (Ranks::of(profile), Totals::of(profile));

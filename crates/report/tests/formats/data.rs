@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 pub fn json(profile: &Profile) -> String {
     let mut bytes = Vec::new();
-    write_json(profile, &mut bytes).unwrap();
+    write_json(profile, None, &mut bytes).unwrap();
     String::from_utf8(bytes).unwrap()
 }
 

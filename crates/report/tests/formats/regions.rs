@@ -46,7 +46,7 @@ fn marked() -> Profile {
 
 fn text(job: &Profile) -> String {
     let mut bytes = Vec::new();
-    write_text(job, &Style { width: 80, color: false }, &mut bytes).unwrap();
+    write_text(job, None, &Style { width: 80, color: false }, &mut bytes).unwrap();
     String::from_utf8(bytes).unwrap()
 }
 

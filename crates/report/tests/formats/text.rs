@@ -13,7 +13,7 @@ pub fn plain(width: usize) -> Style {
 
 pub fn report(profile: &Profile, style: &Style) -> String {
     let mut bytes = Vec::new();
-    write_text(profile, style, &mut bytes).unwrap();
+    write_text(profile, None, style, &mut bytes).unwrap();
     String::from_utf8(bytes).unwrap()
 }
 

@@ -1,0 +1,56 @@
+//! Analyses of events, as plug-ins. The same code runs online and over a stored trace.
+//!
+//! One [`Analyses`] takes the streams of one job, and gives each pack to every [`Analysis`] that
+//! subscribes to a kind in it. What they find is [`Results`]: plain data with an associative merge.
+
+#![forbid(unsafe_code)]
+
+mod actors;
+mod clocks;
+pub mod events;
+mod external;
+mod merge;
+mod results;
+mod set;
+
+pub use actors::{Actor, Identity};
+pub use clocks::{Alignment, Clocks, Moment};
+pub use external::{Pace, Plugin};
+pub use merge::{Figures, Merge, Table};
+pub use results::{Error, Results};
+pub use set::{Analyses, StreamId};
+
+use nonius_profile::Profile;
+use nonius_trace::{Descriptor, Kind, Pack};
+
+/// A plug-in. Its memory must not grow with the length of the run.
+pub trait Analysis: Send {
+    /// It is given the packs that have an event of one of these kinds.
+    fn kinds(&self) -> &[Kind];
+
+    /// A stream has opened or closed.
+    fn describe(&mut self, _descriptor: &Descriptor) {}
+
+    /// The next pack. Those of one thread are in order; those of two may be seconds apart.
+    fn take(&mut self, batch: &Batch);
+
+    /// Nothing follows. The profile names the sites.
+    fn finish(&mut self, _profile: &Profile) {}
+
+    /// Puts what it has found so far in its own part of the results.
+    fn report(&self, results: &mut Results);
+}
+
+/// A pack, with what its job knows of it.
+pub struct Batch<'a> {
+    /// Every index in it is in range.
+    pub pack: &'a Pack,
+    /// The id of its stream.
+    pub stream: u64,
+    /// The row that its events count in.
+    pub actor: &'a Actor,
+    /// All the job's clocks.
+    pub clocks: &'a Clocks,
+    /// The index of that which its times are on.
+    pub clock: u32,
+}
