@@ -32,14 +32,14 @@ type Borrowed<'a> = Record<&'a Run, &'a Process, &'a FileKey, &'a model::File, &
 type Owned = Record<Run, Box<Process>, FileKey, model::File, Site>;
 
 /// One save, as frames.
-pub struct Batch<'a> {
-    out: &'a File,
+pub struct Batch<W> {
+    out: W,
     payload: Vec<u8>,
     written: u64,
 }
 
-impl<'a> Batch<'a> {
-    pub fn begin(out: &'a File, run: &Run) -> io::Result<Self> {
+impl<W: Write> Batch<W> {
+    pub fn begin(out: W, run: &Run) -> io::Result<Self> {
         let mut batch = Self { out, payload: Vec::new(), written: 0 };
         batch.push(Record::Run(run))?;
         Ok(batch)
@@ -103,7 +103,12 @@ impl<'a> Batch<'a> {
 
 /// The profile that a log holds, as far as its frames are sound.
 pub fn replay(path: &Path) -> Result<Profile, Error> {
-    let mut log = BufReader::new(File::open(path).map_err(Error::reading(path))?);
+    let log = BufReader::new(File::open(path).map_err(Error::reading(path))?);
+    replay_from(log, path).map(|(profile, _)| profile)
+}
+
+/// Likewise, and whether the log lacks nothing. `path` is for messages.
+pub fn replay_from(mut log: impl BufRead, path: &Path) -> Result<(Profile, bool), Error> {
     let mut state = Replay::default();
     while !log.fill_buf().map_err(Error::reading(path))?.is_empty() {
         let Some(payload) =
@@ -116,7 +121,8 @@ pub fn replay(path: &Path) -> Result<Profile, Error> {
             state.apply(record.map_err(|cause| Error::Malformed { path: path.to_owned(), cause })?);
         }
     }
-    Ok(state.into_profile())
+    let is_whole = state.up_to_date;
+    Ok((state.into_profile(), is_whole))
 }
 
 #[derive(Default)]

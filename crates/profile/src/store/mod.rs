@@ -10,6 +10,7 @@ mod location;
 mod log;
 mod manifest;
 mod ranks;
+pub mod snapshot;
 mod writer;
 
 pub use directory::RunDir;

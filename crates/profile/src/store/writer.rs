@@ -45,7 +45,7 @@ impl PartWriter {
     pub fn append(&mut self, run: &Run, changes: &Changes) -> Result<(), Error> {
         let outcome = self.directory.restore().and_then(|()| {
             let log = self.open_log()?;
-            let fill = |batch: &mut Batch| {
+            let fill = |batch: &mut Batch<&File>| {
                 batch.remove_files(changes.removed_files.iter())?;
                 let (files, sites) = (changes.files.iter().copied(), changes.sites.iter().copied());
                 batch.upsert(&changes.processes, files, sites)
@@ -121,7 +121,7 @@ impl PartWriter {
         log: &File,
         run: &Run,
         up_to_date: bool,
-        fill: impl FnOnce(&mut Batch) -> io::Result<()>,
+        fill: impl FnOnce(&mut Batch<&File>) -> io::Result<()>,
     ) -> Result<(), Error> {
         let outcome = Batch::begin(log, run).and_then(|mut batch| {
             fill(&mut batch)?;
