@@ -25,7 +25,7 @@ mod os;
 
 pub use attach::{AttachError, Attachment, Target, attach};
 pub use checks::{Check, checks};
-pub use collector::Rank;
+pub use collector::{Rank, Streaming};
 pub use error::Error;
 pub use front::{Finished, Job, Status, run};
 pub use os::descriptors::reserve_standard_descriptors;

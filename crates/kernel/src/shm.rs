@@ -12,15 +12,15 @@ pub const fn segment_bytes(index: usize) -> usize {
     segment_blocks(index) as usize * BLOCK_BYTES
 }
 
-/// Whether `id` names, for this user and namespace, memory that could be segment number `index`.
-pub fn is_reachable(id: i32, index: usize) -> bool {
+/// Whether `id` names, for this user and namespace, memory that could be ours of this size.
+pub fn is_reachable(id: i32, bytes: usize) -> bool {
     /// The mode bit of a segment that is marked for removal.
     const REMOVED: u32 = 0o1000;
     // SAFETY: the structure is plain integers, and the kernel writes only within it.
     unsafe {
         let mut status: libc::shmid_ds = core::mem::zeroed();
         syscall!(SYS_shmctl, id, libc::IPC_STAT, &raw mut status).is_ok()
-            && status.shm_segsz == segment_bytes(index)
+            && status.shm_segsz == bytes
             && status.shm_perm.mode as u32 & REMOVED != 0
     }
 }

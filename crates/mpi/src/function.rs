@@ -79,10 +79,11 @@ impl Effect {
     }
 }
 
-/// A collective that moves data. The forms that end in `V` and `W` take arrays.
+/// A collective. The forms that end in `V` and `W` take arrays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Collective {
+    Barrier,
     Broadcast,
     Gather,
     GatherV,

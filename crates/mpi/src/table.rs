@@ -74,6 +74,9 @@ table! {
         CompleteSome Immediate: [Testsome 5, Request_get_status_some 5]
     }
     Collective {
+        Collective(Barrier) Blocking: [Barrier 1]
+        Collective(Barrier) Immediate: [Ibarrier 2]
+        Collective(Barrier) Persistent: [Barrier_init 3]
         Collective(Broadcast) Blocking: [Bcast 5 c]
         Collective(Broadcast) Immediate: [Ibcast 6 c]
         Collective(Broadcast) Persistent: [Bcast_init 7 c]
@@ -139,10 +142,7 @@ table! {
             Intercomm_create_from_groups 8, Intercomm_merge 3
         ]
         FreeCommunicator Blocking: [Comm_free 1, Comm_disconnect 1]
-        None Blocking: [
-            Barrier 1, Ibarrier 2, Barrier_init 3, Comm_idup 3, Comm_idup_with_info 4, Comm_spawn 8,
-            Comm_spawn_multiple 9
-        ]
+        None Blocking: [Comm_idup 3, Comm_idup_with_info 4, Comm_spawn 8, Comm_spawn_multiple 9]
     }
     OneSided {
         Put Blocking: [Put 8 c, Accumulate 9 c]

@@ -30,6 +30,12 @@ impl Stopwatch {
     }
 
     #[inline(always)]
+    pub fn span(self) -> Span {
+        let end = read(self.is_slow);
+        Span { end, ticks: end.saturating_sub(self.start) }
+    }
+
+    #[inline(always)]
     pub fn started(self) -> u64 {
         self.start
     }
@@ -37,7 +43,22 @@ impl Stopwatch {
     /// Zero if the clock steps back, as a timestamp counter can when the machine wakes from sleep.
     #[inline(always)]
     pub fn ticks(self) -> u64 {
-        read(self.is_slow).saturating_sub(self.start)
+        self.span().ticks
+    }
+}
+
+/// The time that something took.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub end: u64,
+    pub ticks: u64,
+}
+
+impl Span {
+    #[inline(always)]
+    pub fn halves(self) -> [Self; 2] {
+        let ticks = self.ticks / 2;
+        [self.end.wrapping_sub(ticks), self.end].map(|end| Self { end, ticks })
     }
 }
 

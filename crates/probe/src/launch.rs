@@ -227,7 +227,8 @@ fn is_reachable() -> Option<()> {
     let library = symbols::own_object()?.path();
     // `access` ignores capabilities that the `exec` will drop; only `open` knows of sandboxes.
     let opens = may_access(library, libc::R_OK) && Descriptor::open(library).is_ok();
-    (opens && shm::is_reachable(arena::header()?.segments[0].load(Relaxed), 0)).then_some(())
+    (opens && shm::is_reachable(arena::header()?.segments[0].load(Relaxed), shm::segment_bytes(0)))
+        .then_some(())
 }
 
 /// A copy of `given` with our variables at its end.

@@ -16,6 +16,7 @@ mod books;
 mod clock;
 mod counters;
 mod environment;
+mod events;
 mod exports;
 mod files;
 mod footprint;

@@ -6,12 +6,12 @@ use core::sync::atomic::Ordering::Relaxed;
 use nonius_wire::record::{Arguments, Calls, Kind, MAX_FRAMES};
 use nonius_wire::{Block, MAX_TAIL_BYTES, Owner, tally};
 
-/// Room for a new tally and its stack. The part for the tally stays zero.
-pub struct TallyWords([u64; tally::FULL_WORDS + 2 * MAX_FRAMES]);
+/// Room for a new tally, its id and its stack. The part for the tally stays zero.
+pub struct TallyWords([u64; tally::FULL_WORDS + 1 + 2 * MAX_FRAMES]);
 
 impl TallyWords {
     pub fn places(&mut self) -> &mut [[u64; 2]] {
-        self.0[tally::FULL_WORDS..].as_chunks_mut().0
+        self.0[tally::FULL_WORDS + 1..].as_chunks_mut().0
     }
 }
 
@@ -22,6 +22,7 @@ pub struct Log {
     /// Kept here because the program can write over the block's own copy.
     used: usize,
     last_time: u64,
+    tallies: u32,
 }
 
 impl Log {
@@ -60,18 +61,21 @@ impl Log {
         }
     }
 
-    /// Starts a tally for `calls`. Its block stays open until the caller releases it.
+    /// Starts a tally for `calls`, and gives it with its id as one more word. Its block stays open
+    /// until the caller releases it.
     pub fn start_tally(
         &mut self,
         calls: Calls,
-        TallyWords(room): &TallyWords,
+        TallyWords(room): &mut TallyWords,
         name: &[u8],
     ) -> Option<(&'static Block, &'static [AtomicU64])> {
-        let end = tally::FULL_WORDS + 2 * calls.frames as usize;
+        self.tallies = self.tallies.wrapping_add(1);
+        room[tally::FULL_WORDS] = self.tallies.into();
+        let end = tally::FULL_WORDS + 1 + 2 * calls.frames as usize;
         let words = room.get(tally::FULL_WORDS - calls.tally_words()..end)?;
         let (block, at) = self.append(&calls, words, name)?;
         block.hold();
-        Some((block, block.tally(at, &calls)?))
+        Some((block, block.words::<Calls>(at, calls.tally_words() + 1)?))
     }
 
     /// Writes a record whose `words` the caller goes on to change, or counts it as dropped. Its

@@ -1,5 +1,6 @@
 //! A thread's state: how it is made, ended and reused.
 
+use crate::events::Events;
 use crate::files::{FdTable, Slot};
 use crate::fork_local::LOCAL;
 use crate::launch::Workspace;
@@ -35,6 +36,7 @@ pub struct Thread {
     pub sites: Sites,
     pub pool: Pool,
     pub regions: Regions,
+    pub events: Events,
     pub slots: FdTable<Slot>,
     pub appio: appio::Account,
     pub mpi: crate::mpi::Account,
@@ -106,6 +108,7 @@ impl Thread {
         self.appio.abandon();
         self.mpi.end(false);
         self.regions.abandon();
+        self.events.begin();
         self.workspace.reclaim();
         self.own_reads.set(0);
         self.taken.store(false, Relaxed);
@@ -180,6 +183,7 @@ impl Thread {
         self.sync.retire();
         self.mpi.end(true);
         self.regions.retire();
+        self.events.seal();
         // SAFETY: the state's thread is gone, and the caller took it off the list.
         unsafe { &mut *self.state.get() }.log.close();
         self.tid.store(0, Relaxed);

@@ -95,6 +95,29 @@ pub enum Operation {
     Epoll,
 }
 
+impl Operation {
+    /// What reports and events call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Open => "open",
+            Self::Close => "close",
+            Self::Stat => "stat",
+            Self::Seek => "seek",
+            Self::Sync => "fsync",
+            Self::Rename => "rename",
+            Self::Unlink => "unlink",
+            Self::Map => "map",
+            Self::Connect => "connect",
+            Self::Accept => "accept",
+            Self::Select => "select",
+            Self::Poll => "poll",
+            Self::Epoll => "epoll",
+        }
+    }
+}
+
 /// The shape of a file's reads, or of its writes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

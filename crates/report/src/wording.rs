@@ -328,23 +328,7 @@ pub fn file_kind(kind: FileKind) -> &'static str {
 }
 
 pub fn operation_name(operation: Operation) -> &'static str {
-    match operation {
-        Operation::Read => "read",
-        Operation::Write => "write",
-        Operation::Open => "open",
-        Operation::Close => "close",
-        Operation::Stat => "stat",
-        Operation::Seek => "seek",
-        Operation::Sync => "fsync",
-        Operation::Rename => "rename",
-        Operation::Unlink => "unlink",
-        Operation::Map => "map",
-        Operation::Connect => "connect",
-        Operation::Accept => "accept",
-        Operation::Select => "select",
-        Operation::Poll => "poll",
-        Operation::Epoll => "epoll",
-    }
+    operation.name()
 }
 
 /// The address of a site, unless it was not recorded.

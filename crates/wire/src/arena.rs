@@ -3,8 +3,9 @@
 //! The arena is a few segments, each four times the last. A process attaches a segment only when
 //! it is given a block there, so a small job maps little.
 
-use crate::{BLOCK_BYTES, Block, Operation, hash, tally};
-use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use crate::spool::Spool;
+use crate::{BLOCK_BYTES, Block, Operation, Shelf, hash, tally};
+use core::sync::atomic::Ordering::{Relaxed, Release};
 use core::sync::atomic::{AtomicI32, AtomicU32, AtomicU64};
 
 /// The most segments in an arena.
@@ -91,10 +92,10 @@ pub struct Header {
     pub extras: AtomicU32,
     /// The last serial number given out.
     serial: AtomicU64,
-    /// Blocks past the header that have ever been given out.
-    fresh: AtomicU32,
-    /// The first free block, under a count of changes that defeats stale comparisons.
-    free: AtomicU64,
+    /// The blocks past the header.
+    blocks: Shelf,
+    /// Where events go.
+    pub spool: Spool,
     /// Records that found no block.
     pub dropped_records: AtomicU64,
     /// Threads whose counters did not reach the collector.
@@ -148,47 +149,19 @@ impl Header {
 
     /// The numbers of the blocks that have ever been given out.
     pub fn blocks_in_use(&self) -> core::ops::Range<u32> {
-        HEADER_BLOCKS..self.fresh.load(Relaxed).saturating_add(HEADER_BLOCKS)
+        self.blocks.used(HEADER_BLOCKS)
     }
 
     /// Takes a free block, without a lock. `block` finds one by number.
     pub fn take_block<'a>(&self, block: impl Fn(u32) -> Option<&'a Block>) -> Option<&'a Block> {
-        let mut head = self.free.load(Acquire);
-        while let Some(first) = block(head as u32) {
-            let rest = changed(head, first.next_free.load(Relaxed));
-            match self.free.compare_exchange_weak(head, rest, AcqRel, Acquire) {
-                Ok(_) => return Some(first),
-                Err(current) => head = current,
-            }
-        }
-        let room = self.capacity.load(Relaxed).saturating_sub(HEADER_BLOCKS);
-        let mut fresh = self.fresh.load(Relaxed);
-        while fresh < room {
-            let found = block(fresh + HEADER_BLOCKS)?;
-            match self.fresh.compare_exchange_weak(fresh, fresh + 1, Relaxed, Relaxed) {
-                Ok(_) => return Some(found),
-                Err(current) => fresh = current,
-            }
-        }
-        None
+        self.blocks.take(HEADER_BLOCKS..self.capacity.load(Relaxed), block)
     }
 
     /// Puts a block that nobody writes any more on the free list.
     pub fn give_back(&self, number: u32, block: &Block) {
         block.mark_free();
-        // Bounded, so that a program that keeps writing over the list cannot hold the collector.
-        for _ in 0..1000 {
-            let head = self.free.load(Relaxed);
-            block.next_free.store(head as u32, Relaxed);
-            if self.free.compare_exchange(head, changed(head, number), Release, Relaxed).is_ok() {
-                return;
-            }
-        }
+        self.blocks.give_back(number, block);
     }
-}
-
-fn changed(head: u64, first: u32) -> u64 {
-    (head >> 32).wrapping_add(1) << 32 | u64::from(first)
 }
 
 #[cfg(test)]

@@ -41,7 +41,7 @@ pub struct Block {
     state: AtomicU32,
     /// Words of `body` that hold whole records.
     used: AtomicU32,
-    pub(crate) next_free: AtomicU32,
+    next_free: AtomicU32,
     /// The writer's count of reasons to keep the block open.
     holds: AtomicU32,
     owner: [AtomicU64; 3],
@@ -50,6 +50,12 @@ pub struct Block {
 }
 
 const _: () = assert!(size_of::<Block>() == BLOCK_BYTES);
+
+impl crate::Shelved for Block {
+    fn next_free(&self) -> &AtomicU32 {
+        &self.next_free
+    }
+}
 
 /// A record as read from a block.
 pub struct Entry<'a> {

@@ -25,7 +25,9 @@ pub mod mpi;
 mod operation;
 pub mod record;
 pub mod region;
+mod shelf;
 mod socket;
+pub mod spool;
 pub mod tally;
 mod usage;
 mod verdict;
@@ -35,6 +37,7 @@ pub use arena::{ATTR_WORDS, CounterLabel, Header, MAX_COUNTERS, Place, SEGMENTS,
 pub use block::{BLOCK_BYTES, Block, BlockState, Entry, MAX_TAIL_BYTES, Owner};
 pub use handoff::{HANDOFF_VARIABLE, Handoff};
 pub use operation::Operation;
+pub use shelf::{Shelf, Shelved};
 pub use socket::{MAX_ADDRESS_BYTES, SocketName};
 pub use usage::{KernelIo, Maybe, Name, Usage};
 pub use verdict::Verdict;

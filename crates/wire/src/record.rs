@@ -68,8 +68,9 @@ macro_rules! records {
 }
 
 records! {
-    /// Calls that are alike. Their [`tally`] follows, then their stack, then the file's name. A
-    /// frame is the id of a [`Module`], or 0, and an offset in it. The innermost comes first.
+    /// Calls that are alike. Their [`tally`] follows, then its id in the thread, their stack and the
+    /// file's name. A frame is the id of a [`Module`], or 0, and an offset in it. The innermost
+    /// comes first.
     1 Calls {
         /// What they do.
         operation: Operation,
@@ -211,6 +212,10 @@ records! {
         id: u64,
         /// The length of the build id.
         build_id_bytes: u32,
+        /// Its first address in this process.
+        start: u64,
+        /// The address after its last.
+        end: u64,
     }
 
     /// The kernel's I/O totals for one thread of this process.
@@ -340,6 +345,24 @@ records! {
 
     /// The [words](mpi) that say which MPI call the thread is in follow.
     56 MpiThread {}
+
+    /// The tail holds the next members of an [`MpiGroup`], as 32-bit ranks of the world.
+    57 MpiMembers {
+        /// The group's.
+        context: u64,
+        /// They are the other side of a communicator between two groups.
+        is_remote: bool,
+    }
+
+    /// A communicator or a window, after its [`MpiMembers`]. It is written only for events.
+    58 MpiGroup {
+        /// What the process's events call it.
+        context: u64,
+        /// Which of the two it is.
+        is_window: bool,
+        /// It was first seen in use, and not as it was made.
+        is_late: bool,
+    }
 }
 
 /// The most frames of a stack that are recorded.

@@ -95,6 +95,7 @@ fn measure(args: &Args, settings: Settings, machine: Machine) -> anyhow::Result<
         metrics: &[],
         store: gathering.as_ref().map(|gathering| &gathering.store),
         rank: RANK.as_ref().map(Rank::for_collector),
+        streaming: None,
         warn: &|warning| warn(warning),
     };
     let present = |profile: &Profile, saved| match &gathering {

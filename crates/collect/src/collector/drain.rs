@@ -1,14 +1,16 @@
 //! Reading the shared memory, which the program may have written anything over.
 
-use super::mpi::WatchedMpi;
+use super::events::{Definition, Key};
+use super::mpi::{self, WatchedMpi};
 use super::region::WatchedRegion;
 use super::tally::Watched;
 use crate::clock::Calibration;
 use crate::ledger::{Ledger, Note};
 use crate::os::arena::Arena;
 use nonius_profile::Gap;
+use nonius_trace::Subject;
 use nonius_wire::record::Record;
-use nonius_wire::{Block, BlockState, Header, Operation};
+use nonius_wire::{Block, BlockState, Header, Operation, Owner};
 use std::sync::atomic::Ordering::Relaxed;
 
 pub struct Drain<'a> {
@@ -19,6 +21,8 @@ pub struct Drain<'a> {
     held_back: Vec<(u64, Note)>,
     other: Vec<Watched>,
     damaged: u64,
+    /// What events will need of the records so far, if there are to be any.
+    pub definitions: Option<Vec<(Owner, Definition)>>,
 }
 
 /// How far one block has been read.
@@ -37,16 +41,20 @@ struct Reader {
     located: usize,
     /// The next has been put off for one scan.
     is_waiting: bool,
+    /// How many of the tallies, regions and MPI sites have been defined for events, and as what.
+    defined: [usize; 3],
+    keys: Vec<Key>,
 }
 
 impl<'a> Drain<'a> {
-    pub fn new(arena: &'a Arena) -> Self {
+    pub fn new(arena: &'a Arena, has_events: bool) -> Self {
         Self {
             arena,
             readers: Vec::new(),
             held_back: Vec::new(),
             other: Operation::ALL.iter().copied().map(Watched::other).collect(),
             damaged: 0,
+            definitions: has_events.then(Vec::new),
         }
     }
 
@@ -67,7 +75,7 @@ impl<'a> Drain<'a> {
                 continue;
             }
             if state.is_none_or(|state| state == BlockState::Free)
-                || reader.read(block, ledger, &mut fresh).is_none()
+                || reader.read(block, ledger, &mut fresh, &mut self.definitions).is_none()
             {
                 // Its writer may still be at work, so it is never reused.
                 reader.is_damaged = true;
@@ -78,13 +86,19 @@ impl<'a> Drain<'a> {
                 has_news = true;
                 continue;
             }
+            if let Some(definitions) = &mut self.definitions {
+                definitions.extend(reader.define(ledger).into_iter().map(|it| (block.owner(), it)));
+            }
             let is_finished = state == Some(BlockState::Sealed) || ledger.has_ended(block.owner());
             if is_finished || with_live_tallies {
                 reader.fold(block, ledger, now, is_finished);
             }
             if is_finished {
-                for watched in std::mem::take(reader).tallies {
-                    ledger.files.close(watched.subject.key);
+                let Reader { tallies, keys, .. } = std::mem::take(reader);
+                tallies.into_iter().for_each(|watched| ledger.files.close(watched.subject.key));
+                if let Some(definitions) = &mut self.definitions {
+                    let retired = keys.into_iter().map(Definition::Retired);
+                    definitions.extend(retired.map(|it| (block.owner(), it)));
                 }
                 arena.header().give_back(number, block);
                 has_news = true;
@@ -109,8 +123,21 @@ impl<'a> Drain<'a> {
         ready.extend(std::mem::replace(&mut self.held_back, too_new));
         ready.sort_by_key(|(ticks, _)| *ticks);
         for (ticks, note) in ready {
-            ledger.apply(now.moment_ns(ticks), note);
+            match (note.record, &mut self.definitions) {
+                (Record::MpiMembers(members), Some(definitions)) => {
+                    definitions.push((note.owner, Definition::Members(members, note.tail)));
+                }
+                (Record::MpiGroup(group), Some(definitions)) => {
+                    definitions.push((note.owner, Definition::Group(group)));
+                }
+                _ => ledger.apply(now.moment_ns(ticks), note),
+            }
         }
+    }
+
+    /// Whether some tallies have been put off for one scan.
+    pub fn is_waiting(&self) -> bool {
+        self.readers.iter().any(|reader| reader.is_waiting)
     }
 
     pub fn gaps(&self) -> [(Gap, u64); 6] {
@@ -134,6 +161,7 @@ impl Reader {
         block: &Block,
         ledger: &mut Ledger,
         notes: &mut Vec<(u64, Note)>,
+        definitions: &mut Option<Vec<(Owner, Definition)>>,
     ) -> Option<()> {
         let (owner, used) = (block.owner(), block.used());
         while self.position != used {
@@ -156,6 +184,12 @@ impl Reader {
                     let tail: Vec<u8> = entry.tail(0).collect();
                     let (build_id, path) = tail.split_at_checked(module.build_id_bytes as usize)?;
                     ledger.sites.symbols.add_module(module.id, path, build_id);
+                    if let Some(definitions) = definitions {
+                        let (path, build_id) = (path.to_vec(), build_id.to_vec());
+                        let (start, end) = (module.start, module.end);
+                        let subject = Subject::Module { path, build_id, start, end };
+                        definitions.push((owner, Definition::Fact(subject)));
+                    }
                 }
                 record => {
                     notes.push((entry.time, Note { owner, record, tail: entry.tail(0).collect() }))
@@ -179,6 +213,17 @@ impl Reader {
             self.located = self.tallies.len();
         }
         !self.is_waiting
+    }
+
+    /// The definitions of what has been located since the last call.
+    fn define(&mut self, ledger: &mut Ledger) -> Vec<Definition> {
+        let lengths = [self.tallies.len(), self.regions.len(), self.mpi.sites.len()];
+        let [tallies, regions, sites] = std::mem::replace(&mut self.defined, lengths);
+        let mut new: Vec<_> = self.tallies[tallies..].iter().map(Watched::definition).collect();
+        new.extend(self.regions[regions..].iter().flat_map(|it| it.definitions(ledger)));
+        new.extend(self.mpi.sites[sites..].iter().filter_map(|it| mpi::definition(&it.1, ledger)));
+        self.keys.extend(new.iter().filter_map(Definition::key));
+        new
     }
 
     fn fold(&mut self, block: &Block, ledger: &mut Ledger, now: &Calibration, last: bool) {

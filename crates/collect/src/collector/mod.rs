@@ -2,6 +2,7 @@
 
 mod counting;
 mod drain;
+mod events;
 mod mpi;
 mod rank;
 mod region;
@@ -10,6 +11,7 @@ mod schedule;
 mod tally;
 
 pub use counting::{Counting, count, event_of, read, switches};
+pub use events::Streaming;
 pub use rank::Rank;
 
 use crate::clock::Clock;
@@ -19,6 +21,7 @@ use crate::os::arena::Arena;
 use crate::os::descriptors::wait_readable;
 use crate::os::{process, signals};
 use drain::Drain;
+use events::Recorder;
 use nonius_profile::store::{self, PartWriter, RunDir};
 use nonius_profile::{Profile, Run};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -48,6 +51,7 @@ pub struct Assignment<'a> {
     pub counting: Counting,
     pub store: Option<&'a RunDir>,
     pub rank: Option<Rank>,
+    pub streaming: Option<Streaming>,
     pub front: UnixStream,
 }
 
@@ -57,6 +61,7 @@ struct Collector<'a> {
     clock: Clock,
     ledger: Ledger,
     drain: Option<Drain<'a>>,
+    recorder: Option<Recorder<'a>>,
     sampler: Sampler,
     counting: Counting,
     writer: Option<PartWriter>,
@@ -73,8 +78,18 @@ pub fn serve(
 ) -> ! {
     let _ = rustix::process::setsid();
     let _ = rustix::thread::set_name(c"nonius-collect");
-    let Assignment { command, metrics, root, arena, clock, mut counting, store, rank, front } =
-        assignment;
+    let Assignment {
+        command,
+        metrics,
+        root,
+        arena,
+        clock,
+        mut counting,
+        store,
+        rank,
+        streaming,
+        front,
+    } = assignment;
     let last_words = rank.map(Rank::settle);
     if let Some(arena) = arena {
         arena.abandon_at_death();
@@ -82,16 +97,19 @@ pub fn serve(
     let descriptors = raise_descriptor_limit().saturating_sub(SPARE_DESCRIPTORS);
     counting.limit_descriptors(descriptors - descriptors / 8);
     let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    // Nothing is saved until the program is known to have started.
+    let front = Message::receive(&front).map(|_| front);
+    let recorder = streaming.map(|it| Recorder::open(it, arena, (command, &host, &clock)));
     let mut collector = Collector {
         command,
         metrics,
         clock,
         sampler: Sampler::new(root.pid, descriptors / 8),
-        drain: arena.map(Drain::new),
+        drain: arena.map(|arena| Drain::new(arena, recorder.is_some())),
+        recorder,
         counting,
         writer: store.map(|store| store.writer(&host)),
-        // Nothing is saved until the program is known to have started.
-        front: Message::receive(&front).map(|_| front),
+        front,
         front_pid: root.ppid,
         front_is_stopped: false,
         ledger: Ledger::new(root, host, clock.start_unix_ns),
@@ -100,8 +118,12 @@ pub fn serve(
     let ended = collector.watch();
     let wall_ns = collector.finish(ended);
     let (writer, front) = (collector.writer.take(), collector.front.take());
-    collector.with_profile(wall_ns, true, |profile| {
+    let (run, recorder) = (collector.run(wall_ns, true), collector.recorder.take());
+    collector.with_run(run, |profile| {
         let saved = writer.map_or(Ok(()), |mut writer| writer.rewrite(profile));
+        // Before the last rank looks at what all have stored.
+        let notices = recorder.map(|recorder| recorder.close(profile)).unwrap_or_default();
+        let present = |profile, saved| present(profile, saved) + &notices;
         match (front.as_ref(), last_words) {
             (_, Some(last_words)) if ended.is_none_or(|ended| ended.reaped.status != 0) => {
                 last_words.say(&present(profile, saved));
@@ -131,7 +153,9 @@ pub fn raise_descriptor_limit() -> u64 {
 impl Collector<'_> {
     /// Keeps the books until the command ends, and returns the front's word on that if it lives.
     fn watch(&mut self) -> Option<Ended> {
-        let (mut draining, mut sampling, mut saving) = (Chore::DRAIN, Chore::SAMPLE, Chore::SAVE);
+        let (mut sampling, mut saving, mut sending) = (Chore::SAMPLE, Chore::SAVE, Chore::SEND);
+        let mut draining =
+            self.recorder.as_ref().map_or(Chore::DRAIN, |_| Chore::DRAIN_WITH_EVENTS);
         loop {
             let due = draining.due().min(sampling.due()).min(saving.due());
             let mut watched = vec![
@@ -161,6 +185,9 @@ impl Collector<'_> {
             draining.run_if_due(&clock, || self.drain(false));
             sampling.run_if_due(&clock, || self.sample());
             saving.run_if_due(&clock, || self.checkpoint());
+            if self.recorder.as_ref().is_some_and(Recorder::wants_tallies) {
+                sending.run_if_due(&clock, || self.send_tallies());
+            }
             if self.front.is_none() && (ready[1] || self.ledger.root_is_gone()) {
                 return None;
             }
@@ -171,10 +198,29 @@ impl Collector<'_> {
     fn drain(&mut self, with_live_tallies: bool) -> bool {
         self.counting.receive();
         self.counting.close(self.ledger.take_ended_threads());
-        let calibration = self.clock.calibrate();
-        self.drain
-            .as_mut()
-            .is_some_and(|drain| drain.run(&mut self.ledger, &calibration, with_live_tallies))
+        let (Some(drain), ledger) = (&mut self.drain, &mut self.ledger) else { return false };
+        let Some(recorder) = &mut self.recorder else {
+            return drain.run(ledger, &self.clock.calibrate(), with_live_tallies);
+        };
+        self.clock.fix_rate();
+        let (looks, now) = (recorder.look(ledger), self.clock.calibrate());
+        let has_records = drain.run(ledger, &now, with_live_tallies);
+        if drain.is_waiting() {
+            drain.run(ledger, &self.clock.calibrate(), with_live_tallies);
+        }
+        for (owner, definition) in drain.definitions.iter_mut().flat_map(|it| it.drain(..)) {
+            recorder.define(owner, definition);
+        }
+        recorder.take(looks, ledger, &now) | has_records
+    }
+
+    fn send_tallies(&mut self) -> bool {
+        self.drain(true);
+        self.counting.read_open();
+        let (run, mut recorder) = (self.run(self.clock.elapsed_ns(), false), self.recorder.take());
+        self.with_run(run, |profile| recorder.iter_mut().for_each(|it| it.send_tallies(profile)));
+        self.recorder = recorder;
+        false
     }
 
     fn sample(&mut self) -> bool {
@@ -212,7 +258,7 @@ impl Collector<'_> {
         // A failure makes the next save a rewrite, and the last one's is reported.
         let _ = if writer.wants_rewrite() {
             self.ledger.take_changes(processes);
-            self.with_profile(wall_ns, false, |profile| writer.rewrite(profile))
+            self.with_run(self.run(wall_ns, false), |profile| writer.rewrite(profile))
         } else {
             self.counting.amend(&mut processes);
             let run = self.run(wall_ns, false);
@@ -245,24 +291,32 @@ impl Collector<'_> {
             self.ledger.sites.resolve(None);
         }
         self.counting.read_open();
+        self.finish_events(wall_ns);
         wall_ns
     }
 
-    fn with_profile<R>(
-        &mut self,
-        wall_ns: u64,
-        complete: bool,
-        use_it: impl FnOnce(&Profile) -> R,
-    ) -> R {
+    fn finish_events(&mut self, wall_ns: u64) {
+        if self.recorder.is_some() {
+            // An analyzer may keep us waiting.
+            self.save(wall_ns);
+        }
+        while self.recorder.as_ref().is_some_and(Recorder::is_held_up) {
+            std::thread::sleep(Duration::from_millis(1));
+            self.drain(true);
+        }
+        self.recorder.iter_mut().for_each(Recorder::flush);
+    }
+
+    fn with_run<R>(&mut self, run: Run, use_it: impl FnOnce(&Profile) -> R) -> R {
         let mut processes = self.ledger.processes(&self.counting);
         self.counting.amend(&mut processes);
-        let run = self.run(wall_ns, complete);
         self.ledger.with_profile(run, processes, use_it)
     }
 
     fn run(&self, wall_ns: u64, complete: bool) -> Run {
         let mut gaps = self.ledger.gaps();
         gaps.extend(self.drain.iter().flat_map(Drain::gaps));
+        gaps.extend(self.recorder.iter().flat_map(Recorder::gaps));
         for (gap, number) in self.counting.gaps() {
             *gaps.entry(gap).or_default() += number;
         }

@@ -1,12 +1,14 @@
 //! One block's MPI tallies in shared memory.
 
+use super::events::{Definition, Key};
 use crate::clock::Calibration;
 use crate::ledger::Ledger;
 use nonius_profile::{Histogram, MpiCalls, Peer, Traffic};
 use nonius_symbols::Frame;
+use nonius_trace::Subject;
 use nonius_wire::mpi::{self, Latest};
 use nonius_wire::record::{Kind, MpiPeer, MpiSite, MpiThread};
-use nonius_wire::{Block, tally};
+use nonius_wire::{Block, spool, tally};
 use std::sync::atomic::Ordering::Acquire;
 
 /// The records, each after its position.
@@ -21,6 +23,14 @@ pub struct WatchedMpi {
 fn load<R: Kind, const N: usize>(block: &Block, at: usize, count: usize) -> [u64; N] {
     let words = block.words::<R>(at, count).unwrap_or_default();
     std::array::from_fn(|index| words.get(index).map_or(0, |word| word.load(Acquire)))
+}
+
+/// What the events of a site are of.
+pub fn definition(record: &MpiSite, ledger: &mut Ledger) -> Option<Definition> {
+    let function = nonius_mpi::Function::all().get(record.function as usize)?.name().to_owned();
+    let site = ledger.sites.enter(&[Frame { module: record.module, offset: record.offset }]).0;
+    let subject = Subject::Mpi { function, site: site.0 };
+    Some(Definition::Subject(Key::new(spool::Entry::Mpi, record.id), subject))
 }
 
 impl WatchedMpi {

@@ -18,6 +18,10 @@ pub struct Chore {
 impl Chore {
     /// Frees blocks for reuse, so it keeps up with a busy job whatever that costs.
     pub const DRAIN: Self = Self::new(20, 250, 1, 250);
+    /// A burst of events fills memory far faster than records do.
+    pub const DRAIN_WITH_EVENTS: Self = Self::new(4, 50, 1, 0);
+    /// The whole profile, for an analyzer.
+    pub const SEND: Self = Self::new(200, 1000, 20, 30_000);
     pub const SAMPLE: Self = Self::new(20, 250, 250, 4000);
     /// Its longest pause is what a kill of every process can lose.
     pub const SAVE: Self = Self::new(100, 2000, 50, 3000);

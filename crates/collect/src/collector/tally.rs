@@ -1,16 +1,18 @@
 //! One tally in shared memory, and how much of it the ledger has had.
 
+use super::events::{Definition, Key};
 use crate::clock::Calibration;
 use crate::ledger::{Ledger, Subject, Tallied};
 use nonius_profile::{Calls, Histogram, Operation, SiteId, Transfers};
 use nonius_symbols::Frame;
 use nonius_wire::record::{self, MAX_FRAMES};
-use nonius_wire::{self as wire, Entry, Header, tally};
+use nonius_wire::{self as wire, Entry, Header, spool, tally};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Acquire;
 
 pub struct Watched {
     pub position: usize,
+    id: u32,
     pub record: record::Calls,
     pub subject: Subject,
     /// The innermost frame comes first. Empty once `site` has been found.
@@ -23,19 +25,20 @@ pub struct Watched {
 impl Watched {
     pub fn new(position: usize, record: record::Calls, entry: &Entry) -> Self {
         let mut words = entry.words().skip(record.tally_words());
+        let id = words.next().unwrap_or(0) as u32;
         let frames =
             std::iter::from_fn(|| Some(Frame { module: words.next()?, offset: words.next()? }));
         let stack: Vec<_> = frames.take(MAX_FRAMES.min(record.frames as usize)).collect();
-        let name: Vec<u8> = entry.tail(record.tally_words() + 2 * stack.len()).collect();
+        let name: Vec<u8> = entry.tail(record.tally_words() + 1 + 2 * stack.len()).collect();
         let subject = Subject::of(&record, &name);
-        Self { position, record, subject, stack, site: SiteId::UNKNOWN, seen: Vec::new() }
+        Self { position, id, record, subject, stack, site: SiteId::UNKNOWN, seen: Vec::new() }
     }
 
     /// One of the header's, for calls that got no tally of their own.
     pub fn other(operation: wire::Operation) -> Self {
         let record = record::Calls { operation, ..record::Calls::default() };
         let (subject, site) = (Subject::other(), SiteId::UNKNOWN);
-        Self { position: 0, record, subject, stack: Vec::new(), site, seen: Vec::new() }
+        Self { position: 0, id: 0, record, subject, stack: Vec::new(), site, seen: Vec::new() }
     }
 
     pub fn has_known_modules(&self, ledger: &Ledger) -> bool {
@@ -50,6 +53,17 @@ impl Watched {
             header.note_user_code(last.module, last.offset);
         }
         self.site = site;
+    }
+
+    /// What its events are of, once it has been located.
+    pub fn definition(&self) -> Definition {
+        let subject = nonius_trace::Subject::Posix {
+            operation: convert(self.record.operation).name().to_owned(),
+            path: self.subject.key.path.as_bytes().to_vec(),
+            errno: self.record.errno,
+            site: self.site.0,
+        };
+        Definition::Subject(Key::new(spool::Entry::Posix, self.id), subject)
     }
 
     /// What `tally` has gained, if anything. After the `last` look it may hold anything.
@@ -70,6 +84,10 @@ impl Watched {
         if growth.iter().all(|&grown| grown == 0) {
             return None;
         }
+        // By the totals, so that no rounding adds up.
+        let before = seen(tally::TICKS);
+        let [before_ns, ns] =
+            [before, before.wrapping_add(growth[tally::TICKS])].map(|it| now.duration_ns(it));
         if !last {
             self.seen.resize(tally.len(), 0);
             self.seen.iter_mut().zip(growth).for_each(|(old, more)| *old = old.wrapping_add(more));
@@ -82,7 +100,7 @@ impl Watched {
                 site: self.site,
                 count: growth[tally::CALLS],
                 bytes: growth[tally::BYTES],
-                ns: now.duration_ns(growth[tally::TICKS]),
+                ns: ns.saturating_sub(before_ns),
             },
             transfers: (tally.len() == tally::FULL_WORDS).then(|| Transfers {
                 short: growth[tally::SHORT],

@@ -7,7 +7,7 @@ mod witness;
 
 use crate::Error;
 use crate::clock::{Clock, Source};
-use crate::collector::{self, Assignment, Counting, Rank};
+use crate::collector::{self, Assignment, Counting, Rank, Streaming};
 use crate::message::Message;
 use crate::os::arena::Arena;
 use crate::os::signals::{self, Inbox, Inherited};
@@ -32,6 +32,10 @@ use witness::Witness;
 /// How long saving may take before an interrupt makes the front leave the collector to it.
 const PATIENCE: Duration = Duration::from_secs(2);
 
+/// How far events may get ahead of the collector. Only as much as they do is ever resident.
+const HOSTS_SPOOL_BYTES: u64 = 512 << 20;
+const RANKS_SPOOL_BYTES: u64 = 128 << 20;
+
 /// A command to measure.
 pub struct Job<'a> {
     /// The program and its arguments. Not empty.
@@ -52,6 +56,8 @@ pub struct Job<'a> {
     pub store: Option<&'a RunDir>,
     /// The command is one rank of a parallel job.
     pub rank: Option<Rank>,
+    /// Calls and regions are also recorded as events.
+    pub streaming: Option<Streaming>,
     /// Is told, before the program starts, of what will not be measured.
     pub warn: &'a dyn Fn(&str),
 }
@@ -97,11 +103,20 @@ pub fn run(
     let inherited = descriptors::inherited();
     let source = Source::choose();
     let early_clock = Clock::start(source);
-    let arena = job.probe.and_then(|_| {
+    let mut arena = job.probe.and_then(|_| {
         Arena::create()
             .inspect_err(|cause| (job.warn)(&crate::checks::no_shared_memory(cause)))
             .ok()
     });
+    if let Some((arena, streaming)) = arena.as_mut().zip(job.streaming.as_ref()) {
+        let bytes = if job.rank.is_some() { RANKS_SPOOL_BYTES } else { HOSTS_SPOOL_BYTES };
+        if let Err(cause) = arena.add_spool(bytes, streaming.is_lossless) {
+            (job.warn)(&format!(
+                "no events will be recorded: cannot make shared memory for them: {cause}; raise \
+                 kernel.shmmax and kernel.shmall"
+            ));
+        }
+    }
     let command = Command::prepare(job.command, job.probe.zip(arena.as_ref()));
 
     let program = Suspended::fork(&command, inherited_signals)?;
@@ -137,6 +152,7 @@ pub fn run(
         counting,
         store: job.store,
         rank: job.rank,
+        streaming: job.streaming,
         front: far_end,
     };
     not_for_helpers.retain(|&fd| fd != libc::STDERR_FILENO || job.rank.is_none());

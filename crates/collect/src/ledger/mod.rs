@@ -8,6 +8,7 @@ mod appio;
 mod books;
 mod extras;
 mod files;
+mod locus;
 mod mpi;
 mod records;
 mod regions;
@@ -78,6 +79,8 @@ pub struct Ledger {
     ended_threads: Vec<u64>,
     /// By thread serial.
     pub mpi: HashMap<u64, mpi::Tallies>,
+    /// The rows that have begun MPI with each rank, in order.
+    rank_holders: HashMap<u32, Vec<usize>>,
     pub files: Files,
     pub sites: Sites,
     pub regions: regions::Regions,
@@ -100,6 +103,7 @@ impl Ledger {
             sync_ns: HashMap::new(),
             ended_threads: Vec::new(),
             mpi: HashMap::new(),
+            rank_holders: HashMap::new(),
             files: Files::default(),
             sites: Sites::default(),
             regions: regions::Regions::default(),

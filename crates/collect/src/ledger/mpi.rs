@@ -37,10 +37,8 @@ impl Life {
         self.world.is_some()
     }
 
-    /// With sessions, MPI may begin and end many times. The span covers them all.
-    pub fn begin(&mut self, world: MpiWorld, at_ns: u64) {
-        self.world.get_or_insert((world, at_ns));
-        self.end_ns = None;
+    pub fn world(&self) -> Option<MpiWorld> {
+        self.world.map(|(world, _)| world)
     }
 
     pub fn end(&mut self, at_ns: u64) {
@@ -61,6 +59,16 @@ impl Ledger {
             let size = size.map(|size| size as u32);
             launch.placement = placement(nonius_mpi::Placement { launcher, rank, size });
         }
+    }
+
+    /// With sessions, MPI may begin and end many times. The span covers them all.
+    pub(super) fn begin_mpi(&mut self, row: usize, world: MpiWorld, at_ns: u64) {
+        let life = self.rows[row].mpi.get_or_insert_default();
+        if !life.has_begun() {
+            life.world = Some((world, at_ns));
+            self.rank_holders.entry(world.rank).or_default().push(row);
+        }
+        life.end_ns = None;
     }
 
     pub(super) fn load_mpi(&mut self, row: usize, MpiLibrary { interface, module }: MpiLibrary) {

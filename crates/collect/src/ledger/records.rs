@@ -84,9 +84,10 @@ impl Ledger {
             Record::Footprint(it) => process.footprint = Some(super::extras::footprint(&it)),
             Record::Placed(placed) => self.place(placed),
             Record::MpiLibrary(library) => self.load_mpi(row, library),
-            Record::MpiWorld(world) => process.mpi.get_or_insert_default().begin(world, at_ns),
+            Record::MpiWorld(world) => self.begin_mpi(row, world, at_ns),
             Record::MpiEnd(_) => process.mpi.get_or_insert_default().end(at_ns),
             Record::MpiSite(_) | Record::MpiPeer(_) | Record::MpiThread(_) => {}
+            Record::MpiMembers(_) | Record::MpiGroup(_) => {}
             Record::Forked(_) | Record::Image(_) | Record::SyncTally(_) => {}
             Record::Calls(_) | Record::Module(_) | Record::Region(_) | Record::AppioTally(_) => {}
         }

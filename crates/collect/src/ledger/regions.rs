@@ -69,6 +69,10 @@ impl Regions {
         }
     }
 
+    pub fn label_of(&self, thread: u64, point: u32) -> Option<&Text> {
+        self.labels.get(&(thread, point.into()))
+    }
+
     pub fn label(&mut self, thread: u64, label: record::Label, text: &[u8]) {
         self.labels.insert((thread, label.point.into()), text.into());
     }
@@ -108,8 +112,7 @@ impl Regions {
                     region.open_ns = end_ns.saturating_sub(node.began_ns);
                 }
                 if let RegionKind::Caliper(point) = region.kind {
-                    region.name =
-                        self.labels.get(&(serial, point.into())).cloned().unwrap_or_default();
+                    region.name = self.label_of(serial, point).cloned().unwrap_or_default();
                 }
                 if let Some(counts) = &node.counts {
                     (region.counters, region.coverage_permille) =

@@ -2,6 +2,7 @@
 
 use super::{checked, from_kernel};
 use nonius_kernel::shm;
+use nonius_wire::spool::Buffer;
 use nonius_wire::{Block, Header, Place, SEGMENTS, segment_blocks};
 use rustix::process::{Resource, getrlimit};
 use rustix::rand::{GetRandomFlags, getrandom};
@@ -15,6 +16,8 @@ const STRICT_BUDGET_BYTES: u64 = 32 << 20;
 /// The segments, attached until this process ends. Their pages cost nothing until they are used.
 pub struct Arena {
     segments: Vec<NonNull<u8>>,
+    /// Empty unless events are recorded.
+    spool: NonNull<[Buffer]>,
     /// Kept here because the program can write over the header.
     first_id: i32,
     pub secret: u64,
@@ -26,13 +29,16 @@ impl Arena {
         let mut random = [[0; 8]; 2];
         getrandom(random.as_flattened_mut(), GetRandomFlags::empty())?;
         let [secret, socket] = random.map(u64::from_ne_bytes);
-        let (first_id, first) = create_segment(0)?;
-        let mut arena = Self { segments: vec![first], first_id, secret, socket };
+        let (first_id, first) = create_segment(shm::segment_bytes(0))?;
+        let spool = NonNull::slice_from_raw_parts(NonNull::dangling(), 0);
+        let mut arena = Self { segments: vec![first], spool, first_id, secret, socket };
 
         let (mut ids, budget) = (vec![first_id], budget_bytes());
         for index in 1..SEGMENTS {
             let fits = (arena.bytes() + shm::segment_bytes(index)) as u64 <= budget;
-            let Some((id, start)) = fits.then(|| create_segment(index).ok()).flatten() else {
+            let Some((id, start)) =
+                fits.then(|| create_segment(shm::segment_bytes(index)).ok()).flatten()
+            else {
                 break;
             };
             ids.push(id);
@@ -44,6 +50,23 @@ impl Arena {
         header.secret.store(secret, Relaxed);
         header.socket.store(socket, Relaxed);
         Ok(arena)
+    }
+
+    /// Has the probes record events, in up to `bytes` that the collector has yet to read.
+    pub fn add_spool(&mut self, bytes: u64, is_lossless: bool) -> io::Result<()> {
+        let count = bytes.min(budget_bytes()) as usize / size_of::<Buffer>();
+        let (id, start) = create_segment(count * size_of::<Buffer>())?;
+        self.spool = NonNull::slice_from_raw_parts(start.cast(), count);
+        let spool = &self.header().spool;
+        spool.segment.store(id, Relaxed);
+        spool.is_lossless.store(is_lossless.into(), Relaxed);
+        spool.buffers.store(count as u32, Relaxed);
+        Ok(())
+    }
+
+    pub fn spool_buffers(&self) -> &[Buffer] {
+        // SAFETY: the segment is that large and stays attached, and any bytes are valid.
+        unsafe { self.spool.as_ref() }
     }
 
     pub fn id(&self) -> i32 {
@@ -83,11 +106,11 @@ impl Arena {
     /// Stops the probes, and frees the memory that a daemon would otherwise keep for its life.
     pub fn abandon(&self) {
         self.header().abandon();
-        for (index, start) in self.segments.iter().enumerate().skip(1) {
+        let spool = (self.spool.cast(), size_of_val(self.spool_buffers()));
+        let segments = self.segments.iter().copied().zip((0..).map(shm::segment_bytes)).skip(1);
+        for (start, bytes) in segments.chain([spool]).filter(|&(_, bytes)| bytes != 0) {
             // SAFETY: the pages become zeros, which are valid for every user of them.
-            unsafe {
-                libc::madvise(start.as_ptr().cast(), shm::segment_bytes(index), libc::MADV_REMOVE)
-            };
+            unsafe { libc::madvise(start.as_ptr().cast(), bytes, libc::MADV_REMOVE) };
         }
     }
 }
@@ -99,11 +122,11 @@ fn budget_bytes() -> u64 {
     if is_strict { address_space.min(STRICT_BUDGET_BYTES) } else { address_space }
 }
 
-fn create_segment(index: usize) -> io::Result<(i32, NonNull<u8>)> {
+fn create_segment(bytes: usize) -> io::Result<(i32, NonNull<u8>)> {
     let flags = libc::IPC_CREAT | libc::SHM_NORESERVE | 0o600;
     // SAFETY: neither call takes a pointer to memory.
     unsafe {
-        let id = checked(libc::shmget(libc::IPC_PRIVATE, shm::segment_bytes(index), flags))?;
+        let id = checked(libc::shmget(libc::IPC_PRIVATE, bytes, flags))?;
         let attached = shm::attach(id);
         // Linux still lets others attach it, and frees it with its last user.
         libc::shmctl(id, libc::IPC_RMID, null_mut());

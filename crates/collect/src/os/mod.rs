@@ -4,6 +4,7 @@ pub mod arena;
 pub mod descriptors;
 pub mod process;
 pub mod signals;
+pub mod time;
 
 use std::io;
 

@@ -1,5 +1,6 @@
 //! Adding to a tally.
 
+use crate::clock::Span;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Release;
 use nonius_wire::{Operation, tally};
@@ -10,6 +11,8 @@ pub struct Amount {
     pub calls: u64,
     pub bytes: u64,
     pub ticks: u64,
+    /// When they ended.
+    pub end: u64,
     /// 0 or 1. As bytes, these two would stall a copy that reads them as one word.
     pub short: u64,
     pub random: u64,
@@ -17,15 +20,15 @@ pub struct Amount {
 
 impl Amount {
     #[inline(always)]
-    pub fn one_call(ticks: u64) -> Self {
-        Self { calls: 1, ticks, ..Self::default() }
+    pub fn one_call(Span { end, ticks }: Span) -> Self {
+        Self { calls: 1, ticks, end, ..Self::default() }
     }
 
     /// A read at the end of the file is not short.
     #[inline(always)]
-    pub fn of_transfer(operation: Operation, bytes: u64, asked: u64, ticks: u64) -> Self {
+    pub fn of_transfer(operation: Operation, bytes: u64, asked: u64, span: Span) -> Self {
         let is_short = (bytes < asked) & ((bytes != 0) | !operation.is_input());
-        Self { bytes, short: is_short.into(), ..Self::one_call(ticks) }
+        Self { bytes, short: is_short.into(), ..Self::one_call(span) }
     }
 
     /// For a tally that only this thread writes.

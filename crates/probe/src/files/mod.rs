@@ -16,7 +16,7 @@ pub use amount::Amount;
 pub use fd_table::FdTable;
 pub use slot::{Slot, forget_all, known_thread, measured_thread, watch};
 
-use crate::clock::Stopwatch;
+use crate::clock::{Span, Stopwatch};
 use crate::fork_local::LOCAL;
 use crate::session::Session;
 use crate::{gate, process};
@@ -44,10 +44,10 @@ impl Observer for Probe {
         let stopwatch = Stopwatch::start();
         let result = call();
         account.prefetch();
-        let ticks = stopwatch.ticks();
+        let span = stopwatch.span();
         let moved = describe(result);
-        if !transfers::count_at_once(account, request, &moved, ticks) {
-            transfers::count(account, request.operation, &moved, ticks, peer_room, &Caller::here());
+        if !transfers::count_at_once(account, request, &moved, span) {
+            transfers::count(account, request.operation, &moved, span, peer_room, &Caller::here());
         }
         result
     }
@@ -62,18 +62,18 @@ impl Observer for Probe {
         let [Some(from), Some(to)] = requests.map(|side| Account::of(Index::of(side.fd))) else {
             return call();
         };
-        let (result, ticks) = timed(call);
+        let (result, span) = timed(call);
         let [taken, given] = describe(result);
-        let caller = &Caller::here();
-        transfers::count(from, requests[0].operation, &taken, ticks / 2, 0, caller);
-        transfers::count(to, requests[1].operation, &given, ticks / 2, 0, caller);
+        let (caller, [first, second]) = (&Caller::here(), span.halves());
+        transfers::count(from, requests[0].operation, &taken, first, 0, caller);
+        transfers::count(to, requests[1].operation, &given, second, 0, caller);
         result
     }
 
     #[inline(always)]
     fn seek<R: Outcome>(fd: c_int, offset: i64, whence: c_int, call: impl FnOnce() -> R) -> R {
         let Some(account) = Account::of(Index::of(fd)) else { return call() };
-        let (result, ticks) = timed(call);
+        let (result, span) = timed(call);
         if let Account::Slot(slot) = account
             && let Ok(position) = u64::try_from(result.signed())
         {
@@ -83,15 +83,15 @@ impl Observer for Probe {
             }
             slot.position.set(position);
         }
-        count_one(account, Operation::Seek, result.error(), ticks, &Caller::here());
+        count_one(account, Operation::Seek, result.error(), span, &Caller::here());
         result
     }
 
     #[inline(always)]
     fn close<R: Outcome>(fd: c_int, call: impl FnOnce() -> R) -> R {
         let Some(account) = account_to_close(fd) else { return call() };
-        let (result, ticks) = timed(call);
-        count_one(account, Operation::Close, result.error(), ticks, &Caller::here());
+        let (result, span) = timed(call);
+        count_one(account, Operation::Close, result.error(), span, &Caller::here());
         result
     }
 
@@ -104,8 +104,8 @@ impl Observer for Probe {
         if Account::of(Index::NOTHING).is_none() {
             return call();
         }
-        let (result, ticks) = timed(call);
-        count_done(operation, &describe(result), ticks, &Caller::here());
+        let (result, span) = timed(call);
+        count_done(operation, &describe(result), span, &Caller::here());
         result
     }
 
@@ -140,16 +140,16 @@ impl Observer for Probe {
 }
 
 #[inline(always)]
-fn timed<R>(call: impl FnOnce() -> R) -> (R, u64) {
+fn timed<R>(call: impl FnOnce() -> R) -> (R, Span) {
     let stopwatch = Stopwatch::start();
     let result = call();
-    (result, stopwatch.ticks())
+    (result, stopwatch.span())
 }
 
 #[inline(never)]
-fn count_one(account: Account, operation: Operation, error: c_int, ticks: u64, caller: &Caller) {
+fn count_one(account: Account, operation: Operation, error: c_int, span: Span, caller: &Caller) {
     let call = Call { operation, error, alias: Alias::None };
-    tallies::count(account, call, Amount::one_call(ticks), caller);
+    tallies::count(account, call, Amount::one_call(span), caller);
 }
 
 /// Some programs close every number up to their limit, which must not cost a session each.
@@ -162,7 +162,7 @@ fn account_to_close(fd: c_int) -> Option<Account> {
 }
 
 #[inline(never)]
-fn count_done(operation: Operation, done: &Done, ticks: u64, caller: &Caller) -> Option<()> {
+fn count_done(operation: Operation, done: &Done, span: Span, caller: &Caller) -> Option<()> {
     let (&Done { subject, error, bytes }, mut alias) = (done, Alias::None);
     let mut account = Account::of(match subject {
         Subject::Descriptor(fd) | Subject::Peer(fd, _) => Index::of(fd),
@@ -194,7 +194,7 @@ fn count_done(operation: Operation, done: &Done, ticks: u64, caller: &Caller) ->
         }
         _ => {}
     }
-    let amount = Amount { bytes, ..Amount::one_call(ticks) };
+    let amount = Amount { bytes, ..Amount::one_call(span) };
     tallies::count(account, Call { operation, error, alias }, amount, caller);
     Some(())
 }

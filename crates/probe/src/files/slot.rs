@@ -7,6 +7,7 @@
 
 use super::name;
 use super::open_tallies::OpenTallies;
+use crate::events::Events;
 use crate::fork_local::{GENERATIONS, LOCAL};
 use crate::memory::Zeroed;
 use crate::pool::{Growing, Pool};
@@ -63,6 +64,8 @@ pub struct Slot {
     pub tallies: OpenTallies,
     /// The thread's, once it has marked any.
     pub regions: Cell<Option<&'static Regions>>,
+    /// The thread's, if they are recorded.
+    pub events: Cell<Option<&'static Events>>,
     /// The last few by which calls have come, the latest first.
     pub routes: [Cell<Option<&'static Route>>; 4],
     /// The last page of the program's that was found readable, plus one.
@@ -199,6 +202,7 @@ fn fill(Index(index): Index, session: &mut Session) -> Option<&'static Slot> {
     let slot = thread.slots.enter(index)?;
     slot.retire();
     slot.regions.set(Some(&thread.regions).filter(|regions| regions.is_used()));
+    slot.events.set(Some(&thread.events).filter(|events| events.are_on()));
     slot.tick_rate.set(arena::header()?.tick_rate.load(Relaxed));
     // A generation also changes for reasons that leave the file as it was, such as a `dlclose`.
     let inode = status.as_ref().map_or(0, |status| status.inode);

@@ -7,13 +7,14 @@ use super::slot::{Account, Slot};
 use crate::fork_local::LOCAL;
 use crate::session::Session;
 use crate::sites::{Registers, return_address};
-use crate::{arena, process, tls};
+use crate::{arena, events, process, tls};
 use core::cell::Cell;
 use core::ffi::c_int;
-use core::sync::atomic::Ordering::SeqCst;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicU64, compiler_fence};
 use nonius_intercept::Address;
 use nonius_wire::record::Calls;
+use nonius_wire::spool::Entry;
 use nonius_wire::{Operation, hash, tally};
 
 /// When a slot has this many tallies open, it ends them and starts again.
@@ -21,6 +22,7 @@ const MOST_TALLIES: usize = 2048;
 /// The same for paths, few of which come twice.
 const MOST_PATHS: usize = 128;
 
+/// Its id follows its words.
 type Tally = &'static [AtomicU64];
 
 /// The way into a wrapper. Pass it on by reference, so that the wrapper keeps its frame meanwhile.
@@ -102,6 +104,7 @@ pub fn count(account: Account, call: Call, amount: Amount, caller: &Caller) {
         Some(tally) => {
             amount.add_to(tally, slot.tick_rate.get());
             slot.last_tally.set(tally.as_ptr() as usize);
+            record(slot, tally, amount);
         }
         None => count_as_other(call.operation, amount),
     }
@@ -120,9 +123,9 @@ pub fn count_direct(
     let (is_interrupting, era) = (slot.busy.replace(true), slot.tallies.era());
     compiler_fence(SeqCst);
     let number = Call { operation, error: 0, alias: Alias::None }.number(0);
-    let known = slot.tallies.get((return_address, number)).and_then(<[_]>::first_chunk);
+    let known = slot.tallies.get((return_address, number)).and_then(|it| it.first_chunk());
     compiler_fence(SeqCst);
-    let known: Option<&tally::Full> = known.filter(|_| slot.tallies.era() == era);
+    let known: Option<&[_; tally::FULL_WORDS + 1]> = known.filter(|_| slot.tallies.era() == era);
     if let Some(tally) = known {
         let amount = amount();
         amount.add_to(tally, slot.tick_rate.get());
@@ -130,10 +133,18 @@ pub fn count_direct(
         if let Some(regions) = slot.regions.get() {
             regions.add_io(operation, false, amount);
         }
+        record(slot, tally, amount);
     }
     compiler_fence(SeqCst);
     slot.busy.set(is_interrupting & (slot.tallies.era() == era));
     known.is_some()
+}
+
+#[inline(always)]
+fn record(slot: &Slot, tally: &[AtomicU64], Amount { calls, bytes, ticks, end, .. }: Amount) {
+    if let Some((events, id)) = slot.events.get().zip(tally.last()) {
+        events.add(Entry::Posix, calls as u32, id.load(Relaxed) as u32, [end, ticks, bytes]);
+    }
 }
 
 #[cold]
@@ -141,6 +152,7 @@ fn count_as_other(operation: Operation, amount: Amount) {
     let other = arena::header().and_then(|header| header.other.get(operation as usize));
     if let Some(tally) = other.filter(|_| process::is_measured()) {
         amount.add_to_shared(tally);
+        events::note_lost(1);
     }
 }
 
@@ -211,7 +223,7 @@ fn start(slot: &Slot, call: Call, registers: &Registers, is_interrupting: bool) 
             frames: learned.map_or(0, |(_, depth)| depth as u32),
             is_late: LOCAL.books_are_closed.load(SeqCst),
         };
-        let (block, tally) = state.log.start_tally(calls, &state.words, name)?;
+        let (block, tally) = state.log.start_tally(calls, &mut state.words, name)?;
         slot.tallies.insert(key, tally, block);
     }
     // Whatever has ended the slot's tallies meanwhile has cleared this.

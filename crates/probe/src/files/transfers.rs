@@ -3,6 +3,7 @@
 use super::name::PAGE_BYTES;
 use super::slot::{Account, Slot};
 use super::tallies::{self, Alias, Amount, Call, Caller};
+use crate::clock::Span;
 use crate::sites::return_address;
 use core::hint::select_unpredictable;
 use nonius_intercept::{Moved, Operation, Request, Word};
@@ -45,7 +46,7 @@ fn advance(slot: &Slot, offset: u64, bytes: u64) -> bool {
 /// Counts a plain success that the program has made from the same instruction before. A long
 /// system call makes the processor forget its branches and code pages, so this way has few.
 #[inline(always)]
-pub fn count_at_once(account: Account, request: Request, moved: &Moved, ticks: u64) -> bool {
+pub fn count_at_once(account: Account, request: Request, moved: &Moved, span: Span) -> bool {
     let Account::Slot(slot) = account else { return false };
     let is_plain = moved.calls == 1 && moved.error == 0 && request.stream == 0;
     if !is_plain || moved.peer.is_some() && slot.has_many_peers.get() {
@@ -53,7 +54,7 @@ pub fn count_at_once(account: Account, request: Request, moved: &Moved, ticks: u
     }
     tallies::count_direct(slot, request.operation, return_address(), || Amount {
         random: advance(slot, moved.offset.unwrap_or(HERE), moved.bytes).into(),
-        ..Amount::of_transfer(request.operation, moved.bytes, moved.asked, ticks)
+        ..Amount::of_transfer(request.operation, moved.bytes, moved.asked, span)
     })
 }
 
@@ -62,20 +63,20 @@ pub fn count(
     account: Account,
     operation: Operation,
     &Moved { calls, error, bytes, asked, offset, mut peer }: &Moved,
-    ticks: u64,
+    span: Span,
     peer_room: u32,
     caller: &Caller,
 ) {
-    let mut amount = Amount { calls, ..Amount::of_transfer(operation, bytes, asked, ticks) };
+    let mut amount = Amount { calls, ..Amount::of_transfer(operation, bytes, asked, span) };
     if let Account::Slot(slot) = account {
         peer = peer.filter(|peer| slot.has_many_peers.get() && peer.bytes <= peer_room);
         amount.random = (calls != 0 && advance(slot, offset.unwrap_or(HERE), bytes)).into();
     }
     let mut call = Call { operation, error, alias: Alias::of_peer(peer, error) };
     if error != 0 && calls == 0 {
-        amount = Amount::one_call(ticks);
+        amount = Amount::one_call(span);
     } else if error != 0 {
-        count_last_failure(account, call, caller);
+        count_last_failure(account, call, span.end.wrapping_sub(span.ticks), caller);
         call.error = 0;
     }
     tallies::count(account, call, amount, caller);
@@ -84,6 +85,6 @@ pub fn count(
 /// A stream has written a part, and then failed.
 #[cold]
 #[inline(never)]
-fn count_last_failure(account: Account, call: Call, caller: &Caller) {
-    tallies::count(account, call, Amount::one_call(0), caller);
+fn count_last_failure(account: Account, call: Call, end: u64, caller: &Caller) {
+    tallies::count(account, call, Amount::one_call(Span { end, ticks: 0 }), caller);
 }

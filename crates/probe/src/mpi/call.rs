@@ -3,8 +3,9 @@
 use super::account::{Account, Site};
 use super::hooks::Hook;
 use super::library::{Library, Status, StatusRoom, out};
+use super::recording::Transfer;
 use super::stubs::{self, Frame};
-use crate::clock::Stopwatch;
+use crate::clock::{self, Stopwatch};
 use crate::thread::Thread;
 use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicU64;
@@ -12,6 +13,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::Word;
 use nonius_mpi::Function;
 use nonius_wire::mpi::{self, Latest, NOBODY};
+use nonius_wire::spool::{Entry, Role};
 use nonius_wire::tally::{BYTES, CALLS, TICKS};
 
 /// How a call differs from the usual.
@@ -69,6 +71,14 @@ fn count(thread: &Thread, site: &Site, calls: u64, ticks: u64) {
 #[cold]
 pub fn count_untimed(thread: &Thread, site: &Site) {
     count(thread, site, 1, 0);
+    record(thread, site, 1, [clock::now(), 0]);
+}
+
+#[inline(always)]
+fn record(thread: &Thread, site: &Site, calls: u32, end_and_ticks: [u64; 2]) {
+    if thread.events.are_on() {
+        thread.events.add(Entry::Mpi, calls, site.id.get(), end_and_ticks);
+    }
 }
 
 impl Call {
@@ -234,34 +244,43 @@ impl Call {
         self.start.wrapping_add(self.ticks)
     }
 
+    /// Counts what the call has moved or waited for. `site` gets the bytes.
     #[inline(always)]
-    pub fn count_transfer(&self, site: &Site, bytes: u64) {
-        if let Some(tally) = site.with_sizes.get() {
+    pub fn count_for(&self, site: &Site, transfer: Transfer) {
+        let Transfer { role, peer, bytes, ticks, .. } = transfer;
+        let has_bytes = !matches!(role, Role::Probe | Role::Sent);
+        if has_bytes && let Some(tally) = site.with_sizes.get() {
             add(&tally[BYTES], bytes);
             add(&tally[mpi::size_word(bytes)], 1);
         }
-        if self.thread.regions.is_used() {
+        if has_bytes && self.thread.regions.is_used() {
             self.thread.regions.add_mpi_bytes(bytes);
         }
-    }
-
-    /// Adds to the traffic with `peer` in one `direction`: a message if there are `bytes`.
-    #[inline(always)]
-    pub fn count_traffic(&self, peer: u32, direction: usize, bytes: Option<u64>, ticks: u64) {
-        if peer != NOBODY
+        let direction = match role {
+            Role::Send | Role::Sent | Role::Put => Some(mpi::SENT),
+            Role::Receive | Role::Probe => Some(mpi::RECEIVED),
+            Role::Get => Some(mpi::FETCHED),
+            Role::Data | Role::Collective => None,
+        };
+        if let Some(direction) = direction.filter(|_| peer != NOBODY)
             && let Some(words) = self.account().peer(peer)
             && let Some([messages, sum, time, ..]) = words.get(direction..)
         {
-            add(messages, bytes.is_some().into());
-            add(sum, bytes.unwrap_or(0));
+            add(messages, has_bytes.into());
+            add(sum, bytes);
             add(time, ticks);
         }
+        self.record_transfer(site, transfer);
     }
 
-    /// A transfer that is also a message.
     #[inline(always)]
-    pub fn count_message(&self, peer: u32, direction: usize, bytes: u64, ticks: u64) {
-        self.count_transfer(self.site, bytes);
-        self.count_traffic(peer, direction, Some(bytes), ticks);
+    pub fn count_transfer(&self, transfer: Transfer) {
+        self.count_for(self.site, transfer);
+    }
+
+    /// Its event follows those of its transfers.
+    #[inline(always)]
+    pub fn record(&self) {
+        record(self.thread, self.site, (!self.manner.is_part).into(), [self.end(), self.ticks]);
     }
 }

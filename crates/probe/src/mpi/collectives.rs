@@ -2,32 +2,57 @@
 
 use super::call::Call;
 use super::library::{Question, out};
+use super::peers::Group;
+use super::recording::{Envelope, Transfer};
 use super::requests::{Request, Work};
 use nonius_intercept::Word;
 use nonius_mpi::{Collective, Effect, Mode};
 use nonius_wire::mpi::NOBODY;
+use nonius_wire::spool::Role;
 
 impl Call {
     #[inline(always)]
     pub fn collective(&mut self) {
-        match (self.run_with(NOBODY), self.function.effect, self.function.mode) {
-            (true, Effect::Collective(Collective::AllReduce), Mode::Blocking) => {
-                self.count_transfer(self.site, self.bytes(2));
+        let group = Group::communicator(self.handle(self.communicator_index()));
+        let is_simple = self.function.mode != Mode::Persistent
+            && (group.handle == self.library.handles.comm_world || !self.thread.events.are_on());
+        match (self.run_with(NOBODY), self.function.effect) {
+            (true, Effect::Collective(Collective::AllReduce)) if is_simple => {
+                self.count_transfer(self.part(NOBODY, self.envelope(group, 0), self.bytes(2)));
             }
-            (true, Effect::Collective(collective), _) => self.copy().count_collective(collective),
+            (true, Effect::Collective(kind)) => self.copy().count_collective(kind, group),
             _ => {}
         }
     }
 
+    #[inline(always)]
+    fn part(&self, root: u32, envelope: Envelope, bytes: u64) -> Transfer {
+        Transfer { role: Role::Collective, peer: root, envelope, bytes, ticks: self.ticks }
+    }
+
     #[inline(never)]
-    fn count_collective(&self, collective: Collective) {
-        match (self.collective_bytes(collective), self.function.mode) {
-            (Some(bytes), Mode::Persistent) => {
-                self.track(Request { bytes, ..self.request(Work::Collective, NOBODY) })
-            }
-            (Some(bytes), _) => self.count_transfer(self.site, bytes),
-            (None, _) => {}
+    fn count_collective(&self, collective: Collective, group: Group) {
+        let (bytes, mut root) = (self.collective_bytes(collective), NOBODY);
+        if self.thread.events.are_on() {
+            self.accept(group);
+            root = self.root(collective).map_or(NOBODY, |rank| self.peer(group, rank));
         }
+        let envelope = self.envelope(group, 0);
+        match (bytes, self.function.mode) {
+            // Ranks may start these in different orders, so they are not numbered by communicator.
+            (Some(bytes), Mode::Persistent) => self
+                .track(Request { bytes, ..self.request(Work::Collective, root, Envelope::NONE) }),
+            (None, Mode::Persistent) => {}
+            (Some(bytes), _) => self.count_transfer(self.part(root, envelope, bytes)),
+            (None, _) => self.record_transfer(self.site, self.part(root, envelope, 0)),
+        }
+    }
+
+    #[inline(always)]
+    fn root(&self, collective: Collective) -> Option<i32> {
+        use Collective::*;
+        matches!(collective, Broadcast | Gather | GatherV | Scatter | ScatterV | Reduce)
+            .then(|| self.int(self.communicator_index().saturating_sub(1)))
     }
 
     /// The place of the communicator, before which a root stands.
@@ -53,14 +78,12 @@ impl Call {
         }
     }
 
-    /// `None` if this rank has no part.
+    /// `None` if this rank moves nothing.
     #[inline(always)]
     fn collective_bytes(&self, collective: Collective) -> Option<u64> {
         use Collective::*;
         let abi = &self.library.abi;
-        let is_rooted =
-            matches!(collective, Broadcast | Gather | GatherV | Scatter | ScatterV | Reduce);
-        let root = is_rooted.then(|| self.int(self.communicator_index().saturating_sub(1)));
+        let root = self.root(collective);
         let is_lone_root = root == Some(abi.root);
         let is_in_place = |buffer| self.word(buffer) == abi.in_place;
         let times =
@@ -76,6 +99,7 @@ impl Call {
             Some(self.bytes_of(count, self.handle(datatype)))
         };
         match collective {
+            Barrier => None,
             _ if root == Some(abi.proc_null) => None,
             Gather | GatherV | Reduce if is_lone_root => None,
             Broadcast => Some(self.bytes(1)),

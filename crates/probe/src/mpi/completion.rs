@@ -46,12 +46,12 @@ impl Call {
             // SAFETY: that is room enough.
             unsafe { self.complete_in(effect, on_stack.as_mut_ptr().cast(), count) }
         } else {
-            self.result = self.copy().complete_long_list(count);
+            *self = self.copy().complete_long_list(count);
         }
     }
 
     #[inline(never)]
-    fn complete_long_list(mut self, count: usize) -> Word {
+    fn complete_long_list(mut self, count: usize) -> Self {
         let (kept, bytes) = (&self.account().room, count * size_of::<(Word, StatusRoom)>());
         let mapping = match kept.take() {
             Some(mapping) if mapping.bytes() >= bytes => Some(mapping),
@@ -66,7 +66,7 @@ impl Call {
             None => _ = (super::note_lost(), self.run()),
         }
         kept.replace(mapping).into_iter().for_each(Mapping::unmap);
-        self.result
+        self
     }
 
     /// # Safety

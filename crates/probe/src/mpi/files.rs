@@ -1,6 +1,7 @@
 //! MPI-IO.
 
 use super::call::Call;
+use super::recording::{Envelope, Transfer};
 use super::requests::{Request, Work};
 use core::mem::MaybeUninit;
 use nonius_mpi::Mode;
@@ -10,7 +11,7 @@ impl Call {
     /// `count` is that argument's place.
     pub fn write_file(&mut self, count: usize) {
         if self.run() {
-            self.count_transfer(self.site, self.bytes(count));
+            self.count_transfer(Transfer::of_data(self.bytes(count)));
         }
     }
 
@@ -19,7 +20,10 @@ impl Call {
         let asked = |call: &Self| count.map_or(u64::MAX, |count| call.bytes(count));
         if self.function.mode != Mode::Blocking {
             if self.run() {
-                self.track(Request { bytes: asked(self), ..self.request(Work::Read, NOBODY) });
+                self.track(Request {
+                    bytes: asked(self),
+                    ..self.request(Work::Read, NOBODY, Envelope::NONE)
+                });
             }
             return;
         }
@@ -28,7 +32,7 @@ impl Call {
         if self.run() {
             // SAFETY: the library has filled in the size, though not always the rest.
             let (bytes, _) = unsafe { self.library.size_in(status) };
-            self.count_transfer(self.site, bytes.min(asked(self)));
+            self.count_transfer(Transfer::of_data(bytes.min(asked(self))));
         }
     }
 }

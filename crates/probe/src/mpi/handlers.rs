@@ -27,6 +27,7 @@ macro_rules! handler {
         ) -> Exit {
             let mut $call = Call::new(frame, hook, thread, site, manner);
             $body;
+            $call.record();
             Exit::with($call.result)
         }
         handle

@@ -4,6 +4,7 @@
 //! that a call has not just accepted, since a wrong one would run the program's error handler.
 
 use super::peers::Groups;
+use super::recording::Envelope;
 use super::registry::Registry;
 use super::requests::Request;
 use crate::memory::Zeroed;
@@ -57,14 +58,16 @@ pub struct State {
     pub session: AtomicUsize,
     pub groups: Groups,
     pub requests: Registry<Request>,
-    /// The senders of the messages that probes have matched.
-    pub messages: Registry<u32>,
+    /// The messages that probes have matched, with their senders.
+    pub messages: Registry<(u32, Envelope)>,
 }
 
 // SAFETY: numbers and null pointers.
 unsafe impl Zeroed for State {}
 // SAFETY: a number.
 unsafe impl Zeroed for u32 {}
+// SAFETY: numbers.
+unsafe impl Zeroed for (u32, Envelope) {}
 
 /// A status that the library has filled in.
 #[derive(Clone, Copy)]
@@ -170,6 +173,14 @@ impl Library {
     pub unsafe fn source(&self, status: Status) -> i32 {
         // SAFETY: the caller's promise.
         unsafe { *status.0.add(self.abi.status_source) }
+    }
+
+    /// # Safety
+    /// Likewise.
+    #[inline(always)]
+    pub unsafe fn tag(&self, status: Status) -> i32 {
+        // SAFETY: the caller's promise.
+        unsafe { *status.0.add(self.abi.status_source + 1) }
     }
 
     /// # Safety

@@ -3,10 +3,12 @@
 use super::call::Call;
 use super::library::Status;
 use super::peers::Group;
+use super::recording::{Envelope, Transfer};
 use super::requests::{Request, Work};
 use core::mem::MaybeUninit;
 use nonius_mpi::Mode;
-use nonius_wire::mpi::{Interface, NOBODY, RECEIVED, SENT};
+use nonius_wire::mpi::{Interface, NOBODY};
+use nonius_wire::spool::Role;
 
 impl Call {
     #[inline(always)]
@@ -25,11 +27,12 @@ impl Call {
         let peer = self.peer(group, rank);
         if self.run_with(peer) && !self.is_null(rank) {
             let (peer, bytes) = (self.accepted_peer(group, rank, peer), self.bytes(1));
+            let (envelope, ticks) = (self.envelope(group, self.int(4)), self.ticks);
             if self.function.mode != Mode::Persistent {
-                self.count_message(peer, SENT, bytes, self.ticks);
+                self.count_transfer(Transfer { role: Role::Send, peer, envelope, bytes, ticks });
             }
             if self.function.mode != Mode::Blocking {
-                self.track(Request { bytes, ..self.request(Work::Send, peer) });
+                self.track(Request { bytes, ..self.request(Work::Send, peer, envelope) });
             }
         }
     }
@@ -39,7 +42,7 @@ impl Call {
         let (group, mut room) = (self.communicator(5), MaybeUninit::uninit());
         let (peer, status) = (self.peer(group, self.int(3)), self.status(&mut room));
         if self.run_with(peer) {
-            self.count_arrival(status, |source| self.accepted_peer(group, source, peer));
+            self.count_arrival(status, |source| self.origin(group, source, peer));
         }
     }
 
@@ -64,18 +67,19 @@ impl Call {
             return;
         }
         if !self.is_null(destination) {
-            let (peer, ticks) = (self.accepted_peer(group, destination, receiver), self.ticks);
-            self.count_message(peer, SENT, self.bytes(1), if only_sends { ticks } else { 0 });
+            let (peer, bytes) = (self.accepted_peer(group, destination, receiver), self.bytes(1));
+            let envelope = self.envelope(group, self.int(4));
+            let ticks = if only_sends { self.ticks } else { 0 };
+            self.count_transfer(Transfer { role: Role::Send, peer, envelope, bytes, ticks });
         }
         match status {
-            Some(status) => {
-                self.count_arrival(status, |rank| self.accepted_peer(group, rank, sender))
-            }
+            Some(status) => self.count_arrival(status, |rank| self.origin(group, rank, sender)),
             // MPICH leaves the status of such a request as an earlier one had it.
             None if self.library.interface != Interface::OpenMpi && !only_sends => {
                 let peer = self.accepted_peer(group, source, sender);
                 let bytes = self.bytes(if replaces { 1 } else { 6 });
-                self.track(Request { bytes, ..self.request(Work::ReceiveInFull, peer) });
+                let envelope = self.envelope(group, self.int(from + 1));
+                self.track(Request { bytes, ..self.request(Work::ReceiveInFull, peer, envelope) });
             }
             None => self.track_receive(group, source, sender),
         }
@@ -88,7 +92,8 @@ impl Call {
             let count = (self.int(1) as u64).wrapping_mul(self.word(2) as u64);
             let (peer, bytes) =
                 (self.accepted_peer(group, rank, NOBODY), self.bytes_of(count, self.handle(3)));
-            self.track(Request { bytes, ..self.request(work, peer) });
+            let envelope = self.envelope(group, self.int(5));
+            self.track(Request { bytes, ..self.request(work, peer, envelope) });
         }
     }
 
@@ -103,19 +108,20 @@ impl Call {
             return;
         }
         // SAFETY: the library has filled it in.
-        let source = unsafe { self.library.source(status) };
+        let (source, tag) = unsafe { (self.library.source(status), self.library.tag(status)) };
         if !self.is_null(source) {
             let peer = self.accepted_peer(group, source, peer);
-            self.count_traffic(peer, RECEIVED, None, self.ticks);
+            let (envelope, ticks) = (self.envelope(group, tag), self.ticks);
+            self.count_transfer(Transfer { role: Role::Probe, peer, envelope, bytes: 0, ticks });
             if let Some(message) = matches.then(|| self.handle_behind(self.last() - 1)).flatten() {
-                self.library.state.messages.enter(message, self.end(), peer);
+                self.library.state.messages.enter(message, self.end(), (peer, envelope));
             }
         }
     }
 
     pub fn receive_matched(&mut self) {
         let entry = self.handle_behind(3).and_then(|it| self.library.state.messages.find(it));
-        let Some(peer) = entry.map(|entry| entry.remove()) else {
+        let Some((peer, envelope)) = entry.map(|entry| entry.remove()) else {
             self.run();
             return;
         };
@@ -123,29 +129,40 @@ impl Call {
             let mut room = MaybeUninit::uninit();
             let status = self.status(&mut room);
             if self.run_seldom(peer) {
-                self.count_arrival(status, |_| peer);
+                self.count_arrival(status, |_| (peer, envelope));
             }
         } else if self.run_seldom(peer) {
-            self.track(self.request(Work::Receive, peer));
+            self.track(self.request(Work::Receive, peer, envelope));
         }
     }
 
-    /// `peer` gives the world's rank for the status's.
+    /// The world's rank for an accepted `rank`, given what was known `before`, and an envelope
+    /// that lacks its tag.
     #[inline(always)]
-    fn count_arrival(&self, status: Status, peer: impl FnOnce(i32) -> u32) {
+    fn origin(&self, group: Group, rank: i32, before: u32) -> (u32, Envelope) {
+        (self.accepted_peer(group, rank, before), self.envelope(group, 0))
+    }
+
+    /// `origin` gives the same for the status's rank.
+    #[inline(always)]
+    fn count_arrival(&self, status: Status, origin: impl FnOnce(i32) -> (u32, Envelope)) {
         // SAFETY: the library has filled it in.
         let (source, bytes) =
             unsafe { (self.library.source(status), self.library.arrived(status)) };
         if let Some(bytes) = bytes.filter(|_| !self.is_null(source)) {
-            self.count_message(peer(source), RECEIVED, bytes, self.ticks);
+            let ((peer, mut envelope), ticks) = (origin(source), self.ticks);
+            // SAFETY: likewise.
+            envelope.tag = unsafe { self.library.tag(status) };
+            self.count_transfer(Transfer { role: Role::Receive, peer, envelope, bytes, ticks });
         }
     }
 
     #[inline(always)]
     fn track_receive(&self, group: Group, rank: i32, peer: u32) {
         if !self.is_null(rank) {
-            let peer = self.accepted_peer(group, rank, peer);
-            self.track(Request { communicator: group.handle, ..self.request(Work::Receive, peer) });
+            let (peer, envelope) = self.origin(group, rank, peer);
+            let request = self.request(Work::Receive, peer, envelope);
+            self.track(Request { communicator: group.handle, ..request });
         }
     }
 }

@@ -17,6 +17,7 @@ mod library;
 mod life;
 mod messages;
 mod peers;
+mod recording;
 mod registry;
 mod requests;
 mod stubs;

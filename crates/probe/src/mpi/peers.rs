@@ -5,14 +5,15 @@
 use super::call::Call;
 use super::library::{Library, Question, out};
 use super::registry::Registry;
-use crate::clock;
 use crate::memory::Zeroed;
 use crate::session::Session;
+use crate::{clock, events};
 use core::cell::Cell;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::Word;
 use nonius_wire::mpi::{NOBODY, OUTSIDE};
+use nonius_wire::spool::NO_CONTEXT;
 
 /// What ranks count in.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +66,12 @@ impl Groups {
         self.freed.fetch_add(1, Relaxed);
     }
 
+    /// What events call it: the time at which it was entered.
+    #[inline(always)]
+    pub fn context(&'static self, group: Group) -> u64 {
+        self.sizes.find(group.key()).map_or(NO_CONTEXT, |entry| entry.time())
+    }
+
     /// Whether it is the one that had its handle at the time `then`.
     pub fn has_lasted(&'static self, group: Group, then: u64) -> bool {
         self.sizes.find(group.key()).is_some_and(|entry| entry.time() <= then)
@@ -114,25 +121,29 @@ impl Library {
 
     /// # Safety
     /// `group` must be ours to free.
-    unsafe fn with_group<R>(&self, mut group: Word, with: impl FnOnce(Word) -> R) -> R {
+    pub unsafe fn with_group<R>(&self, mut group: Word, with: impl FnOnce(Word) -> R) -> R {
         let result = with(group);
         // SAFETY: the caller's promise.
         unsafe { self.ask_with(Question::Group_free, [out(&mut group), 0, 0, 0, 0]) };
         result
     }
 
-    /// Notes that `group` exists since the time `since`.
+    /// Notes that `group` exists since the time `since`, or longer if it `is_late`.
     ///
     /// # Safety
     /// It must be valid.
     #[inline(never)]
-    pub unsafe fn enter_group(&'static self, group: Group, since: u64) {
+    pub unsafe fn enter_group(&'static self, group: Group, since: u64, is_late: bool) {
         let sizes = &self.state.groups.sizes;
         if sizes.find(group.key()).is_none()
             // SAFETY: the caller's promise.
             && let Some(size) =
                 unsafe { self.with_peers(group, |peers| self.ask(Question::Group_size, peers)) }
         {
+            if events::are_wanted() {
+                // SAFETY: likewise.
+                unsafe { self.announce_group(group, since, is_late) };
+            }
             sizes.enter(group.key(), since, size as u32);
         }
     }
@@ -184,7 +195,7 @@ impl Call {
     pub fn accept(&self, group: Group) {
         if group != Group::communicator(self.library.handles.comm_world) {
             // SAFETY: so it is valid.
-            unsafe { self.library.enter_group(group, self.start) };
+            unsafe { self.library.enter_group(group, self.start, true) };
         }
     }
 
@@ -215,7 +226,7 @@ impl Call {
             && handle != self.library.handles.comm_null
         {
             // SAFETY: the library has just made it.
-            unsafe { self.library.enter_group(group(handle), clock::now()) };
+            unsafe { self.library.enter_group(group(handle), clock::now(), false) };
         }
     }
 }

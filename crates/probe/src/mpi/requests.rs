@@ -4,13 +4,15 @@ use super::account::SiteKey;
 use super::call::Call;
 use super::library::Status;
 use super::peers::Group;
+use super::recording::{Envelope, Transfer};
 use super::registry::Entry;
 use crate::arena;
 use crate::memory::Zeroed;
 use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::Word;
 use nonius_mpi::Mode;
-use nonius_wire::mpi::{NOBODY, RECEIVED, SENT};
+use nonius_wire::mpi::NOBODY;
+use nonius_wire::spool::Role;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Work {
@@ -40,6 +42,7 @@ pub struct Request {
     pub bytes: u64,
     /// That in which the status names the sender.
     pub communicator: Word,
+    pub envelope: Envelope,
 }
 
 // SAFETY: numbers, false and the first variant.
@@ -61,7 +64,7 @@ impl Request {
 
 impl Call {
     #[inline(always)]
-    pub fn request(&self, work: Work, peer: u32) -> Request {
+    pub fn request(&self, work: Work, peer: u32, envelope: Envelope) -> Request {
         let is_persistent = self.function.mode == Mode::Persistent;
         let site = self.site.key.get();
         Request {
@@ -72,6 +75,7 @@ impl Call {
             site,
             bytes: 0,
             communicator: 0,
+            envelope,
         }
     }
 
@@ -105,7 +109,9 @@ impl Call {
             entry.value.set(Request { is_active: true, site: self.site.key.get(), ..request });
             if let Work::Send | Work::Collective = request.work {
                 let ticks = self.ticks.checked_div(count as u64).unwrap_or(0);
-                self.count_message(request.peer, SENT, request.bytes, ticks);
+                let Request { peer, envelope, bytes, work, .. } = request;
+                let role = if work == Work::Send { Role::Send } else { Role::Collective };
+                self.count_transfer(Transfer { role, peer, envelope, bytes, ticks });
             }
         }
     }
@@ -130,28 +136,33 @@ impl Call {
     #[inline(always)]
     pub fn finish(&self, entry: Entry<Request>, status: Status, ticks: u64) {
         let (made, request) = (entry.time(), retire(entry));
-        // SAFETY: the library has filled the status in.
-        let arrived = || unsafe { self.library.arrived(status) };
-        let (peer, bytes) = match request.work {
-            Work::Send => return self.count_traffic(request.peer, SENT, None, ticks),
+        let Request { mut peer, mut envelope, .. } = request;
+        let (role, bytes) = match request.work {
+            Work::Send => {
+                let role = Role::Sent;
+                return self.count_transfer(Transfer { role, peer, envelope, bytes: 0, ticks });
+            }
             Work::Collective => return,
-            // SAFETY: likewise, though Open MPI fills in only the size.
+            // SAFETY: the library has filled the status in, though Open MPI only its size.
             Work::Read => {
-                (NOBODY, Some(unsafe { self.library.size_in(status) }.0.min(request.bytes)))
+                (Role::Data, unsafe { self.library.size_in(status) }.0.min(request.bytes))
             }
-            Work::ReceiveInFull => (request.peer, Some(request.bytes)),
-            Work::Receive if request.peer == NOBODY => {
-                (self.copy().sender(&request, made, status), arrived())
+            Work::ReceiveInFull => (Role::Receive, request.bytes),
+            Work::Receive => {
+                // SAFETY: the library has filled the status in.
+                let (bytes, tag) =
+                    unsafe { (self.library.arrived(status), self.library.tag(status)) };
+                let Some(bytes) = bytes else { return };
+                envelope.tag = tag;
+                if peer == NOBODY {
+                    peer = self.copy().sender(&request, made, status);
+                }
+                (Role::Receive, bytes)
             }
-            Work::Receive => (request.peer, arrived()),
         };
-        if let Some(bytes) = bytes {
-            let account = self.account();
-            if let Some(site) = account.recent(request.site).or_else(|| account.site(request.site))
-            {
-                self.count_transfer(site, bytes);
-            }
-            self.count_traffic(peer, RECEIVED, Some(bytes), ticks);
+        let account = self.account();
+        if let Some(site) = account.recent(request.site).or_else(|| account.site(request.site)) {
+            self.count_for(site, Transfer { role, peer, envelope, bytes, ticks });
         }
     }
 

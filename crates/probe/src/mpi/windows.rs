@@ -2,8 +2,9 @@
 
 use super::call::Call;
 use super::peers::Group;
+use super::recording::Transfer;
 use nonius_mpi::{Effect, Mode};
-use nonius_wire::mpi::{FETCHED, SENT};
+use nonius_wire::spool::Role;
 
 impl Call {
     #[inline(always)]
@@ -30,11 +31,13 @@ impl Call {
             _ => (Some(values(2, 3)), Some(values(1, 3))),
         };
         let peer = self.accepted_peer(group, rank, peer);
+        let (envelope, ticks) = (self.envelope(group, 0), self.ticks);
         if let Some(bytes) = sent {
-            self.count_message(peer, SENT, bytes, if fetched.is_none() { self.ticks } else { 0 });
+            let ticks = if fetched.is_none() { ticks } else { 0 };
+            self.count_transfer(Transfer { role: Role::Put, peer, envelope, bytes, ticks });
         }
         if let Some(bytes) = fetched {
-            self.count_message(peer, FETCHED, bytes, self.ticks);
+            self.count_transfer(Transfer { role: Role::Get, peer, envelope, bytes, ticks });
         }
     }
 }

@@ -100,7 +100,7 @@ fn run(regions: &Regions, point: c_int, bit: u32, link: &Link, label: Option<Nam
     };
     excused.set(excused.get() & !bit);
     running.set(running.get() | bit);
-    node.begin(&regions.meters);
+    node.begin(regions);
 }
 
 /// The first label that is not blank sticks.
@@ -139,7 +139,7 @@ fn finish(point: c_int, goes_on: bool) {
         let Calipers { running, excused, .. } = &regions.calipers;
         match link.get().filter(|_| running.get() & bit != 0) {
             Some(node) => {
-                node.end(now, &regions.meters, goes_on);
+                node.end(now, regions, goes_on);
                 running.set(if goes_on { running.get() } else { running.get() & !bit });
             }
             None if excused.get() & bit == 0 => report(regions, Fault::NotStarted, point),

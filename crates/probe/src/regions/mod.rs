@@ -16,6 +16,7 @@ pub use name::Name;
 pub use nesting::{begin, end, enter_function, exit_function, marks_functions};
 
 use crate::arena;
+use crate::events::Events;
 use crate::files::{self, Amount};
 use crate::memory::Zeroed;
 use crate::pool::{Key, Table};
@@ -66,6 +67,8 @@ pub struct Regions {
     functions: Path,
     calipers: calipers::Calipers,
     meters: Meters,
+    /// The thread's, if they are recorded.
+    events: Cell<Option<&'static Events>>,
     nodes: Nodes,
     reported: Table<Cell<bool>>,
 }
@@ -95,7 +98,7 @@ fn with(edge: impl FnOnce(&'static Regions)) {
 
 /// If not, a handler has jumped out of the `earlier` edge.
 #[cold]
-fn is_interrupting(here: usize, earlier: usize) -> bool {
+pub fn is_interrupting(here: usize, earlier: usize) -> bool {
     here + LEAST_SIGNAL_FRAME_BYTES < earlier || !meters::is_filtered() && is_on_alternate_stack()
 }
 
@@ -111,6 +114,7 @@ fn prepare(thread: &'static Thread) {
         return;
     };
     thread.regions.meters.open(&mut session);
+    thread.regions.events.set(Some(&thread.events).filter(|events| events.are_on()));
     thread.regions.is_used.set(true);
     thread.slots.entries().for_each(|(_, slot)| slot.regions.set(Some(&thread.regions)));
     drop(session);

@@ -15,7 +15,7 @@ pub fn begin(name: Name) {
         let known = regions.nodes.recent(path.innermost.get(), name.address(), is_it);
         if let Some(node) = known.or_else(|| find_named(regions, name)) {
             path.move_to(Some(node));
-            node.begin(&regions.meters);
+            node.begin(regions);
         }
     });
 }
@@ -44,7 +44,7 @@ pub fn enter_function(number: usize) {
         let identity = Identity { mark: Mark::Function, number, name: &[] };
         if let Some(node) = known.or_else(|| find(regions, path, number, identity)) {
             path.move_to(Some(node));
-            node.begin(&regions.meters);
+            node.begin(regions);
         }
     });
 }
@@ -59,7 +59,7 @@ pub fn exit_function(number: usize) {
 
 #[inline(always)]
 fn leave(regions: &Regions, path: &Path, node: &Node, now: u64) {
-    node.end(now, &regions.meters, false);
+    node.end(now, regions, false);
     path.move_to(node.parent.get());
 }
 

@@ -1,5 +1,6 @@
 //! One region at one place in a thread's tree.
 
+use super::Regions;
 use super::meters::Meters;
 use crate::clock;
 use crate::files::Amount;
@@ -12,6 +13,7 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Relaxed, Release};
 use nonius_wire::record::Region;
 use nonius_wire::region::{self, FIXED_WORDS, Mark};
+use nonius_wire::spool::Entry;
 use nonius_wire::{Block, MAX_COUNTERS, Operation, hash};
 
 const RECENT: usize = 64;
@@ -77,16 +79,22 @@ impl Node {
     }
 
     #[inline(always)]
-    pub fn begin(&self, meters: &Meters) {
+    pub fn begin(&self, Regions { meters, events, .. }: &Regions) {
         if meters.are_used() {
             self.read_starts(meters);
         }
-        self.tally.get().inspect(|tally| tally[region::BEGAN].store(clock::now(), Relaxed));
+        if let Some(tally) = self.tally.get() {
+            let now = clock::now();
+            tally[region::BEGAN].store(now, Relaxed);
+            if let Some(events) = events.get() {
+                events.add(Entry::Enter, 0, self.id.get(), [now]);
+            }
+        }
     }
 
     /// Ends the open call at the time `now`. If it `goes_on`, another begins at the same moment.
     #[inline(always)]
-    pub fn end(&self, now: u64, meters: &Meters, goes_on: bool) {
+    pub fn end(&self, now: u64, Regions { meters, events, .. }: &Regions, goes_on: bool) {
         if meters.are_used() {
             self.add_counts(meters);
         }
@@ -98,6 +106,12 @@ impl Node {
         tally[region::NOT_SHORTEST].store(get(region::NOT_SHORTEST).max(!ticks), Relaxed);
         tally[region::LONGEST].store(get(region::LONGEST).max(ticks), Relaxed);
         tally[region::CALLS].store(get(region::CALLS).wrapping_add(1), Release);
+        if let Some(events) = events.get() {
+            events.add(Entry::Leave, 1, self.id.get(), [now, ticks]);
+            if goes_on {
+                events.add(Entry::Enter, 0, self.id.get(), [now]);
+            }
+        }
     }
 
     #[inline(never)]

@@ -75,7 +75,12 @@ fn announce(loaded: &Loaded, state: &mut State) -> Option<u64> {
     // The sizes tell apart most files that have the same path and no build id.
     let sizes = loaded.headers.iter().map(|header| header.p_filesz).fold(0, hash::combine);
     let id = hash::of_bytes(sizes, tail) | 1;
-    state.log.write_with(&record::Module { id, build_id_bytes: build_id.len() as u32 }, tail);
+    let (bias, build_id_bytes) = (loaded.bias() as u64, build_id.len() as u32);
+    let (first, last) =
+        (loaded.of_type(libc::PT_LOAD).next(), loaded.of_type(libc::PT_LOAD).last());
+    let start = bias.wrapping_add(first.map_or(0, |it| it.p_vaddr));
+    let end = bias.wrapping_add(last.map_or(0, |it| it.p_vaddr.wrapping_add(it.p_memsz)));
+    state.log.write_with(&record::Module { id, build_id_bytes, start, end }, tail);
     Some(id)
 }
 

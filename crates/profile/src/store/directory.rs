@@ -87,6 +87,11 @@ impl RunDir {
         &self.path
     }
 
+    /// When the directory was claimed, since the Unix epoch.
+    pub fn start_unix_ns(&self) -> u64 {
+        self.manifest.start_unix_ns
+    }
+
     /// Reads and merges all parts. The profile is not `complete` if one is missing, cut short or
     /// damaged.
     pub fn load(&self) -> Result<Profile, Error> {

@@ -1,6 +1,7 @@
 //! `nonius run`.
 
 mod as_rank;
+mod tracing;
 
 use super::complain;
 use crate::probe_file;
@@ -44,6 +45,9 @@ pub struct Args {
     #[command(flatten)]
     metrics: super::metrics::Metrics,
 
+    #[command(flatten)]
+    tracing: tracing::Tracing,
+
     /// Print no summary, unless the run cannot be saved
     #[arg(short, long)]
     quiet: bool,
@@ -58,6 +62,7 @@ impl Args {
         let plan =
             nonius_counters::Plan::on(super::events::machine(), &event_names(&self.events)?)?;
         let metrics = self.metrics.checked_for(&plan)?;
+        self.tracing.check(false)?;
         let rank = Rank::of_this_process();
         let store = match &rank {
             Some(rank) => self.claim_as(rank)?,
@@ -84,6 +89,7 @@ impl Args {
             sync_time: false,
             store: store.as_ref(),
             rank: rank.as_ref().map(Rank::for_collector),
+            streaming: self.tracing.streaming(Vec::new(), store.as_ref(), rank.as_ref()),
             warn: &warn,
         };
         let present = |profile: &Profile, saved| match &rank {
