@@ -40,7 +40,7 @@ pub use pattern::{Bucket, Pattern};
 pub use program_name::program_name;
 pub use programs::{Program, ThreadGroup, ThreadKind, programs};
 pub use ranks::{Ranges, Rank, RankNote, Ranks, World, workers};
-pub use regions::{LEAST_COSTS, RegionRow, Regions};
+pub use regions::{LEAST_COSTS, RegionRow, Regions, identify as identify_region};
 pub use rollups::{Peer, Rollup, busy_directories, directories, mounts, peers};
 pub use sites::{SiteUse, Sites};
 pub use statistics::Statistics;

@@ -136,7 +136,8 @@ fn combine(ours: &mut [Option<u64>], theirs: &[Option<u64>], by: fn(u64, u64) ->
     }
 }
 
-fn identify(region: &Region, profile: &Profile) -> (Text, &'static str) {
+/// A region's name, label or function, and its kind, as a [`RegionRow`] has them.
+pub fn identify(region: &Region, profile: &Profile) -> (Text, &'static str) {
     match region.kind {
         RegionKind::Named => (region.name.clone(), "named"),
         RegionKind::Caliper(point) if region.name.as_bytes().is_empty() => {

@@ -18,3 +18,11 @@ mod wording;
 pub use csv::write_csv;
 pub use json::write_json;
 pub use text::{Style, saved_line, summary, write_text};
+
+/// The words that reports use, for other outputs to agree with.
+pub mod words {
+    pub use crate::errno::name as errno;
+    pub use crate::escape::{command, name, printable};
+    pub use crate::units::{counted, exact, size};
+    pub use crate::wording::{ending_fields, file_kind, lower_bounds, offset, operation_name};
+}

@@ -23,6 +23,7 @@ pub fn duration(ns: u64) -> String {
     }
 }
 
+/// Bytes, in the unit that suits them.
 pub fn size(bytes: u64) -> String {
     scaled(bytes, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"])
 }

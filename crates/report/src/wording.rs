@@ -315,6 +315,7 @@ pub fn status_fields(status: Status) -> (&'static str, Option<f64>, Option<Strin
     }
 }
 
+/// As JSON and CSV give it.
 pub fn file_kind(kind: FileKind) -> &'static str {
     match kind {
         FileKind::File => "file",
@@ -327,6 +328,7 @@ pub fn file_kind(kind: FileKind) -> &'static str {
     }
 }
 
+/// As JSON and CSV give it.
 pub fn operation_name(operation: Operation) -> &'static str {
     operation.name()
 }

@@ -166,6 +166,17 @@ impl StoredStream {
         self.input = None;
     }
 
+    /// Goes on from a [`position`](Self::position) that it has had before.
+    pub fn seek(&mut self, position: u64) -> Result<(), Error> {
+        if let Some(input) = &mut self.input {
+            input
+                .seek_relative(position as i64 - self.position as i64)
+                .map_err(reading(&self.path))?;
+        }
+        self.position = position;
+        Ok(())
+    }
+
     /// How many of the file's bytes have been read.
     pub fn position(&self) -> u64 {
         self.position
