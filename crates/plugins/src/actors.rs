@@ -30,6 +30,15 @@ pub enum Actor {
     Others,
 }
 
+impl Actor {
+    /// Its world and its rank, if it is one.
+    #[inline]
+    pub fn rank(&self) -> Option<(u32, u32)> {
+        let Self::Rank { world, rank } = *self else { return None };
+        Some((world, rank))
+    }
+}
+
 /// What a person knows an actor by. Each part is `None` for a row that has several.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[allow(missing_docs)]

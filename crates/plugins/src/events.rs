@@ -16,8 +16,10 @@ pub struct Events {
     pub clocks: Table<u64, Clock>,
     /// Every row that the other results have.
     pub actors: Table<Actor, Identity>,
+    /// The files of a trace that end or are damaged before they say whose they are.
+    pub unreadable_streams: u64,
 }
-by_field!(Events: kinds, streams, clocks, actors);
+by_field!(Events: kinds, streams, clocks, actors, unreadable_streams);
 
 /// One collector's events.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -53,8 +55,9 @@ impl Events {
     }
 
     /// How many streams are still open, or were cut short.
-    pub fn unclosed(&self) -> usize {
-        self.streams.values().filter(|stream| !stream.is_closed).count()
+    pub fn unclosed(&self) -> u64 {
+        let open = self.streams.values().filter(|stream| !stream.is_closed).count();
+        self.unreadable_streams.saturating_add(open as u64)
     }
 
     /// How many streams the job has, if one of them said.

@@ -9,19 +9,24 @@ mod actors;
 mod clocks;
 pub mod events;
 mod external;
+pub mod maps;
 mod merge;
+pub mod profile;
+mod replay;
 mod results;
 mod set;
+pub mod topology;
+pub mod waits;
 
 pub use actors::{Actor, Identity};
 pub use clocks::{Alignment, Clocks, Moment};
-pub use external::{Pace, Plugin};
+pub use external::{Output, Pace, Plugin};
 pub use merge::{Figures, Merge, Table};
 pub use results::{Error, Results};
 pub use set::{Analyses, StreamId};
 
 use nonius_profile::Profile;
-use nonius_trace::{Descriptor, Kind, Pack};
+use nonius_trace::{Descriptor, Kind, Pack, Subject};
 
 /// A plug-in. Its memory must not grow with the length of the run.
 pub trait Analysis: Send {
@@ -35,7 +40,7 @@ pub trait Analysis: Send {
     fn take(&mut self, batch: &Batch);
 
     /// Nothing follows. The profile names the sites.
-    fn finish(&mut self, _profile: &Profile) {}
+    fn finish(&mut self, _profile: &Profile, _clocks: &Clocks) {}
 
     /// Puts what it has found so far in its own part of the results.
     fn report(&self, results: &mut Results);
@@ -53,4 +58,10 @@ pub struct Batch<'a> {
     pub clocks: &'a Clocks,
     /// The index of that which its times are on.
     pub clock: u32,
+}
+
+/// The function that a subject is a call of, if the table has it.
+fn mpi_function(subject: &Subject) -> Option<&'static nonius_mpi::Function> {
+    let Subject::Mpi { function, .. } = subject else { return None };
+    nonius_mpi::Function::named(function)
 }

@@ -1,8 +1,12 @@
 //! What the analyses of a job have found, and its file in the run directory.
 
-use crate::Merge;
 use crate::events::Events;
+use crate::maps::Maps;
 use crate::merge::by_field;
+use crate::profile::Calls;
+use crate::topology::Topology;
+use crate::waits::Waits;
+use crate::{Merge, Output, Table};
 use nonius_profile::store::frame;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
@@ -19,8 +23,14 @@ const VERSION: u32 = 1;
 #[allow(missing_docs)]
 pub struct Results {
     pub events: Events,
+    pub profile: Calls,
+    pub topology: Topology,
+    pub maps: Maps,
+    pub waits: Waits,
+    /// The user's own, by name.
+    pub plugins: Table<String, Output>,
 }
-by_field!(Results: events);
+by_field!(Results: events, profile, topology, maps, waits, plugins);
 
 /// Why results cannot be saved or had.
 #[derive(Debug, thiserror::Error)]

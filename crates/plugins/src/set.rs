@@ -2,6 +2,11 @@
 
 use crate::actors::Actors;
 use crate::events::{Clock, Events, Stream};
+use crate::external::External;
+use crate::maps::Mapper;
+use crate::profile::Profiler;
+use crate::topology::Topographer;
+use crate::waits::WaitFinder;
 use crate::{Analysis, Batch, Clocks, Merge, Pace, Plugin, Results};
 use nonius_profile::Profile;
 use nonius_trace::{Descriptor, JobLocus, Kind, Pack};
@@ -27,13 +32,25 @@ pub struct Analyses {
     kinds: [u64; Kind::ALL.len()],
     /// How many events each subject of the pack at hand has.
     uses: Vec<u32>,
+    pub(crate) unreadable_streams: u64,
 }
 
 impl Analyses {
     /// Those that are built in, and the user's, whose programs it starts.
     pub fn new(plugins: &[Plugin], pace: Pace) -> Self {
-        let _ = (plugins, pace);
-        Self::of(Vec::new())
+        let mut set = Self::only(plugins, pace);
+        set.members.extend::<[Box<dyn Analysis>; _]>([
+            Box::new(Profiler::default()),
+            Box::new(Topographer::default()),
+            Box::new(Mapper::default()),
+            Box::new(WaitFinder::default()),
+        ]);
+        set
+    }
+
+    /// The user's alone.
+    pub fn only(plugins: &[Plugin], pace: Pace) -> Self {
+        Self::of(plugins.iter().map(|it| Box::new(External::start(it, pace)) as _).collect())
     }
 
     /// Only these.
@@ -46,6 +63,7 @@ impl Analyses {
             actors: Actors::default(),
             kinds: Default::default(),
             uses: Vec::new(),
+            unreadable_streams: 0,
         }
     }
 
@@ -68,6 +86,10 @@ impl Analyses {
         self.clocks.measure(self.sources[stream.0].clock, offset_ns, error_ns);
     }
 
+    pub(crate) fn unix_ns(&self, stream: StreamId, reading_ns: u64) -> u64 {
+        self.clocks.alignment(self.sources[stream.0].clock).unix_ns(reading_ns)
+    }
+
     /// Analyses a decoded pack.
     pub fn feed(&mut self, stream: StreamId, pack: &Pack) {
         let (source, count) = (&mut self.sources[stream.0], pack.events.len() as u64);
@@ -76,9 +98,7 @@ impl Analyses {
 
         self.uses.clear();
         self.uses.resize(pack.subjects.len(), 0);
-        for run in pack.events.chunk_by(|one, next| one.subject == next.subject) {
-            self.uses[run[0].subject as usize] += run.len() as u32;
-        }
+        pack.events.iter().for_each(|event| self.uses[event.subject as usize] += 1);
         let before = self.kinds;
         for (subject, &uses) in pack.subjects.iter().zip(&self.uses) {
             self.kinds[subject.kind() as usize] += u64::from(uses);
@@ -117,8 +137,9 @@ impl Analyses {
             streams: self.sources.iter().map(|it| (it.locus.stream, it.account)).collect(),
             clocks: self.sources.iter().map(|it| (it.locus.clock.id, clock(it))).collect(),
             actors: self.actors.known.clone(),
+            unreadable_streams: self.unreadable_streams,
         };
-        let mut results = Results { events };
+        let mut results = Results { events, ..Results::default() };
         self.members.iter().for_each(|member| member.report(&mut results));
         results
     }
@@ -126,7 +147,7 @@ impl Analyses {
     /// The final results. The user's programs are given the profile's sites, and waited for: with
     /// [`Pace::Drop`] for some seconds, so hold no lock meanwhile. To drop the set kills them.
     pub fn finish(mut self, profile: &Profile) -> Results {
-        self.members.iter_mut().for_each(|member| member.finish(profile));
+        self.members.iter_mut().for_each(|member| member.finish(profile, &self.clocks));
         self.snapshot()
     }
 }

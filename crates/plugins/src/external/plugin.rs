@@ -40,3 +40,7 @@ impl FromStr for Plugin {
         Ok(Self { name: name.to_owned(), kinds, command: command.to_owned() })
     }
 }
+
+pub(super) fn word(kind: Kind) -> &'static str {
+    WORDS[kind as usize]
+}
