@@ -2,6 +2,7 @@
 
 use crate::merge::by_field;
 use crate::{Actor, Alignment, Identity, Merge, Table};
+use nonius_trace::Kind;
 use serde::{Deserialize, Serialize};
 
 /// The account of a job's events.
@@ -46,6 +47,12 @@ impl Events {
     /// How many were analysed.
     pub fn arrived(&self) -> u64 {
         self.streams.values().fold(0, |sum, stream| sum.saturating_add(stream.arrived))
+    }
+
+    /// How many were analysed of each kind, by its display name.
+    pub fn by_kind(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        let count = |kind: &Kind| self.kinds.get(&(*kind as u8)).copied().unwrap_or(0);
+        Kind::ALL.iter().map(move |kind| (kind.name(), count(kind)))
     }
 
     /// How many are known to have happened, and never arrived.

@@ -12,7 +12,7 @@ const MOST_OPEN_FILES: usize = 64;
 impl Analyses {
     /// Feeds it the streams in these files. The one that has come least far is always read next,
     /// so that few messages wait for their other end.
-    pub fn replay(&mut self, paths: &[PathBuf]) -> Result<(), Error> {
+    pub fn replayed(mut self, paths: &[PathBuf]) -> Result<Self, Error> {
         let mut streams = Vec::new();
         for path in paths {
             match StoredStream::open(path)? {
@@ -36,6 +36,6 @@ impl Analyses {
                 stored.park();
             }
         }
-        Ok(())
+        Ok(self)
     }
 }

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod analyses;
 mod csv;
 mod errno;
 mod escape;

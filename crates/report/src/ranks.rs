@@ -1,9 +1,10 @@
 //! The words for ranks, which all formats share.
 
+use crate::escape::printable;
 use crate::units::{duration, exact};
-use crate::wording::who;
+use crate::wording::{place, who};
 use nonius_analysis::{Ranges, RankNote};
-use nonius_profile::MpiInterface;
+use nonius_profile::{MpiInterface, Site};
 
 const MOST_RUNS: usize = 4;
 const OTHER_FORM: &str = "Only processes under a `nonius run` on their own host are seen. If each \
@@ -32,6 +33,14 @@ pub fn named(ranks: &Ranges) -> String {
 /// What follows ranks in a job that has several worlds.
 pub fn in_world(world: Option<usize>) -> String {
     world.map(|index| format!(" in world {index}")).unwrap_or_default()
+}
+
+/// `MPI_Send at main.c:42`.
+pub fn call_at(function: &str, site: &Site) -> String {
+    let is_known = site.line.is_some() || site.function.is_some() || site.module.is_some();
+    let word = if site.line.is_none() && site.function.is_some() { "from" } else { "at" };
+    let place = if is_known { format!(" {word} {}", place(site).0) } else { String::new() };
+    printable(function.as_bytes()) + &place
 }
 
 /// A note's id, fact and advice.

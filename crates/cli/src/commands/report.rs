@@ -1,6 +1,6 @@
 //! `nonius report`.
 
-use anyhow::anyhow;
+use anyhow::{anyhow, bail};
 use nonius_plugins::Results;
 use nonius_profile::Profile;
 use nonius_profile::store::{self, RunDir};
@@ -50,7 +50,11 @@ impl Args {
         };
         let mut profile = run.load()?;
         self.metrics.add_to(&mut profile.run)?;
-        let analyses = self.analyses.of_run(run.path(), &profile)?;
+        let analyses = match self.format {
+            Format::Csv if self.analyses.checked()?.is_empty() => None,
+            Format::Csv => bail!("CSV has no place for --analysis; use --format json"),
+            _ => self.analyses.of_run(run.path(), &profile)?,
+        };
         let analyses = analyses.as_ref();
         let output = self.output.filter(|path| path != Path::new("-"));
         let written = match &output {
@@ -67,7 +71,7 @@ impl Args {
                     "cannot write the report to {place}: {cause}; name another file with -o"
                 ))
             }
-            _ => Ok(0),
+            _ => Ok((!self.analyses.have_succeeded(analyses)).into()),
         }
     }
 }

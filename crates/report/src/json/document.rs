@@ -1,5 +1,6 @@
 //! The keys of the JSON report. The comments on them are the schema's descriptions.
 
+use super::analyses::Analyses;
 use super::derived::{ById, Derived, by_id};
 use super::io::JobIo;
 use super::mpi::{Mpi, MpiTotals};
@@ -8,6 +9,7 @@ use super::regions::{RegionCost, Regions};
 use super::values::{
     PerEvent, PerMetric, Rows, hex_if_any_invalid, hex_if_invalid, per_event, string,
 };
+use crate::analyses::Analysed;
 use crate::metrics::Deriver;
 use crate::wording::{
     Wording, ending_fields, lower_bounds, status_fields, unprobed_reason, unseen_io,
@@ -56,6 +58,8 @@ pub struct Report<'a> {
     ranks: Ranks<'a>,
     /// Null unless a process initialised an MPI that was measured.
     mpi: Option<Mpi<'a>>,
+    /// Null unless the run has a trace, or was saved by an analyzer.
+    analyses: Option<Analyses<'a>>,
     findings: Empty,
     /// How often each cap, drop or blind spot was met.
     #[cfg_attr(test, schemars(with = "BTreeMap<String, u64>"))]
@@ -64,7 +68,12 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn of(deriver: &'a Deriver, sites: &'a Sites<'a>, ranks: &'a analysis::Ranks<'a>) -> Self {
+    pub fn of(
+        deriver: &'a Deriver,
+        sites: &'a Sites<'a>,
+        ranks: &'a analysis::Ranks<'a>,
+        analysed: Option<&'a Analysed<'a>>,
+    ) -> Self {
         let (profile, events) = (deriver.profile, deriver.events);
         let (run, totals) = (&profile.run, analysis::Totals::of(profile));
         let notes = analysis::notes(profile, events);
@@ -108,6 +117,7 @@ impl<'a> Report<'a> {
             hotspots: Empty::new(),
             ranks: Ranks::of(ranks, events),
             mpi: Mpi::of(ranks, sites),
+            analyses: analysed.map(Analyses::of),
             findings: Empty::new(),
             gaps: &run.gaps,
             notes: notes.map(|note| Note { id: note.id, text: note.in_full() }).collect(),

@@ -1,5 +1,6 @@
 //! The report for scripts. `docs/report.schema.json` is generated from [`document`].
 
+mod analyses;
 mod derived;
 mod document;
 mod formatter;
@@ -19,15 +20,16 @@ use std::io::Write;
 /// Writes the profile as one JSON object, one row at a time.
 pub fn write_json(
     profile: &Profile,
-    _analyses: Option<&Results>,
+    analyses: Option<&Results>,
     mut out: impl Write,
 ) -> std::io::Result<()> {
     let events = nonius_analysis::job_events(profile);
     let sites = nonius_analysis::Sites::of(profile);
     let ranks = nonius_analysis::Ranks::of(profile);
     let deriver = crate::metrics::Deriver::new(profile, &events);
+    let analysed = analyses.map(|results| crate::analyses::Analysed::new(results, &sites));
     let mut serializer =
         serde_json::Serializer::with_formatter(&mut out, formatter::Lines::default());
-    document::Report::of(&deriver, &sites, &ranks).serialize(&mut serializer)?;
+    document::Report::of(&deriver, &sites, &ranks, analysed.as_ref()).serialize(&mut serializer)?;
     writeln!(out)
 }

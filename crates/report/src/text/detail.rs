@@ -8,6 +8,7 @@ use super::style::{Ink, Style};
 use super::summary::{paragraphs, summary_with};
 use super::table::{Row, bounded, cell, column, table};
 use super::{derived, ranks, regions};
+use crate::analyses::Analysed;
 use crate::escape::{command, name, printable};
 use crate::metrics::Deriver;
 use crate::units::{count, counted, duration, exact, in_unit, of_event, of_level, percent, size};
@@ -26,7 +27,7 @@ const MOST_ROWS: usize = 20;
 /// Writes the summary, followed by statistics, longer tables and the notes in full.
 pub fn write_text(
     profile: &Profile,
-    _analyses: Option<&Results>,
+    analyses: Option<&Results>,
     style: &Style,
     mut out: impl Write,
 ) -> std::io::Result<()> {
@@ -34,7 +35,9 @@ pub fn write_text(
     let (deriver, regions) = (Deriver::new(profile, &events), Regions::of_job(profile, &events));
     let (ranks, totals) = (Ranks::of(profile), Totals::of(profile));
     let files = Files::of(profile, &ranks);
-    let mut blocks = ranks::blocks(&ranks, &files.sites, &events, style);
+    let analysed = analyses.map(|results| Analysed::new(results, &files.sites));
+    let mut blocks = analysed.map_or(Vec::new(), |it| super::analyses::blocks(&it, style));
+    blocks.extend(ranks::blocks(&ranks, &files.sites, &events, style));
     blocks.extend([counters(&events, style), derived::table_of(&deriver.job(), style)]);
     blocks.extend(regions::blocks(&regions, &deriver, style));
     let programs = Programs::of(profile);

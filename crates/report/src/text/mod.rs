@@ -1,5 +1,6 @@
 //! Reports for a terminal or a log.
 
+mod analyses;
 mod derived;
 mod detail;
 mod facts;

@@ -7,10 +7,8 @@ mod pairs;
 mod stuck;
 
 use super::style::Style;
-use crate::escape::printable;
-use crate::wording::place;
+use crate::ranks::call_at;
 use nonius_analysis::{JobEvent, Ranks, Sites};
-use nonius_profile::Site;
 
 const CALLS_IN_THE_SUMMARY: usize = 4;
 const STATES_IN_THE_SUMMARY: usize = 5;
@@ -56,12 +54,4 @@ pub fn blocks(
         blocks.push(pairs::table_of(world, style));
     }
     blocks
-}
-
-/// `MPI_Send at main.c:42`.
-fn call_at(function: &str, site: &Site) -> String {
-    let is_known = site.line.is_some() || site.function.is_some() || site.module.is_some();
-    let word = if site.line.is_none() && site.function.is_some() { "from" } else { "at" };
-    let place = if is_known { format!(" {word} {}", place(site).0) } else { String::new() };
-    printable(function.as_bytes()) + &place
 }
