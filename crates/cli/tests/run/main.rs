@@ -47,4 +47,5 @@ mod starting;
 mod support;
 mod terminal;
 mod threads;
+mod traces;
 mod unprobed;

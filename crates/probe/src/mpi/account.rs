@@ -51,7 +51,8 @@ pub enum Origin {
 }
 
 /// How many sites and peers are found at once.
-const RECENT: usize = 128;
+const RECENT: usize = 512;
+const RECENT_PEERS: usize = 64;
 
 /// Words in shared memory, in a block that stays open for them.
 struct Share<const N: usize> {
@@ -135,7 +136,7 @@ pub struct Account {
     /// Room for long lists of requests, unless a call has it.
     pub room: Cell<Option<Mapping>>,
     recent_sites: [Cell<Option<&'static Site>>; RECENT],
-    recent_peers: [Cell<(u32, Option<PeerWords>)>; RECENT / 4],
+    recent_peers: [Cell<(u32, Option<PeerWords>)>; RECENT_PEERS],
 }
 
 impl Account {

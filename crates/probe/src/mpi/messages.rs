@@ -42,7 +42,11 @@ impl Call {
         let (group, mut room) = (self.communicator(5), MaybeUninit::uninit());
         let (peer, status) = (self.peer(group, self.int(3)), self.status(&mut room));
         if self.run_with(peer) {
-            self.count_arrival(status, |source| self.origin(group, source, peer));
+            self.count_arrival(
+                status,
+                #[inline(always)]
+                |source| self.origin(group, source, peer),
+            );
         }
     }
 
@@ -73,7 +77,11 @@ impl Call {
             self.count_transfer(Transfer { role: Role::Send, peer, envelope, bytes, ticks });
         }
         match status {
-            Some(status) => self.count_arrival(status, |rank| self.origin(group, rank, sender)),
+            Some(status) => self.count_arrival(
+                status,
+                #[inline(always)]
+                |rank| self.origin(group, rank, sender),
+            ),
             // MPICH leaves the status of such a request as an earlier one had it.
             None if self.library.interface != Interface::OpenMpi && !only_sends => {
                 let peer = self.accepted_peer(group, source, sender);

@@ -1,0 +1,54 @@
+// traced mixed: threads, a child, regions and a storm of signals, each with I/O.
+// traced flood COUNT: prints a line, waits for the file `go`, and makes COUNT writes.
+#include "common.h"
+#include <pthread.h>
+#include <sys/time.h>
+
+__attribute__((weak)) void nonius_region_begin(const char *), nonius_region_end(const char *),
+    papiex_start(int, const char *), papiex_accum(int), papiex_stop(int);
+
+static int sink;
+
+static void on_signal(int number) { (void)!write(sink, block, 3); }
+
+static void *work(void *count) {
+    for (long i = 0; i < (long)count; i++) {
+        nonius_region_begin("step");
+        put(sink, 1 + i % 5);
+        nonius_region_end("step");
+    }
+    return NULL;
+}
+
+static void mixed(void) {
+    pthread_t threads[3];
+    papiex_start(7, "all");
+    for (int round = 0; round < 2; round++) {
+        for (long i = 0; i < 3; i++) MUST(pthread_create(threads + i, NULL, work, (void *)(4000 * i)) == 0);
+        for (int i = 0; i < 3; i++) pthread_join(threads[i], NULL);
+        papiex_accum(7);
+    }
+    pid_t child = fork();
+    if (child == 0) {
+        append_payload(100);
+        MUST(open("absent", O_RDONLY) < 0);
+        execlp("cat", "cat", "payload.dat", NULL);
+    }
+    MUST(status_of(child) == 0);
+    papiex_stop(7);
+    // Each descriptor has tallies of its own, which are gone before its events are read.
+    for (int i = 0; i < 500; i++) append_payload(10);
+    signal(SIGALRM, on_signal);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 40}, {0, 40}}, NULL);
+    for (int i = 0; i < 60000; i++) put(sink, 1);
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+}
+
+int main(int argc, char **argv) {
+    sink = create("/dev/null");
+    if (is(argv[1], "mixed")) return mixed(), 0;
+    dprintf(1, "ready\n");
+    while (access("go", F_OK) != 0) usleep(5000);
+    for (long i = atol(argv[2]); i > 0; i--) put(sink, 1);
+    dprintf(1, "done\n");
+}
