@@ -1,7 +1,7 @@
 //! The time added to one call, in T: two back-to-back reads of the timestamp counter.
 
 use crate::table::{Rounds, Row};
-use crate::{Bench, process};
+use crate::{Bench, Measurer, process};
 use std::collections::HashMap;
 use std::process::Command;
 
@@ -48,13 +48,22 @@ struct Time {
 type Times = HashMap<String, Time>;
 
 pub fn measure(bench: &Bench) {
+    print_added(bench, &|words| bench.measured(words), |_, budget| Some(budget));
+}
+
+/// `choose` takes an operation's name and budget, and gives its budget here if it is to be shown.
+pub fn print_added(
+    bench: &Bench,
+    measured: Measurer,
+    choose: impl Fn(&str, Option<f64>) -> Option<Option<f64>>,
+) {
     for (library, source, compiler) in RUNTIMES {
         let source = format!("{}/benches/overhead/runtimes/{source}", env!("CARGO_MANIFEST_DIR"));
         process::finish(&mut bench.bare(&[compiler, &[&source, "-o", library]].concat())).exited(0);
     }
     let workload = [Bench::WORKLOAD, "calls"];
     // Interleaved, so that a drift in the machine's speed falls on both alike.
-    let round = |_| (times(bench.bare(&workload)), times(bench.measured(&workload)));
+    let round = |_| (times(bench.bare(&workload)), times(measured(&workload)));
     let (bare, measured): (Vec<_>, Vec<_>) = (0..ROUNDS).map(round).unzip();
     let whole = |name: &str| bare.iter().map(|run| run[name].whole).collect::<Rounds>();
 
@@ -64,6 +73,7 @@ pub fn measure(bench: &Bench) {
     Row { work, value: t, unit: "ns", rounds, budget: None, basis: String::new() }.print();
 
     for (name, work, budget) in OPERATIONS {
+        let Some(budget) = choose(name, budget) else { continue };
         let added = |(bare, measured): (&Times, &Times)| {
             (measured[name].above_yardstick - bare[name].above_yardstick) / t
         };

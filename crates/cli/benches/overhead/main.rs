@@ -2,6 +2,7 @@
 
 mod appio;
 mod calls;
+mod events;
 mod launches;
 mod memory;
 mod mpi;
@@ -15,8 +16,10 @@ mod table;
 use std::process::Command;
 
 type Section = fn(&Bench);
+/// Makes the command that measures some words.
+type Measurer<'a> = &'a dyn Fn(&[&str]) -> Command;
 
-const SECTIONS: [(&str, Section); 7] = [
+const SECTIONS: [(&str, Section); 8] = [
     ("calls", calls::measure),
     ("launches", launches::measure),
     ("memory", memory::measure),
@@ -24,6 +27,7 @@ const SECTIONS: [(&str, Section); 7] = [
     ("appio", appio::measure),
     ("mpi", mpi::measure),
     ("ranks", ranks::measure),
+    ("events", events::measure),
 ];
 
 /// A directory that holds the built workload and the runs.
@@ -51,7 +55,11 @@ impl Bench {
     }
 
     fn measured(&self, words: &[&str]) -> Command {
-        self.bare(&[&[env!("CARGO_BIN_EXE_nonius"), "run", "--"], words].concat())
+        self.measured_with(&[], words)
+    }
+
+    fn measured_with(&self, options: &[&str], words: &[&str]) -> Command {
+        self.bare(&[&[env!("CARGO_BIN_EXE_nonius"), "run"], options, &["--"], words].concat())
     }
 }
 

@@ -2,13 +2,15 @@
 
 use crate::papi::{Costs, parse, run};
 use crate::table::{Rounds, Row};
-use crate::{Bench, process};
+use crate::{Bench, Measurer, process};
 use std::fs;
 use std::process::Command;
 use std::time::Instant;
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/overhead/mpi_cost");
 const MELT: &str = "/usr/share/lammps/examples/melt/in.melt";
+pub const LAMMPS: [&str; 8] = ["mpirun.openmpi", "-n", "2", "lmp", "-in", MELT, "-log", "none"];
+pub const HPCC: [&str; 4] = ["mpirun.openmpi", "-n", "2", "hpcc"];
 const HPCC_INPUT: &str = include_str!("../../tests/programs/mpi/hpccinf.txt");
 
 /// For any user, and with no network. The rest is each library's default.
@@ -37,20 +39,19 @@ const OPERATIONS: [(&str, &str); 7] = [
 ];
 
 pub fn measure(bench: &Bench) {
-    calls(bench, "Open MPI", "openmpi");
-    calls(bench, "MPICH", "mpich");
+    let measured: Measurer = &|words| bench.measured(words);
+    print_added(bench, measured, "Open MPI", 2.0);
+    print_added(bench, measured, "MPICH", 2.0);
 
-    let melt = ["mpirun.openmpi", "-n", "2", "lmp", "-in", MELT, "-log", "none"];
-    let pairs = in_turn(bench, &melt, 31, |command| {
+    let pairs = in_turn(bench, measured, &LAMMPS, 31, |command| {
         let printed = output(command);
         let after = printed.split_once("Loop time of ").and_then(|it| it.1.split(' ').next());
         after.and_then(|seconds| seconds.parse().ok()).expect("LAMMPS prints its loop time")
     });
     print_ratio("LAMMPS melt on 2 ranks, loop time", &pairs, 1.02);
 
-    let input = bench.directory.path().join("hpccinf.txt");
-    fs::write(input, HPCC_INPUT.replace("ORDER", "2000")).expect("TMPDIR is writable");
-    let pairs = in_turn(bench, &["mpirun.openmpi", "-n", "2", "hpcc"], 7, |command| {
+    write_hpcc_input(bench);
+    let pairs = in_turn(bench, measured, &HPCC, 7, |command| {
         let start = Instant::now();
         output(command);
         start.elapsed().as_secs_f64()
@@ -58,12 +59,19 @@ pub fn measure(bench: &Bench) {
     print_ratio("HPC Challenge on 2 ranks, wall time", &pairs, 1.15);
 }
 
-fn calls(bench: &Bench, library: &str, suffix: &str) {
+pub fn write_hpcc_input(bench: &Bench) {
+    let input = bench.directory.path().join("hpccinf.txt");
+    fs::write(input, HPCC_INPUT.replace("ORDER", "2000")).expect("TMPDIR is writable");
+}
+
+pub fn print_added(bench: &Bench, measured: Measurer, library: &str, budget: f64) {
+    let suffix = library.replace(' ', "").to_lowercase();
     let [cc, fortran, launcher] = ["mpicc", "mpif90", "mpirun"].map(|it| format!("{it}.{suffix}"));
     run(bench, &[&cc, "-O2", "-g", "-c", &format!("{SOURCE}.c")]);
     run(bench, &[&fortran, "-O2", "-g", "mpi_cost.o", &format!("{SOURCE}.f90"), "-o", "mpi_cost"]);
     let words = [&launcher, "-n", "1", "./mpi_cost"];
-    let pairs: Vec<(Costs, Costs)> = in_turn(bench, &words, 15, |command| parse(&output(command)));
+    let pairs: Vec<(Costs, Costs)> =
+        in_turn(bench, measured, &words, 15, |command| parse(&output(command)));
     let bare = |name: &str| pairs.iter().map(|(bare, _)| bare[name]).collect::<Rounds>();
     let t = bare("timestamps").best();
     for (name, work) in OPERATIONS {
@@ -71,16 +79,22 @@ fn calls(bench: &Bench, library: &str, suffix: &str) {
             &pairs.iter().map(|(bare, ours)| (ours[name] - bare[name]) / t).collect();
         let (work, value) = (&format!("{library}: {work}"), rounds.median());
         let basis = format!("{:.0} ns a call on top of {:.0} ns", value * t, bare(name).median());
-        Row { work, value, unit: "T", rounds, budget: Some(2.0), basis }.print();
+        Row { work, value, unit: "T", rounds, budget: Some(budget), basis }.print();
     }
 }
 
 /// Bare and measured in turn, so that a drift in the machine's speed falls on both alike.
-fn in_turn<T>(bench: &Bench, words: &[&str], rounds: usize, take: fn(Command) -> T) -> Vec<(T, T)> {
-    (0..rounds).map(|_| (take(bench.bare(words)), take(bench.measured(words)))).collect()
+fn in_turn<T>(
+    bench: &Bench,
+    measured: Measurer,
+    words: &[&str],
+    rounds: usize,
+    take: fn(Command) -> T,
+) -> Vec<(T, T)> {
+    (0..rounds).map(|_| (take(bench.bare(words)), take(measured(words)))).collect()
 }
 
-fn output(mut command: Command) -> String {
+pub fn output(mut command: Command) -> String {
     process::finish(command.envs(ENVIRONMENT)).exited(0).stdout
 }
 

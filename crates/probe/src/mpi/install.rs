@@ -133,7 +133,10 @@ unsafe fn hook_object(hooks: &'static Hooks, object: &'static Object) -> Option<
     match role.filter(|_| !object.is_program()) {
         // SAFETY: the caller's promise.
         Some(role) => unsafe { hook(hooks, object, role, false) },
-        None => Some(hooks.set_role(object, object.is_program().then_some(Role::Caller))),
+        None => {
+            hooks.set_role(object, object.is_program().then_some(Role::Caller));
+            Some(())
+        }
     }
 }
 

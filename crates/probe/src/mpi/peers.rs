@@ -135,11 +135,9 @@ impl Library {
     #[inline(never)]
     pub unsafe fn enter_group(&'static self, group: Group, since: u64, is_late: bool) {
         let sizes = &self.state.groups.sizes;
-        if sizes.find(group.key()).is_none()
-            // SAFETY: the caller's promise.
-            && let Some(size) =
-                unsafe { self.with_peers(group, |peers| self.ask(Question::Group_size, peers)) }
-        {
+        // SAFETY: the caller's promise.
+        let size = || unsafe { self.with_peers(group, |it| self.ask(Question::Group_size, it)) };
+        if let Some(size) = sizes.find(group.key()).is_none().then(size).flatten() {
             if events::are_wanted() {
                 // SAFETY: likewise.
                 unsafe { self.announce_group(group, since, is_late) };

@@ -143,9 +143,10 @@ impl Call {
                 return self.count_transfer(Transfer { role, peer, envelope, bytes: 0, ticks });
             }
             Work::Collective => return,
-            // SAFETY: the library has filled the status in, though Open MPI only its size.
             Work::Read => {
-                (Role::Data, unsafe { self.library.size_in(status) }.0.min(request.bytes))
+                // SAFETY: the library has filled the status in, though Open MPI only its size.
+                let (bytes, _) = unsafe { self.library.size_in(status) };
+                (Role::Data, bytes.min(request.bytes))
             }
             Work::ReceiveInFull => (Role::Receive, request.bytes),
             Work::Receive => {
