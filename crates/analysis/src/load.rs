@@ -37,7 +37,8 @@ impl Load {
         }
     }
 
-    pub(crate) fn of_file(kind: FileKind, file: &File) -> Self {
+    /// Of all the calls on one file.
+    pub fn of_file(kind: FileKind, file: &File) -> Self {
         file.calls().iter().map(|calls| Self::of_calls(kind, calls)).sum()
     }
 

@@ -20,6 +20,8 @@ pub struct Metric {
     pub key: &'static str,
     /// Its name for people.
     pub label: &'static str,
+    /// What it means.
+    pub meaning: &'static str,
     /// What its values stand for.
     pub unit: Unit,
     pub(crate) source: Source,
@@ -41,31 +43,54 @@ pub(crate) enum Source {
 #[rustfmt::skip]
 pub static METRICS: [Metric; 21] = {
     use {Source::*, Unit::*};
-    const fn row(key: &'static str, label: &'static str, unit: Unit, source: Source) -> Metric {
-        Metric { key, label, unit, source }
+    const fn row(
+        key: &'static str, label: &'static str, unit: Unit, source: Source, meaning: &'static str,
+    ) -> Metric {
+        Metric { key, label, meaning, unit, source }
     }
     [
-        row("wall_ns", "Wall time", Nanoseconds, Wall),
-        row("cpu_ns", "CPU time", Nanoseconds, Usage(|u| u.cpu_ns)),
-        row("user_ns", "User time", Nanoseconds, Usage(|u| u.user_ns)),
-        row("system_ns", "System time", Nanoseconds, Usage(|u| u.system_ns)),
-        row("cpu_wait_ns", "Waiting for a CPU", Nanoseconds, ThreadUsage(|u| u.cpu_wait_ns)),
-        row("max_rss_bytes", "Peak memory", Bytes, PeakMemory),
-        row("minor_faults", "Minor faults", Count, Usage(|u| u.minor_faults)),
-        row("major_faults", "Major faults", Count, Usage(|u| u.major_faults)),
-        row("voluntary_switches", "Voluntary switches", Count, Usage(|u| u.voluntary_switches)),
-        row("involuntary_switches", "Involuntary switches", Count, Usage(|u| u.involuntary_switches)),
-        row("read_calls", "Read calls", Count, Io(|io| io.read_calls)),
-        row("read_bytes", "Bytes read", Bytes, Io(|io| io.read_bytes)),
-        row("read_ns", "Time reading", Nanoseconds, Io(|io| io.read_ns)),
-        row("write_calls", "Write calls", Count, Io(|io| io.write_calls)),
-        row("write_bytes", "Bytes written", Bytes, Io(|io| io.write_bytes)),
-        row("write_ns", "Time writing", Nanoseconds, Io(|io| io.write_ns)),
-        row("metadata_calls", "Metadata calls", Count, IoDetail(|io| io.metadata_calls)),
-        row("metadata_ns", "Time in metadata", Nanoseconds, IoDetail(|io| io.metadata_ns)),
-        row("wait_calls", "Waits for I/O", Count, IoDetail(|io| io.wait_calls)),
-        row("wait_ns", "Time in those waits", Nanoseconds, IoDetail(|io| io.wait_ns)),
-        row("failed_calls", "Failed calls", Count, IoDetail(|io| io.failed_calls)),
+        row("wall_ns", "Wall time", Nanoseconds, Wall,
+            "From start to end, by the clock"),
+        row("cpu_ns", "CPU time", Nanoseconds, Usage(|u| u.cpu_ns),
+            "On a CPU, summed over threads"),
+        row("user_ns", "User time", Nanoseconds, Usage(|u| u.user_ns),
+            "On a CPU in the program's own code and its libraries"),
+        row("system_ns", "System time", Nanoseconds, Usage(|u| u.system_ns),
+            "On a CPU in the kernel, as for system calls and page faults"),
+        row("cpu_wait_ns", "Waiting for a CPU", Nanoseconds, ThreadUsage(|u| u.cpu_wait_ns),
+            "Ready to run with no CPU free, summed over threads"),
+        row("max_rss_bytes", "Peak memory", Bytes, PeakMemory,
+            "The most resident memory of one process"),
+        row("minor_faults", "Minor faults", Count, Usage(|u| u.minor_faults),
+            "Pages that were mapped in without I/O, mostly at their first touch"),
+        row("major_faults", "Major faults", Count, Usage(|u| u.major_faults),
+            "Pages that had to come from storage"),
+        row("voluntary_switches", "Voluntary switches", Count, Usage(|u| u.voluntary_switches),
+            "Times that a thread gave up its CPU to wait"),
+        row("involuntary_switches", "Involuntary switches", Count, Usage(|u| u.involuntary_switches),
+            "Times that a thread's CPU was taken from it"),
+        row("read_calls", "Read calls", Count, Io(|io| io.read_calls),
+            "Reads that reached the kernel"),
+        row("read_bytes", "Bytes read", Bytes, Io(|io| io.read_bytes),
+            "From files, pipes and sockets, with what came from the page cache"),
+        row("read_ns", "Time reading", Nanoseconds, Io(|io| io.read_ns),
+            "In read calls, summed over threads"),
+        row("write_calls", "Write calls", Count, Io(|io| io.write_calls),
+            "Writes that reached the kernel"),
+        row("write_bytes", "Bytes written", Bytes, Io(|io| io.write_bytes),
+            "To files, pipes and sockets"),
+        row("write_ns", "Time writing", Nanoseconds, Io(|io| io.write_ns),
+            "In write calls, summed over threads"),
+        row("metadata_calls", "Metadata calls", Count, IoDetail(|io| io.metadata_calls),
+            "Calls that move no data, such as open, stat and fsync"),
+        row("metadata_ns", "Time in metadata", Nanoseconds, IoDetail(|io| io.metadata_ns),
+            "In metadata calls, summed over threads"),
+        row("wait_calls", "Waits for I/O", Count, IoDetail(|io| io.wait_calls),
+            "Calls of connect, accept, select, poll and epoll"),
+        row("wait_ns", "Time in those waits", Nanoseconds, IoDetail(|io| io.wait_ns),
+            "In connect, accept, select, poll and epoll, summed over threads"),
+        row("failed_calls", "Failed calls", Count, IoDetail(|io| io.failed_calls),
+            "I/O calls that returned an error, as on a search for a file"),
     ]
 };
 

@@ -51,6 +51,19 @@ pub enum Note<'a> {
     SampledThreads(usize),
 }
 
+impl Note<'_> {
+    /// Whether it belongs in a summary, because it may change a conclusion.
+    pub fn matters(&self) -> bool {
+        match self {
+            // The counters themselves show the first, and the second changes none of the totals.
+            Self::Uncounted { .. } | Self::SampledThreads(_) => false,
+            Self::Ranks(RankNote::Launchers { .. }) => false,
+            Self::Unattributed { matters, .. } | Self::Mapped { matters, .. } => *matters,
+            _ => true,
+        }
+    }
+}
+
 /// The processes that a note is about.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Processes {

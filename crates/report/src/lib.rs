@@ -1,4 +1,4 @@
-//! Nonius profiles as text, JSON and CSV.
+//! Nonius profiles as text, JSON, CSV and HTML.
 
 #![forbid(unsafe_code)]
 

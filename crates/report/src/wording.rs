@@ -280,6 +280,17 @@ pub fn signal(number: i32) -> String {
     named.map_or_else(|| format!("signal {number}"), |(name, _)| format!("SIG{name}"))
 }
 
+/// How a job ended, and the word between that and its time.
+pub fn outcome(ending: Ending) -> (String, &'static str) {
+    match ending {
+        Ending::Exited(0) => ("finished".to_owned(), "in"),
+        Ending::Exited(code) => (format!("exited with code {code}"), "after"),
+        Ending::Signalled(number) => (format!("was killed by {}", signal(number)), "after"),
+        Ending::Running => ("was still running".to_owned(), "after"),
+        Ending::Unknown => ("was last seen".to_owned(), "after"),
+    }
+}
+
 /// An ending as JSON and CSV give it: its name, the exit code and the signal.
 pub fn ending_fields(ending: Ending) -> (&'static str, Option<i32>, Option<i32>) {
     match ending {

@@ -1,8 +1,8 @@
 //! Which processes only start ranks.
 
+use crate::parents;
 use crate::program_name::file_name;
 use nonius_profile::{Process, Profile};
-use std::collections::HashMap;
 
 /// Launchers and their daemons, without what follows a dot, as in `mpirun.mpich`.
 const NAMES: &str = "mpirun mpiexec orterun orted prterun prted prte oshrun hydra_pmi_proxy \
@@ -40,13 +40,10 @@ impl Family {
         if !all.iter().any(is_involved) {
             return None;
         }
-        let mut family = Self { parents: Vec::new(), is_launcher: Vec::new(), origins: Vec::new() };
-        // They are in order of start, so a number that is used again finds its latest holder.
-        let mut holders = HashMap::with_capacity(all.len());
+        let mut family =
+            Self { parents: parents(all), is_launcher: Vec::new(), origins: Vec::new() };
         for (index, process) in all.iter().enumerate() {
-            let parent = holders.get(&(&process.host, process.ppid)).filter(|_| !process.root);
-            let parent: Option<usize> = parent.copied();
-            holders.insert((&process.host, process.pid), index);
+            let parent = family.parents[index];
             let is_named = is_among(NAMES, process) && !is_mpi_rank(process);
             let is_remote_shell = is_among(REMOTE_SHELLS, process)
                 && parent.is_some_and(|parent| {
@@ -55,7 +52,6 @@ impl Family {
             let origin = parent.and_then(|parent| family.origins[parent]);
             family.origins.push(origin.or(is_named.then_some(index)));
             family.is_launcher.push(is_named || is_remote_shell);
-            family.parents.push(parent);
         }
         for (index, process) in all.iter().enumerate().rev() {
             let Some(parent) = family.parents[index] else { continue };

@@ -10,7 +10,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-/// Show a saved run as text, JSON or CSV
+/// Show a saved run as text, JSON, CSV or HTML
 #[derive(clap::Args)]
 pub struct Args {
     /// The run's directory [default: the newest run in $NONIUS_DIR or .nonius, or here]
@@ -40,6 +40,8 @@ enum Format {
     Json,
     /// Everything as one table, for spreadsheets and pandas
     Csv,
+    /// One page with tables and charts, which opens offline in a browser
+    Html,
 }
 
 impl Args {
@@ -88,6 +90,7 @@ impl Format {
         match self {
             Self::Text => nonius_report::write_text(profile, analyses, &style, &mut out),
             Self::Json => nonius_report::write_json(profile, analyses, &mut out),
+            Self::Html => nonius_report::html::write_html(profile, analyses, &mut out),
             Self::Csv => nonius_report::write_csv(profile, &mut out),
         }?;
         out.flush()

@@ -6,6 +6,7 @@ pub(crate) mod cores;
 pub(crate) mod defined;
 pub(crate) mod generic;
 mod list;
+mod meaning;
 mod modifiers;
 pub(crate) mod presets;
 mod sysfs;
@@ -15,6 +16,7 @@ pub(crate) mod tracepoint;
 pub(crate) mod vendor;
 
 pub use list::parse_list;
+pub use meaning::meaning;
 
 use crate::{Component, Error, Event, Machine, catalog, components, error};
 use defined::Definitions;

@@ -1,8 +1,10 @@
 //! The live page's list of jobs.
 
+use super::table::bounded;
 use crate::escape::command;
+use crate::wording::outcome;
 use nonius_analysis::{Ranks, Totals};
-use nonius_profile::{Ending, Profile};
+use nonius_profile::Profile;
 use serde::Serialize;
 
 /// Whether more is to come from a job.
@@ -23,7 +25,6 @@ pub struct JobRow {
     command: String,
     /// How it ended, in words.
     outcome: String,
-    failed: bool,
     start_unix_ns: u64,
     wall_ns: u64,
     cpu_ns: Option<u64>,
@@ -35,21 +36,15 @@ impl JobRow {
     /// The row of the job whose page is at `jobs/ID/page`.
     pub fn of(id: &str, state: JobState, profile: &Profile) -> Self {
         let totals = Totals::of(profile);
-        let (outcome, failed) = match (state, totals.ending) {
-            (JobState::Running, _) => ("running".to_owned(), false),
-            (_, Ending::Exited(0)) => ("finished".to_owned(), false),
-            (_, Ending::Exited(code)) => (format!("exited with code {code}"), true),
-            (_, Ending::Signalled(it)) => {
-                (format!("killed by {}", crate::wording::signal(it)), true)
-            }
-            (_, Ending::Running | Ending::Unknown) => ("end not seen".to_owned(), false),
+        let outcome = match state {
+            JobState::Running => "running".to_owned(),
+            JobState::Saved => outcome(totals.ending).0,
         };
         Self {
             id: id.to_owned(),
             state,
-            command: command(&profile.run.command),
+            command: bounded(command(&profile.run.command)),
             outcome,
-            failed,
             start_unix_ns: profile.run.start_unix_ns,
             wall_ns: profile.run.wall_ns,
             cpu_ns: totals.usage(|usage| usage.cpu_ns),

@@ -82,27 +82,34 @@ pub fn write_text(
     )
 }
 
+pub fn counter_value(counted: &JobEvent) -> String {
+    let event = counted.event;
+    let value = cell(counted.value, |value| match event.unit.is_empty() && event.scale.is_none() {
+        true => exact(value),
+        false => of_event(value as f64, event),
+    });
+    counted.level.map_or(value, |level| of_level(level, event))
+}
+
+pub fn counter_status(counted: &JobEvent) -> String {
+    match counted.status {
+        Status::Unavailable { .. } => "unavailable".to_owned(),
+        Status::Scaled { coverage } => format!("scaled from {}", percent(coverage)),
+        Status::Estimated { .. } => "estimated".to_owned(),
+        Status::Measured if counted.threads_missed > 0 => "some threads".to_owned(),
+        Status::Measured if counted.is_lower_bound => "at least".to_owned(),
+        Status::Measured if counted.level.is_some() => "level".to_owned(),
+        Status::Measured => "measured".to_owned(),
+    }
+}
+
 fn counters(events: &[JobEvent], style: &Style) -> Vec<String> {
     if events.iter().all(|counted| counted.value.is_none() && counted.level.is_none()) {
         return Vec::new();
     }
     let row = |counted: &JobEvent| {
-        let event = counted.event;
-        let value =
-            cell(counted.value, |value| match event.unit.is_empty() && event.scale.is_none() {
-                true => exact(value),
-                false => of_event(value as f64, event),
-            });
-        let value = counted.level.map_or(value, |level| of_level(level, event));
-        let status = match counted.status {
-            Status::Unavailable { .. } => "unavailable".to_owned(),
-            Status::Scaled { coverage } => format!("scaled from {}", percent(coverage)),
-            Status::Estimated { .. } => "estimated".to_owned(),
-            Status::Measured if counted.threads_missed > 0 => "some threads".to_owned(),
-            Status::Measured if counted.is_lower_bound => "at least".to_owned(),
-            Status::Measured if counted.level.is_some() => "level".to_owned(),
-            Status::Measured => "measured".to_owned(),
-        };
+        let (event, value, status) =
+            (counted.event, counter_value(counted), counter_status(counted));
         let cells = vec![value, status, printable(event.domain.as_bytes())];
         Row::new(printable(event.name.as_bytes()), cells)
     };

@@ -4,7 +4,7 @@ use super::fit::{clip, fill, shorten, width, wrap};
 use super::style::{Ink, Style};
 use crate::escape::{command, name, printable};
 use crate::units::{counted, duration, of_event, of_level, percent, size};
-use crate::wording::{at_least, event_list, signal};
+use crate::wording::{at_least, event_list, outcome};
 use nonius_analysis::{
     JobEvent, Metric, Note, Status, Totals, instructions_per_cycle, program_name,
 };
@@ -27,14 +27,11 @@ pub fn labelled(label: &str, ink: Ink, lines: Vec<String>, style: &Style) -> Vec
 
 /// `nonius: make -j2 finished in 4.21 s`.
 pub fn title(profile: &Profile, totals: &Totals, style: &Style) -> Vec<String> {
-    let (ink, outcome, link) = match totals.ending {
-        Ending::Exited(0) => (Ink::Good, "finished".to_owned(), "in"),
-        Ending::Exited(code) => (Ink::Bad, format!("exited with code {code}"), "after"),
-        Ending::Signalled(number) => {
-            (Ink::Bad, format!("was killed by {}", signal(number)), "after")
-        }
-        Ending::Running => (Ink::Warning, "was still running".to_owned(), "after"),
-        Ending::Unknown => (Ink::Warning, "was last seen".to_owned(), "after"),
+    let (outcome, link) = outcome(totals.ending);
+    let ink = match totals.ending {
+        Ending::Exited(0) => Ink::Good,
+        Ending::Exited(_) | Ending::Signalled(_) => Ink::Bad,
+        Ending::Running | Ending::Unknown => Ink::Warning,
     };
     let prefix = "nonius:";
     let start = |room: usize| {

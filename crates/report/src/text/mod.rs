@@ -19,3 +19,12 @@ pub(crate) use fit::shorten;
 pub use saved::saved_line;
 pub use style::Style;
 pub use summary::summary;
+
+// The words that the HTML report shares.
+pub(crate) use derived::marked as marked_metric;
+pub(crate) use detail::{counter_status, counter_value};
+pub(crate) use io::range as bucket_range;
+pub(crate) use ranks::{
+    balance as rank_balance, members as rank_members, places as rank_places, sentence as rank_stop,
+};
+pub(crate) use regions::legend as region_legend;

@@ -44,7 +44,7 @@ pub fn blocks(regions: &Regions, deriver: &Deriver, style: &Style) -> [Vec<Strin
     ]
 }
 
-fn legend(profile: &Profile) -> String {
+pub fn legend(profile: &Profile) -> String {
     let cost = profile.run.region_cost.as_ref().map_or("is not known".to_owned(), |cost| {
         format!(
             "is {} a call, which stays in the figures. A region is too short to trust if it \

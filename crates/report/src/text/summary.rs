@@ -144,14 +144,7 @@ fn share_rows(lines: usize, wanted: [usize; 2]) -> [usize; 2] {
 
 fn note_lines(profile: &Profile, notes: &[Note], most_lines: usize, style: &Style) -> Vec<String> {
     let room = facts::room(style);
-    let is_shown = |note: &&Note| match note {
-        // The line of counters has said the first, and the second changes none of the totals.
-        Note::Uncounted { .. } | Note::SampledThreads(_) => false,
-        Note::Ranks(RankNote::Launchers { .. }) => false,
-        Note::Unattributed { matters, .. } | Note::Mapped { matters, .. } => *matters,
-        _ => true,
-    };
-    let notes: Vec<_> = notes.iter().filter(is_shown).collect();
+    let notes: Vec<_> = notes.iter().filter(|note| note.matters()).collect();
     let mut lines = Vec::new();
     for (index, note) in notes.iter().enumerate() {
         let wrapped = wrap(&Wording::of(note, profile).fact, room);

@@ -104,7 +104,7 @@ pub fn size_range(bucket: &Bucket) -> String {
     range(bucket, size)
 }
 
-fn range(&Bucket { least, most, .. }: &Bucket, unit: fn(u64) -> String) -> String {
+pub fn range(&Bucket { least, most, .. }: &Bucket, unit: fn(u64) -> String) -> String {
     match most.checked_add(1) {
         _ if least == most => unit(least),
         Some(end) if least == 0 => format!("under {}", unit(end)),

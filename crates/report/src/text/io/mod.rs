@@ -6,7 +6,7 @@ mod calls;
 mod files;
 mod places;
 
-pub use access::size_range;
+pub use access::{range, size_range};
 pub use files::Files;
 
 use super::style::Style;

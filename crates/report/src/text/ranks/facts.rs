@@ -38,7 +38,7 @@ pub fn lines(ranks: &Ranks, index: usize, sites: &Sites, style: &Style) -> Vec<S
 }
 
 /// `4 ranks of app on 2 hosts`.
-fn members(world: &World) -> String {
+pub fn members(world: &World) -> String {
     let (programs, seen) = (world.programs(), world.ranks.len());
     let count = match world.missing().len() {
         0 => counted(seen, "rank"),
@@ -79,7 +79,8 @@ fn efficiencies(efficiency: &Efficiency) -> Vec<String> {
     caveat.into_iter().chain(figures).collect()
 }
 
-fn balance(world: &World, efficiency: &Efficiency, sites: &Sites) -> String {
+/// Whom the others wait for, and where.
+pub fn balance(world: &World, efficiency: &Efficiency, sites: &Sites) -> String {
     let among = if efficiency.is_whole { "" } else { "of those measured, " };
     let Some(Imbalance { slow, others_ns, waiting_in }) = Imbalance::of(world, efficiency, sites)
     else {

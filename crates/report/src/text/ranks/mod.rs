@@ -6,6 +6,9 @@ mod load;
 mod pairs;
 mod stuck;
 
+pub use facts::{balance, members};
+pub use stuck::{places, sentence};
+
 use super::style::Style;
 use crate::ranks::call_at;
 use nonius_analysis::{JobEvent, Ranks, Sites};

@@ -61,8 +61,16 @@ struct Alike {
     longest_ns: Option<u64>,
 }
 
-/// One row for each place, the rarest first: the odd rank out is mostly the cause.
-pub fn table_of(world: &World, sites: &Sites, most_rows: usize, style: &Style) -> Vec<String> {
+/// Where some ranks were last seen.
+pub struct Place {
+    pub words: String,
+    pub ranks: Ranges,
+    pub peers: String,
+    pub longest_ns: Option<u64>,
+}
+
+/// The rarest first: the odd rank out is mostly the cause. There is none if all ranks got through.
+pub fn places(world: &World, sites: &Sites, most_rows: usize) -> Vec<Place> {
     if !world.ranks.iter().any(is_cut_short) {
         return Vec::new();
     }
@@ -95,14 +103,24 @@ pub fn table_of(world: &World, sites: &Sites, most_rows: usize, style: &Style) -
         places = places.into_iter().flat_map(apart).collect();
     }
     places.sort_by_key(|(_, alike)| (alike.ranks.len(), alike.ranks[0].0));
+    let place = |(words, alike): (String, Alike)| Place {
+        words,
+        ranks: alike.ranks.iter().map(|it| it.0).collect(),
+        peers: peers(&alike, world),
+        longest_ns: alike.longest_ns,
+    };
+    places.into_iter().map(place).collect()
+}
+
+pub fn table_of(world: &World, sites: &Sites, most_rows: usize, style: &Style) -> Vec<String> {
+    let places = places(world, sites, most_rows);
     let (shown, rest) = fold(&places, most_rows);
-    let row = |(place, alike): &(String, Alike)| {
-        let ranks = named(&alike.ranks.iter().map(|it| it.0).collect());
-        let cells = vec![peers(alike, world), alike.longest_ns.map(duration).unwrap_or_default()];
-        Row::new(format!("{ranks} {place}"), cells)
+    let row = |place: &Place| {
+        let cells = vec![place.peers.clone(), place.longest_ns.map(duration).unwrap_or_default()];
+        Row::new(format!("{} {}", named(&place.ranks), place.words), cells)
     };
     let more = (!rest.is_empty()).then(|| {
-        let ranks = counted(rest.iter().map(|it| it.1.ranks.len()).sum(), "rank");
+        let ranks = counted(rest.iter().map(|it| it.ranks.len()).sum(), "rank");
         Row::new(format!("{ranks} at {}", counted(rest.len(), "other place")), Vec::new())
     });
     let rows: Vec<_> = shown.iter().map(row).chain(more).collect();

@@ -1,0 +1,74 @@
+//! Which of too many rows the page keeps, and the words that say so.
+
+use crate::units::exact;
+use std::cmp::Reverse;
+
+/// At most `most` of the items, still in order. The measures take turns to name their next greatest,
+/// so sorting the table by any of them still puts the true leaders first.
+pub fn leaders<T, const N: usize>(
+    items: &[T],
+    most: usize,
+    measures: impl Fn(&T) -> [u64; N],
+) -> Vec<&T> {
+    if items.len() <= most {
+        return items.iter().collect();
+    }
+    let values: Vec<_> = items.iter().map(measures).collect();
+    let orders: [Vec<usize>; N] = std::array::from_fn(|measure| {
+        let rank = |&index: &usize| (Reverse(values[index][measure]), index);
+        let mut order: Vec<_> = (0..items.len()).collect();
+        order.select_nth_unstable_by_key(most, rank);
+        order.truncate(most);
+        order.sort_unstable_by_key(rank);
+        order
+    });
+    let mut is_kept = vec![false; items.len()];
+    let turns = (0..most).flat_map(|place| orders.iter().map(move |order| order[place]));
+    turns.filter(|&index| !std::mem::replace(&mut is_kept[index], true)).take(most).for_each(drop);
+    items.iter().zip(is_kept).filter(|it| it.1).map(|it| it.0).collect()
+}
+
+/// The indices of the `most` heaviest nodes of a tree, in order, each with all above it. A node is
+/// its parent's index, which is below its own, and its weight.
+pub fn heaviest(nodes: impl Iterator<Item = (Option<usize>, u64)>, most: usize) -> Vec<usize> {
+    let mut weights: Vec<u64> = Vec::new();
+    for (parent, weight) in nodes {
+        weights.push(parent.map_or(weight, |parent| weights[parent].min(weight)));
+    }
+    let mut kept: Vec<_> = (0..weights.len()).collect();
+    kept.sort_by_key(|&index| Reverse(weights[index]));
+    kept.truncate(most);
+    kept.sort_unstable();
+    kept
+}
+
+/// Empty if nothing was left out.
+pub fn words(listed: usize, all: usize, plural: &str, which: &str) -> String {
+    if listed >= all {
+        return String::new();
+    }
+    format!(
+        "Listed: {} of {} {plural}, those {which}. The JSON report has them all.",
+        exact(listed as u64),
+        exact(all as u64)
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_measure_keeps_its_leaders() {
+        let items = [[9, 0], [8, 0], [7, 0], [0, 1], [0, 3], [0, 2]];
+        assert_eq!(leaders(&items, 4, |it| *it), [&[9, 0], &[8, 0], &[0, 3], &[0, 2]]);
+        assert_eq!(leaders(&items, 3, |it| [it[0], it[0]]), [&[9, 0], &[8, 0], &[7, 0]]);
+    }
+
+    #[test]
+    fn a_heavy_node_is_not_kept_without_its_parent() {
+        let nodes = [(None, 1), (Some(0), 9), (None, 5), (Some(2), 5)];
+        assert_eq!(heaviest(nodes.into_iter(), 1), [2]);
+        assert_eq!(heaviest(nodes.into_iter(), 3), [0, 2, 3]);
+    }
+}

@@ -1,0 +1,148 @@
+//! What a reader should learn first: the job's size, where its time went and what held it back.
+
+use super::{Job, files, gaps};
+use crate::escape::{name, printable};
+use crate::html::table::ratio;
+use crate::html::view::{Block, Body, Color, Fact, Part, Slice, Tile, Tone, sentence};
+use crate::text::{rank_balance, rank_members, rank_stop};
+use crate::units::{count, counted, duration, exact, in_unit, percent};
+use nonius_analysis::mpi::{Efficiency, Imbalance};
+use nonius_analysis::{Metric, TimeSplit, program_name, programs};
+
+/// A part with less of the time gets no sentence.
+const NOTABLE_SHARE: f64 = 0.1;
+
+pub fn blocks(job: &Job) -> Vec<Block> {
+    let split = TimeSplit::of(job.profile, &job.ranks);
+    let is_notable = |part: fn(&TimeSplit) -> Option<u64>| {
+        split.and_then(|it| ratio(part(&it)?, it.total_ns())).is_some_and(|it| it >= NOTABLE_SHARE)
+    };
+    let mut facts = ranks(job);
+    facts.extend(busiest_program(job));
+    facts.extend(is_notable(|it| it.io_ns).then(|| slowest_file(job)).flatten());
+    facts.extend(is_notable(|it| it.cpu_wait_ns).then(|| {
+        let text = "More threads were ready to run than there were CPUs free for them. Try fewer \
+            threads or processes, and check what else runs on the machine.";
+        Fact::new("Too few CPUs", text).toned(Tone::Warning)
+    }));
+    facts.extend(gaps::reminder(job));
+    let parts = [
+        Body::Tiles { tiles: tiles(job) }.untitled(),
+        split.map(time_split).unwrap_or_default(),
+        Body::Facts { facts }.untitled(),
+    ];
+    parts.into_iter().flatten().collect()
+}
+
+fn tiles(job: &Job) -> Vec<Tile> {
+    let totals = &job.totals;
+    if totals.processes.is_empty() {
+        return Vec::new();
+    }
+    let tile = |label, metric: &Metric, note: Option<String>| Tile {
+        label,
+        value: totals.value(metric).map_or("not measured".to_owned(), |value| {
+            job.mark(totals.is_lower_bound(metric)).to_owned() + &in_unit(value as f64, metric.unit)
+        }),
+        note: note.unwrap_or_default(),
+    };
+    let cores = totals.busy_cores().map(|cores| match cores {
+        ..0.005 => "nearly idle".to_owned(),
+        _ => format!("kept {cores:.2} cores busy"),
+    });
+    let largest = totals.largest.filter(|_| totals.processes.len() > 1);
+    let largest = largest.map(|it| format!("in one process of {}", name(&program_name(it))));
+    let calls =
+        |calls: u64| format!("in {} call{}", count(calls), if calls == 1 { "" } else { "s" });
+    vec![
+        tile("CPU time", Metric::CPU, cores),
+        tile("Peak memory", Metric::PEAK_MEMORY, largest),
+        tile("Read", Metric::BYTES_READ, totals.io.map(|io| calls(io.read_calls))),
+        tile("Written", Metric::BYTES_WRITTEN, totals.io.map(|io| calls(io.write_calls))),
+        Tile {
+            label: "Processes",
+            value: exact(totals.processes.len() as u64),
+            note: format!("with {}", counted(totals.threads, "thread")),
+        },
+    ]
+}
+
+fn time_split(split: TimeSplit) -> Vec<Block> {
+    let parts = [
+        ("Computing", Color::Computing, Some(split.computing_ns), "On a CPU, outside I/O and MPI"),
+        ("I/O", Color::Io, split.io_ns, "In calls on files, pipes and sockets"),
+        (
+            "MPI",
+            Color::Mpi,
+            split.mpi_ns,
+            "Communicating, waiting for other ranks, or starting MPI",
+        ),
+        ("Waiting for a CPU", Color::Waiting, split.cpu_wait_ns, "Ready to run, with no CPU free"),
+        ("Other", Color::Other, Some(split.other_ns), "Asleep: locks, timers, polls and paging"),
+    ];
+    let slice = |(label, color, ns, meaning): (&str, _, Option<u64>, _)| {
+        let share = ratio(ns?, split.total_ns())?;
+        Some(Slice {
+            part: Part { label: label.into(), text: duration(ns?), share },
+            color,
+            meaning,
+        })
+    };
+    let mut note = match split.threads {
+        1 => format!("Estimated, for the {} of one thread.", duration(split.total_ns())),
+        threads => format!(
+            "Estimated, for {} summed over {}. Idle helper threads and waits for child processes \
+             are left out.",
+            duration(split.total_ns()),
+            counted(threads, "thread")
+        ),
+    };
+    if split.io_ns.is_none() {
+        note += " I/O was not measured, so its time is in the other parts.";
+    }
+    let parts = parts.into_iter().filter_map(slice).collect();
+    Body::Split { parts }.titled("Where the time went", note)
+}
+
+fn ranks(job: &Job) -> Vec<Fact> {
+    let Some((world, suffix)) = job.worlds().next() else { return Vec::new() };
+    let efficiency = Efficiency::of(world);
+    let whole = efficiency.filter(|it| it.is_whole).and_then(|it| it.parallel());
+    let share = whole.map(|it| format!(", at {} parallel efficiency", percent(it)));
+    let members = rank_members(world) + &suffix + &share.unwrap_or_default();
+    let mut facts = vec![Fact::new("Ranks", members + ".").more_in("ranks")];
+    if let Some(words) = rank_stop(world).filter(|_| !job.is_running) {
+        facts.push(Fact::new("Stopped", sentence(&words)).toned(Tone::Bad).more_in("ranks"));
+    } else if let Some(efficiency) = efficiency.filter(|it| it.ranks > 1) {
+        let is_uneven = Imbalance::of(world, &efficiency, &job.sites).is_some();
+        let fact = Fact::new("Balance", sentence(&rank_balance(world, &efficiency, &job.sites)));
+        facts.push(if is_uneven { fact.toned(Tone::Warning).more_in("ranks") } else { fact });
+    }
+    facts
+}
+
+fn busiest_program(job: &Job) -> Option<Fact> {
+    let programs = programs(job.profile);
+    let [first, _, ..] = &programs[..] else { return None };
+    let share = ratio(first.cpu_ns?, job.totals.value(Metric::CPU)?)?;
+    let text = format!(
+        "{} used {} of the CPU time, in {}.",
+        name(&first.name),
+        percent(share),
+        counted(first.processes.len(), "process")
+    );
+    Some(Fact::new("Busiest program", text).more_in("processes"))
+}
+
+fn slowest_file(job: &Job) -> Option<Fact> {
+    let group = job.files.iter().max_by_key(|group| group.load.busy_ns())?;
+    let members = Some(files::members(group)).filter(|it| !it.is_empty());
+    let text = format!(
+        "{}{} took {} in {}.",
+        printable(&group.path),
+        members.map(|it| format!(" ({it})")).unwrap_or_default(),
+        duration(group.load.busy_ns()),
+        counted(group.load.calls() as usize, "call"),
+    );
+    Some(Fact::new("Slowest I/O", text).more_in("files"))
+}
