@@ -4,6 +4,7 @@ mod analyses;
 mod attach;
 mod doctor;
 mod events;
+mod export;
 mod install;
 mod metrics;
 mod report;
@@ -25,6 +26,7 @@ enum Command {
     Run(run::Args),
     Attach(attach::Args),
     Report(report::Args),
+    Export(export::Args),
     Events(events::Args),
     Doctor(doctor::Args),
     Install(install::Args),
@@ -53,6 +55,7 @@ impl Cli {
             Command::Run(args) => args.execute(),
             Command::Attach(args) => args.execute(),
             Command::Report(args) => args.execute(),
+            Command::Export(args) => args.execute(),
             Command::Events(args) => args.execute(),
             Command::Doctor(args) => args.execute(),
             Command::Install(args) => args.execute(),
