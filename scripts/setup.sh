@@ -99,6 +99,21 @@ debian_arm64_papi() {
     echo "$root/lib"
 }
 
+# Prints the path of Debian's promtool. It is only unpacked, since its package would start a server.
+debian_promtool() {
+    local root=$tool_cache/promtool package=promtool
+    command -v promtool && return
+    if [[ ! -x $root/promtool ]]; then
+        have apt-get && update_package_lists || return
+        [[ -n $(candidate $package) ]] || package=prometheus
+        rm -rf "$root" && mkdir -p "$root" &&
+            (cd "$root" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download $package) >&2 &&
+            dpkg-deb --fsys-tarfile "$root"/*.deb |
+            tar -x -C "$root" --strip-components 3 ./usr/bin/promtool && rm "$root"/*.deb || return
+    fi
+    echo "$root/promtool"
+}
+
 # conda_prefix NAME PACKAGE...: prints a directory of the cache that has these conda-forge packages.
 conda_prefix() {
     local prefix=$tool_cache/$1

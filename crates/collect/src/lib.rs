@@ -25,8 +25,8 @@ mod os;
 
 pub use attach::{AttachError, Attachment, Target, attach};
 pub use checks::{Check, checks};
-pub use collector::{Rank, Streaming};
+pub use collector::{Rank, Streaming, raise_descriptor_limit};
 pub use error::Error;
 pub use front::{Finished, Job, Status, run};
-pub use os::descriptors::reserve_standard_descriptors;
+pub use os::descriptors::{close_inherited_descriptors, reserve_standard_descriptors};
 pub use os::signals::ignore_broken_pipes;

@@ -22,6 +22,11 @@ pub trait Sink {
         false
     }
 
+    /// Whether it shows those in the run's directory instead, which are then saved as often.
+    fn shows_saved_tallies(&self) -> bool {
+        false
+    }
+
     /// The whole profile so far.
     fn tallies(&mut self, _profile: &Profile) {}
 

@@ -9,6 +9,7 @@ mod install;
 mod metrics;
 mod report;
 mod run;
+mod serve;
 
 use clap::{Parser, Subcommand};
 use std::io::Write;
@@ -27,6 +28,7 @@ enum Command {
     Attach(attach::Args),
     Report(report::Args),
     Export(export::Args),
+    Serve(serve::Args),
     Events(events::Args),
     Doctor(doctor::Args),
     Install(install::Args),
@@ -56,6 +58,7 @@ impl Cli {
             Command::Attach(args) => args.execute(),
             Command::Report(args) => args.execute(),
             Command::Export(args) => args.execute(),
+            Command::Serve(args) => args.execute(),
             Command::Events(args) => args.execute(),
             Command::Doctor(args) => args.execute(),
             Command::Install(args) => args.execute(),

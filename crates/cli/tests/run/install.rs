@@ -28,7 +28,7 @@ fn every_subcommand_has_a_manual_page_and_completions() {
     let job = Job::new();
     install(&job, ".");
     let read = |path: &str| fs::read_to_string(job.path(&format!("work/share/{path}"))).unwrap();
-    for name in ["run", "attach", "report", "events", "doctor", "install"] {
+    for name in ["run", "attach", "report", "serve", "events", "doctor", "install"] {
         assert_contains(&read("man/man1/nonius.1"), &format!("nonius\\-{name}(1)"));
         assert_contains(&read(&format!("man/man1/nonius-{name}.1")), &format!("nonius {name}"));
         assert_contains(&read("zsh/site-functions/_nonius"), &format!("'{name}:"));

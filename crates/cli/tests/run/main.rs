@@ -39,6 +39,7 @@ mod probe_cache;
 mod real_programs;
 mod region_core;
 mod sandboxes;
+mod serve;
 mod shared_memory;
 mod signals;
 mod sites;

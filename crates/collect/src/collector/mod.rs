@@ -144,6 +144,7 @@ pub fn serve(
     process::exit_now(0)
 }
 
+/// As far as it may be. Returns the new limit.
 pub fn raise_descriptor_limit() -> u64 {
     let maximum = getrlimit(Resource::Nofile).maximum;
     let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
@@ -153,7 +154,9 @@ pub fn raise_descriptor_limit() -> u64 {
 impl Collector<'_> {
     /// Keeps the books until the command ends, and returns the front's word on that if it lives.
     fn watch(&mut self) -> Option<Ended> {
-        let (mut sampling, mut saving, mut sending) = (Chore::SAMPLE, Chore::SAVE, Chore::SEND);
+        let (mut sampling, mut sending) = (Chore::SAMPLE, Chore::SEND);
+        let is_watched = self.recorder.as_ref().is_some_and(Recorder::shows_saved_tallies);
+        let mut saving = if is_watched { Chore::SAVE_WHILE_WATCHED } else { Chore::SAVE };
         let mut draining =
             self.recorder.as_ref().map_or(Chore::DRAIN, |_| Chore::DRAIN_WITH_EVENTS);
         loop {

@@ -25,6 +25,7 @@ impl Chore {
     pub const SAMPLE: Self = Self::new(20, 250, 250, 4000);
     /// Its longest pause is what a kill of every process can lose.
     pub const SAVE: Self = Self::new(100, 2000, 50, 3000);
+    pub const SAVE_WHILE_WATCHED: Self = Self::new(100, 900, 50, 3000);
 
     const fn new(
         shortest_ms: u64,

@@ -32,6 +32,12 @@ pub fn inherited() -> Vec<RawFd> {
     candidates.into_iter().filter(|&fd| unsafe { libc::fcntl(fd, libc::F_GETFD) } == 0).collect()
 }
 
+/// Closes all that this process got from its parent but the standard three. It must have made no
+/// value of any.
+pub fn close_inherited_descriptors() {
+    disown(inherited().into_iter().filter(|&fd| fd > libc::STDERR_FILENO));
+}
+
 /// Closes descriptors that no value in this process will use or drop again, so that the other end
 /// of a pipe sees it close when the program closes it.
 pub fn disown(descriptors: impl IntoIterator<Item = RawFd>) {

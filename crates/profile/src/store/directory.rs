@@ -154,11 +154,16 @@ impl RunDir {
         }
     }
 
+    /// Whether a file of a run has the name of a collector's log.
+    pub fn is_part(path: &Path) -> bool {
+        path.extension() == Some(PART_EXTENSION.as_ref())
+    }
+
     pub(super) fn parts(&self) -> io::Result<Vec<PathBuf>> {
         let mut parts = Vec::new();
         for entry in fs::read_dir(&self.absolute)? {
             let path = entry?.path();
-            if path.extension() == Some(PART_EXTENSION.as_ref()) && path.is_file() {
+            if Self::is_part(&path) && path.is_file() {
                 parts.push(path);
             }
         }

@@ -5,9 +5,10 @@ use super::log::{self, Batch};
 use super::manifest::{JobId, Manifest};
 use super::{Error, RunDir};
 use crate::Profile;
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 /// The most that a snapshot's frames hold together.
@@ -40,15 +41,29 @@ fn payload_bytes(mut frames: &[u8]) -> Option<u64> {
 }
 
 /// Makes a directory for runs, which git ignores if it is new.
-pub fn create_parent(path: &Path) -> Result<(), Error> {
-    create_ignored(path).map_err(Error::writing(path))
+pub fn create_parent(path: &Path) -> io::Result<()> {
+    create_ignored(path)
+}
+
+fn path_of(parent: &Path, job: u64) -> PathBuf {
+    parent.join(format!("job-{job:016x}"))
+}
+
+/// The stream of each rank of `job` that has a part under `parent`.
+pub fn saved_ranks(parent: &Path, job: u64) -> HashMap<u32, u64> {
+    let owner = |entry: fs::DirEntry| {
+        let name = entry.file_name().into_string().ok()?;
+        let (rank, rest) = name.strip_prefix("rank-")?.split_once('-')?;
+        Some((rank.parse().ok()?, u64::from_str_radix(rest.split('.').next()?, 16).ok()?))
+    };
+    fs::read_dir(path_of(parent, job)).into_iter().flatten().flatten().filter_map(owner).collect()
 }
 
 impl RunDir {
     /// The directory under `parent` for the streams of `job`, which another analyzer or an earlier
     /// one may have made. `ranks` is for a job that has a collector for each.
     pub fn for_streams(parent: &Path, job: u64, ranks: Option<JobId>) -> Result<Self, Error> {
-        let path = parent.join(format!("job-{job:016x}"));
+        let path = path_of(parent, job);
         fs::create_dir_all(&path).map_err(Error::writing(&path))?;
         let now = || Manifest::starting_at(SystemTime::now());
         match ranks.map_or_else(now, Manifest::of_job).claim(&path) {

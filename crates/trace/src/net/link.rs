@@ -120,7 +120,7 @@ impl Link {
             self.update(|state| {
                 (state.is_connected, state.failed_try) = (false, Some(began));
                 state.is_absent = absent_since.elapsed() > ABSENCE;
-                state.has_ended |= is_final;
+                (state.has_ended, state.has_explained) = (state.has_ended || is_final, true);
             });
             // The ranks of a job lose their analyzer together, and should not return together.
             let due = Instant::now() + pause.mul_f32(0.5 + (monotonic_ns() % 997) as f32 / 1994.0);
@@ -216,9 +216,9 @@ impl Link {
     }
 
     fn greet(&self, mut socket: &TcpStream, input: &mut impl Read) -> Result<(), Failure> {
-        let Destination { address, token, share, .. } = &self.destination;
-        let token = token.reveal().to_owned();
-        let hello = Request::Hello(Hello { token, events_version: crate::VERSION, share: *share });
+        let Destination { ref address, ref token, share, is_lossless, .. } = self.destination;
+        let (token, events_version) = (token.reveal().to_owned(), crate::VERSION);
+        let hello = Request::Hello(Hello { token, events_version, share, is_lossless });
         socket.write_all(&[preamble(), hello.frame()].concat())?;
         socket.set_read_timeout(Some(CONNECTING))?;
         if socket.peek(&mut [0]).is_err_and(|cause| cause.kind() == ErrorKind::WouldBlock) {

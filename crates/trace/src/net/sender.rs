@@ -5,6 +5,7 @@ use super::{Address, MOST_FRAME_BYTES, MOST_TALLY_BYTES, Token, frame_bytes};
 use crate::{Descriptor, Sink, frame};
 use nonius_profile::store::snapshot;
 use nonius_profile::{Gap, Profile};
+use std::cell::Cell;
 use std::os::unix::process::parent_id;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -32,6 +33,8 @@ pub struct Destination {
     pub token_place: String,
     /// How many of the job's streams go there, if that is known.
     pub share: Option<u32>,
+    /// If not, it reads them from the run's directory.
+    pub takes_tallies: bool,
     /// The run is to wait for it in place of dropping events.
     pub is_lossless: bool,
     /// Tells the user of trouble as it happens.
@@ -44,6 +47,7 @@ pub struct StreamSender {
     /// The process that made it, and that the user waits for.
     front: u32,
     snapshot_due: Instant,
+    has_told_of_waiting: Cell<bool>,
     /// After the flush: the events that were dropped, and whether the analyzer answered.
     outcome: Option<(u64, bool)>,
 }
@@ -52,7 +56,13 @@ impl StreamSender {
     /// It connects when it is opened, which may be in a child of this process.
     pub fn new(destination: Destination) -> Self {
         let link = Arc::new(Link::new(destination));
-        Self { link, front: std::process::id(), snapshot_due: Instant::now(), outcome: None }
+        Self {
+            link,
+            front: std::process::id(),
+            snapshot_due: Instant::now(),
+            has_told_of_waiting: Cell::new(false),
+            outcome: None,
+        }
     }
 
     /// Waiting ends when nobody is left to wait for the result, as after a second Ctrl-C.
@@ -61,9 +71,19 @@ impl StreamSender {
         self.link.destination.is_lossless && !state.has_ended && !state.is_absent && is_awaited()
     }
 
+    fn tell_of_waiting(&self) {
+        let Destination { address, say, .. } = &self.link.destination;
+        if !self.has_told_of_waiting.replace(true) {
+            say(&format!(
+                "--lossless is waiting for the analyzer at {address}; once the program has ended, \
+                 Ctrl-C gives up on it"
+            ));
+        }
+    }
+
     /// Returns whether `is_done` came to hold.
     fn wait_for(&self, is_done: impl Fn(&State) -> bool) -> bool {
-        let (began, mut has_told) = (Instant::now(), false);
+        let began = Instant::now();
         self.link.update(|state| state.is_hurried = true);
         let mut state = self.link.state();
         while !is_done(&state) {
@@ -76,9 +96,8 @@ impl StreamSender {
                     state.outbox.drop_waiting();
                     self.link.change.notify_all();
                 }
-            } else if silence > SILENCE && !std::mem::replace(&mut has_told, true) {
-                let Destination { address, say, .. } = &self.link.destination;
-                say(&format!("waiting for the analyzer at {address}; Ctrl-C gives up on it"));
+            } else if silence > SILENCE {
+                self.tell_of_waiting();
             }
             state = self.link.wait(state, LOOK);
         }
@@ -107,7 +126,14 @@ impl Sink for StreamSender {
 
     fn has_room(&self) -> bool {
         let state = self.link.state();
-        state.outbox.has_room() || self.link.destination.is_lossless && !self.waits(&state)
+        if state.outbox.has_room() || !self.link.destination.is_lossless {
+            return state.outbox.has_room();
+        }
+        let waits = self.waits(&state);
+        if waits && state.last_heard.is_none_or(|heard| heard.elapsed() > SILENCE) {
+            self.tell_of_waiting();
+        }
+        !waits
     }
 
     fn pack(&mut self, frame: &[u8], events: u64) {
@@ -123,7 +149,11 @@ impl Sink for StreamSender {
     fn wants_tallies(&self) -> bool {
         let state = self.link.state();
         let is_cut_off = !state.is_connected && state.failed_try.is_some();
-        !is_cut_off && self.snapshot_due <= Instant::now()
+        self.link.destination.takes_tallies && !is_cut_off && self.snapshot_due <= Instant::now()
+    }
+
+    fn shows_saved_tallies(&self) -> bool {
+        !self.link.destination.takes_tallies
     }
 
     fn tallies(&mut self, profile: &Profile) {
@@ -160,7 +190,8 @@ impl Sink for StreamSender {
         }
         let (dropped, has_answered) = self.outcome?;
         let is_in_reach = has_answered || self.link.state().is_connected;
-        let snapshot = is_in_reach.then(|| self.snapshot_of(profile)).flatten();
+        let is_wanted = is_in_reach && self.link.destination.takes_tallies;
+        let snapshot = is_wanted.then(|| self.snapshot_of(profile)).flatten();
         self.link.update(|state| {
             state.tallies = snapshot.or(state.tallies.take());
             (state.closing, state.close) = (frame::of_descriptor(descriptor), Step::Wanted);
@@ -176,13 +207,13 @@ impl Sink for StreamSender {
         let Destination { address, is_lossless, say, .. } = &self.link.destination;
         let remedy = if was_explained || *is_lossless { "" } else { "; --lossless waits for it" };
         let lack = match (dropped, is_closed) {
-            (0, true) => return None,
-            (0, false) => "has not confirmed the last tallies".to_owned(),
+            (0, _) if is_closed || was_explained && !has_answered => return None,
+            (0, _) => "has not confirmed the last tallies".to_owned(),
             (_, true) => format!("lacks {dropped} of {offered} events"),
             (_, false) => format!("has not confirmed {dropped} of {offered} events"),
         };
         // Of many ranks, only some are to speak.
-        say(&format!("the analyzer at {address} {lack}{remedy}. The local tallies are exact"));
+        say(&format!("the analyzer at {address} {lack}{remedy}. The local run is exact"));
         None
     }
 }

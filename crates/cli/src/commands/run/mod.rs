@@ -1,6 +1,8 @@
 //! `nonius run`.
 
 mod as_rank;
+pub mod live;
+mod streaming;
 mod tracing;
 
 use super::complain;
@@ -48,6 +50,9 @@ pub struct Args {
     #[command(flatten)]
     tracing: tracing::Tracing,
 
+    #[command(flatten)]
+    streaming: streaming::Streaming,
+
     /// Print no summary, unless the run cannot be saved
     #[arg(short, long)]
     quiet: bool,
@@ -62,8 +67,11 @@ impl Args {
         let plan =
             nonius_counters::Plan::on(super::events::machine(), &event_names(&self.events)?)?;
         let metrics = self.metrics.checked_for(&plan)?;
-        self.tracing.check(false)?;
-        let rank = Rank::of_this_process();
+        self.tracing.check(self.streaming.is_wanted())?;
+        let (rank, is_lossless) = (Rank::of_this_process(), self.tracing.lossless);
+        let token = self
+            .streaming
+            .token(is_lossless, rank.as_ref().is_none_or(|it| it.is_first_on_host))?;
         let store = match &rank {
             Some(rank) => self.claim_as(rank)?,
             None => claim_directory(self.output.as_deref(), &self.command[0])?,
@@ -78,6 +86,7 @@ impl Args {
             .inspect_err(|error| warn(&format!("files will not be measured: {error:#}")))
             .ok();
         let style = Style::for_stream(io::stderr().as_fd());
+        let (sink, live) = self.streaming.start(token, is_lossless, store.as_ref(), rank.as_ref());
 
         let job = Job {
             command: &self.command,
@@ -89,7 +98,11 @@ impl Args {
             sync_time: false,
             store: store.as_ref(),
             rank: rank.as_ref().map(Rank::for_collector),
-            streaming: self.tracing.streaming(Vec::new(), store.as_ref(), rank.as_ref()),
+            streaming: self.tracing.streaming(
+                sink.into_iter().collect(),
+                store.as_ref(),
+                rank.as_ref(),
+            ),
             warn: &warn,
         };
         let present = |profile: &Profile, saved| match &rank {
@@ -100,6 +113,7 @@ impl Args {
             Ok(Finished { status, text }) => {
                 let text = text.unwrap_or_else(|| self.salvage(store.as_ref(), &style));
                 let _ = io::stderr().write_all(text.as_bytes());
+                drop(live);
                 Ok(status.imitate())
             }
             Err(error) => {

@@ -157,6 +157,10 @@ impl<'a> Recorder<'a> {
         self.stream.gaps()
     }
 
+    pub fn shows_saved_tallies(&self) -> bool {
+        self.stream.shows_saved_tallies()
+    }
+
     pub fn wants_tallies(&self) -> bool {
         self.stream.wants_tallies()
     }

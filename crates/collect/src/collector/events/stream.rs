@@ -83,6 +83,10 @@ impl Stream {
         self.sinks.iter().map(|sink| sink.dropped()).chain([(Gap::EventsLost, self.lost)])
     }
 
+    pub fn shows_saved_tallies(&self) -> bool {
+        self.sinks.iter().any(|sink| sink.shows_saved_tallies())
+    }
+
     pub fn wants_tallies(&self) -> bool {
         self.sinks.iter().any(|sink| sink.wants_tallies())
     }

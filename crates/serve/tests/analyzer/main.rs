@@ -1,0 +1,6 @@
+//! An analyzer in this process, and callers that no real collector would be.
+
+mod pages;
+mod refusals;
+mod streams;
+mod support;
