@@ -4,6 +4,9 @@ use crate::metrics::Source;
 use crate::{Metric, Quantity, Ranks, workers};
 use nonius_profile::{Ending, Gap, Io, Process, Profile, Thread, Usage};
 
+const SIGKILL: i32 = 9;
+const SIGTERM: i32 = 15;
+
 /// The sum of the values that were measured, or `None` if none was.
 pub fn sum(values: impl IntoIterator<Item = Option<u64>>) -> Option<u64> {
     values.into_iter().flatten().reduce(u64::saturating_add)
@@ -41,7 +44,12 @@ impl<'a> Totals<'a> {
         let processes = workers.iter().copied();
         let endings =
             profile.processes.iter().filter(|process| process.root).map(|root| root.ending);
-        let ending = endings.min_by_key(|&ending| ending == Ending::Exited(0));
+        let ending = endings.min_by_key(|&ending| match ending {
+            // A launcher ends the other ranks so when one fails.
+            Ending::Signalled(SIGKILL | SIGTERM) => 1,
+            Ending::Exited(0) => 2,
+            _ => 0,
+        });
         let sized = processes.clone().filter(|process| process.max_rss_bytes.is_some());
         let any_probed = processes.clone().any(|process| process.unprobed.is_none());
         // A file's calls are not kept by process, but a thread's totals are.

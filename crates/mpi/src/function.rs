@@ -51,6 +51,8 @@ pub enum Effect {
     CompleteSome,
     /// A test of a request that is passed by value.
     Peek,
+    /// It gives a request that moves nothing, in its last argument.
+    MakeRequest,
     FreeRequest,
     Collective(Collective),
     Put,

@@ -55,11 +55,14 @@ table! {
         Start Immediate: [Start 1]
         StartAll Immediate: [Startall 2]
         FreeRequest Blocking: [Request_free 1]
+        MakeRequest Immediate: [
+            Buffer_iflush 1, Comm_iflush_buffer 2, Grequest_start 5, Session_iflush_buffer 2
+        ]
         None Blocking: [
             Iprobe 5, Cancel 1, Parrived 3, Pready 2, Pready_list 3, Pready_range 3,
-            Buffer_detach 2 c, Buffer_flush 0, Buffer_iflush 1, Comm_detach_buffer 3 c,
-            Comm_flush_buffer 1, Comm_iflush_buffer 2, Session_detach_buffer 3 c,
-            Session_flush_buffer 1, Session_iflush_buffer 2
+            Buffer_detach 2 c, Buffer_flush 0, Comm_detach_buffer 3 c,
+            Comm_flush_buffer 1, Session_detach_buffer 3 c,
+            Session_flush_buffer 1
         ]
     }
     Completion {
@@ -142,7 +145,8 @@ table! {
             Intercomm_create_from_groups 8, Intercomm_merge 3
         ]
         FreeCommunicator Blocking: [Comm_free 1, Comm_disconnect 1]
-        None Blocking: [Comm_idup 3, Comm_idup_with_info 4, Comm_spawn 8, Comm_spawn_multiple 9]
+        MakeRequest Immediate: [Comm_idup 3, Comm_idup_with_info 4]
+        None Blocking: [Comm_spawn 8, Comm_spawn_multiple 9]
     }
     OneSided {
         Put Blocking: [Put 8 c, Accumulate 9 c]
@@ -213,7 +217,7 @@ table! {
             Free_mem 1, Get_address 2, Get_count 3 c, Get_elements 3 c, Get_elements_x 3,
             Get_hw_resource_info 1, Get_library_version 2, Get_processor_name 2, Get_version 2,
             Graph_get 5, Graph_map 5, Graph_neighbors 4, Graph_neighbors_count 3, Graphdims_get 3,
-            Grequest_complete 1, Grequest_start 5, Group_c2f 1, Group_compare 3, Group_difference 3,
+            Grequest_complete 1, Group_c2f 1, Group_compare 3, Group_difference 3,
             Group_excl 4, Group_f2c 1, Group_free 1, Group_from_session_pset 3, Group_fromint 1,
             Group_incl 4, Group_intersection 3, Group_range_excl 4, Group_range_incl 4,
             Group_rank 2, Group_size 2, Group_toint 1, Group_translate_ranks 5, Group_union 3,

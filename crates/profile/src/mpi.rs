@@ -60,6 +60,8 @@ pub struct World {
     pub size: u32,
     /// `MPI_Comm_spawn` started it, so this is not the world of the process that called that.
     pub is_spawned: bool,
+    /// Its level of threading lets only one thread be in MPI at a time.
+    pub takes_turns: bool,
     /// When `MPI_Init` returned, since the Unix epoch.
     pub start_unix_ns: u64,
     /// From then until `MPI_Finalize` was called or, if it was not, the process was last seen.

@@ -78,7 +78,8 @@ pub enum Gap {
     CountersLate,
     /// MPI calls, requests and communicators that were not measured, for want of memory.
     MpiLost,
-    /// MPI receives whose request was freed or failed, so that their bytes are not known.
+    /// MPI transfers whose bytes are not known: a receive's request was freed or failed, or a handle
+    /// was freed during its call.
     MpiUnsized,
     /// Events that the collector did not take in time. The tallies have their calls.
     EventsLost,

@@ -181,8 +181,9 @@ fn gap_wording(gap: Gap, number: u64) -> (&'static str, String, &'static str) {
         ),
         Gap::MpiUnsized => (
             "mpi-unsized",
-            format!("the size of {} is not known", some("MPI receive")),
-            "A request that is freed or fails gives no status. The sender's bytes are exact.",
+            format!("the size of {} is not known", some("MPI transfer")),
+            "A receive's request was freed or failed, or another thread freed a call's datatype or \
+             communicator while it lasted. The other side's bytes are exact.",
         ),
         Gap::EventsLost => (
             "events-lost",

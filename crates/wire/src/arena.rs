@@ -84,7 +84,7 @@ pub struct Header {
     pub lost_regions: AtomicU64,
     /// MPI calls, requests and communicators that could not be measured.
     pub lost_mpi: AtomicU64,
-    /// MPI receives that gave no status.
+    /// MPI transfers whose size is not known.
     pub unsized_mpi: AtomicU64,
     /// How many times a call has been added to `user_code`.
     pub verdicts: AtomicU32,

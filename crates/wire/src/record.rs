@@ -318,6 +318,8 @@ records! {
         size: u32,
         /// It has a parent.
         is_spawned: bool,
+        /// No two of its threads may be in MPI at once.
+        takes_turns: bool,
     }
 
     /// MPI is about to end.
@@ -362,6 +364,12 @@ records! {
         is_window: bool,
         /// It was first seen in use, and not as it was made.
         is_late: bool,
+    }
+
+    /// An [`MpiGroup`] has been freed. Requests that were made in it may still complete.
+    59 MpiGroupEnd {
+        /// The group's.
+        context: u64,
     }
 }
 

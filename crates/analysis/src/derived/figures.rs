@@ -75,10 +75,28 @@ fn metric(key: &str) -> Option<&'static Metric> {
 type Bounded = Option<(u64, bool)>;
 type OfEvent<'a> = dyn Fn(&Event) -> Option<(f64, Trust)> + 'a;
 
+/// The share of the time and of the waits that an MPI library's idle threads have. It would swamp
+/// the program's.
+#[derive(Default)]
+struct Idle {
+    wall_ns: u64,
+    wait_ns: u64,
+}
+
+impl Idle {
+    fn of<'a>(processes: impl Iterator<Item = &'a Process>) -> Self {
+        mpi::idle_helpers(processes).fold(Self::default(), |sum, thread| Self {
+            wall_ns: sum.wall_ns.saturating_add(thread.wall_ns),
+            wait_ns: sum.wait_ns.saturating_add(thread.io.map_or(0, |io| io.wait_ns)),
+        })
+    }
+}
+
 /// The measurements of one part of a job, by name.
 pub struct Figures<'a> {
     names: &'a EventNames<'a>,
     thread_ns: Option<u64>,
+    idle: Idle,
     /// With whether they are only lower bounds.
     mpi: Option<(MpiTotals, bool)>,
     of_metric: Box<dyn Fn(&Metric) -> Bounded + 'a>,
@@ -95,6 +113,7 @@ impl<'a> Figures<'a> {
         Self {
             names,
             mpi: mpi.map(|mpi| (mpi, is_short)),
+            idle: Idle::of(totals.processes.iter().copied()),
             thread_ns: sum(threads(profile).map(|(_, thread)| Some(thread.wall_ns))),
             of_metric: Box::new(move |it| Some((totals.value(it)?, totals.is_lower_bound(it)))),
             of_event: Box::new(|event| {
@@ -116,6 +135,7 @@ impl<'a> Figures<'a> {
         Self {
             names,
             mpi: mpi::totals(processes.clone()).map(|mpi| (mpi, threads.clone().any(is_in_mpi))),
+            idle: Idle::of(processes.clone()),
             thread_ns: sum(threads.clone().map(|thread| Some(thread.wall_ns))),
             of_metric: Box::new(move |m| {
                 Some((m.over(processes.clone())?, m.is_lower_bound_over(processes.clone())))
@@ -132,6 +152,7 @@ impl<'a> Figures<'a> {
         Self {
             names,
             mpi: thread.mpi.as_ref().map(|mpi| (mpi.totals, is_in_mpi(thread))),
+            idle: Idle::default(),
             thread_ns: Some(thread.wall_ns),
             of_metric: Box::new(|m| {
                 Some((m.of_thread(thread)?, m.is_lower_bound_in_thread(thread)))
@@ -147,6 +168,7 @@ impl<'a> Figures<'a> {
         Self {
             names,
             mpi: (!region.mpi.is_empty()).then_some((region.mpi, region.open > 0)),
+            idle: Idle::default(),
             thread_ns: Some(region.wall_ns),
             of_metric: Box::new(|metric| Some((region.value(metric)?, false))),
             of_event: Box::new(|event| {
@@ -178,13 +200,16 @@ fn trust(is_scaled: bool, is_partial: bool) -> Trust {
 impl Inputs for Figures<'_> {
     fn get(&self, name: &str) -> Option<Value> {
         if name == THREAD_TIME {
-            return self.thread_ns.map(|ns| Value::measured(ns as f64));
+            return self
+                .thread_ns
+                .map(|ns| Value::measured(ns.saturating_sub(self.idle.wall_ns) as f64));
         } else if let Some(index) = MPI_TIMES.iter().position(|&known| known == name) {
             let (mpi, is_partial) = self.mpi?;
             let number = [mpi.ns, mpi.sync_ns][index] as f64;
             return Some(Value { number, trust: trust(false, is_partial) });
         } else if let Some(metric) = metric(name) {
             let (value, is_partial) = (self.of_metric)(metric)?;
+            let value = value.saturating_sub(if name == "wait_ns" { self.idle.wait_ns } else { 0 });
             return Some(Value { number: value as f64, trust: trust(false, is_partial) });
         }
         let event = self.names.event(name)?;

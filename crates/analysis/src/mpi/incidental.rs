@@ -25,6 +25,7 @@ pub(crate) fn is_incidental((key, file): (&FileKey, &File), ranks: usize) -> boo
     let path = key.path.as_bytes();
     let has = |mark: &&str| path.windows(mark.len()).any(|part| part == mark.as_bytes());
     let is_own = matches!(key.kind, FileKind::File | FileKind::Directory | FileKind::Unknown)
+        && path != b"(bad descriptor)"
         && !SYSTEM_DIRECTORIES.iter().any(|directory| path.starts_with(directory.as_bytes()))
         && !MARKS.iter().any(has);
     !is_own && u128::from(Load::of_file(key.kind, file).bytes()) < NOTABLE * ranks as u128

@@ -15,7 +15,7 @@ pub use waiting::Imbalance;
 use crate::Rank;
 use crate::ranks::measured;
 use nonius_mpi::{Function, Group};
-use nonius_profile::{Mpi, MpiTotals, OpenCall, Process, ThreadMpi};
+use nonius_profile::{Mpi, MpiTotals, OpenCall, Process, Thread, ThreadMpi};
 
 /// A rank's time from the end of `MPI_Init` to the start of `MPI_Finalize`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,7 +24,7 @@ pub struct RankMpi<'a> {
     pub record: &'a Mpi,
     /// All of that time.
     pub elapsed_ns: u64,
-    /// The part that its thread which was longest in MPI spent there.
+    /// The part that its threads spent in MPI or, if they may be there at once, the longest did.
     pub inside_ns: u64,
     /// It called `MPI_Finalize`.
     pub is_finalized: bool,
@@ -63,6 +63,16 @@ pub fn totals<'a>(processes: impl IntoIterator<Item = &'a Process>) -> Option<Mp
     Some(all)
 }
 
+/// The threads of ranks that never call MPI and only wait for descriptors, as an MPI library's do.
+pub(crate) fn idle_helpers<'a>(
+    processes: impl Iterator<Item = &'a Process>,
+) -> impl Iterator<Item = &'a Thread> {
+    let is_idle = |thread: &&Thread| {
+        thread.mpi.is_none() && thread.io.is_some_and(|io| io.wait_ns > thread.wall_ns / 10 * 8)
+    };
+    processes.filter(|it| measured(it).is_some()).flat_map(|it| &it.threads).filter(is_idle)
+}
+
 impl<'a> Rank<'a> {
     /// `None` unless it initialised an MPI that was measured.
     pub fn mpi(&self) -> Option<RankMpi<'a>> {
@@ -71,7 +81,8 @@ impl<'a> Rank<'a> {
             let open = thread.open.as_ref().filter(|call| !starts_or_ends(&call.function));
             thread.totals.ns.saturating_add(open.map_or(0, |call| call.ns))
         };
-        let inside_ns = threads(self.process).map(inside).max().unwrap_or(0).min(world.wall_ns);
+        let join = if world.takes_turns { u64::saturating_add } else { u64::max };
+        let inside_ns = threads(self.process).map(inside).fold(0, join).min(world.wall_ns);
         let is_finalized = world.is_finalized;
         Some(RankMpi { record, elapsed_ns: world.wall_ns, inside_ns, is_finalized })
     }

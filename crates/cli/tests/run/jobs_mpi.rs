@@ -29,6 +29,7 @@ under_each_mpi!(
     two_programs(check_two_programs),
     a_signal_arrives_once(check_signal),
     crash_inside(check_ending, Form::Inside, "crash"),
+    error_inside(check_ending, Form::Inside, "err"),
     abort_inside(check_ending, Form::Inside, "abort"),
     interrupt_inside(check_ending, Form::Inside, "hang"),
     crash_around(check_ending, Form::Around, "crash"),
@@ -108,17 +109,25 @@ fn check_ending(_: &str, mpi: Mpi, form: Form, ending: &str) {
         send(-launcher.pid(), libc::SIGINT);
     }
     let finished = launcher.finish();
-    if ending == "abort" {
-        finished.exited(7);
+    match (ending, mpi) {
+        ("abort", _) => _ = finished.exited(7),
+        ("crash", Mpi::Open) => _ = finished.exited(128 + libc::SIGSEGV),
+        _ => {}
     }
     wait_until("standard error is closed", || job.has("read"));
     let said = fs::read_to_string(job.path("said")).unwrap();
     assert_eq!(summaries(&said), 1, "{said}");
     assert_contains(&said, &format!("stuck.c:{}", line_of("waits")));
+    match ending {
+        "crash" => assert_contains(&said, "rank 2 crashed with SIGSEGV"),
+        "err" => assert_contains(&said, "MPI error"),
+        _ => {}
+    }
 
     let waits = json!(["MPI_Sendrecv", line_of("waits"), false]);
     let third = match ending {
         "crash" => json!(["MPI_Recv", line_of("last"), true]),
+        "err" => json!(["MPI_Send", line_of("errs"), false]),
         "abort" => json!(["MPI_Abort", line_of("aborts"), false]),
         _ => json!(["MPI_Barrier", line_of("hangs"), false]),
     };

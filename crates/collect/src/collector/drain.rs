@@ -124,11 +124,11 @@ impl<'a> Drain<'a> {
         ready.sort_by_key(|(ticks, _)| *ticks);
         for (ticks, note) in ready {
             match (note.record, &mut self.definitions) {
-                (Record::MpiMembers(members), Some(definitions)) => {
-                    definitions.push((note.owner, Definition::Members(members, note.tail)));
-                }
-                (Record::MpiGroup(group), Some(definitions)) => {
-                    definitions.push((note.owner, Definition::Group(group)));
+                (
+                    Record::MpiMembers(_) | Record::MpiGroup(_) | Record::MpiGroupEnd(_),
+                    Some(all),
+                ) => {
+                    all.push((note.owner, Definition::Group(note.record, note.tail)));
                 }
                 _ => ledger.apply(now.moment_ns(ticks), note),
             }

@@ -168,7 +168,10 @@ pub fn run(
     })?;
     // If the collector is gone, that shows when its answer is due.
     let _ = Message::Started.send(&link);
-    descriptors::disown(inherited.into_iter().filter(|&fd| fd != libc::STDERR_FILENO));
+    // Hydra kills a rank whose socket closes, and would report that in place of its real ending.
+    let to_launcher = job.rank.and_then(|_| std::env::var("PMI_FD").ok()?.parse().ok());
+    let is_kept = |fd| fd == libc::STDERR_FILENO || Some(fd) == to_launcher;
+    descriptors::disown(inherited.into_iter().filter(|&fd| !is_kept(fd)));
 
     relay::until_end(program.pid(), collector, &inbox, &witness, &link);
     let ended = program.reap(&clock, counts_io);

@@ -109,14 +109,16 @@ impl Ledger {
                 peer.fetched += more.fetched;
             }
         }
-        let world = life.world.map(|(MpiWorld { rank, size, is_spawned }, start_ns)| World {
-            rank,
-            size,
-            is_spawned,
-            start_unix_ns: self.start_unix_ns.saturating_add(start_ns),
-            wall_ns: life.end_ns.unwrap_or(row.last_seen_ns).saturating_sub(start_ns),
-            is_finalized: life.end_ns.is_some(),
-        });
+        let world =
+            life.world.map(|(MpiWorld { rank, size, is_spawned, takes_turns }, start_ns)| World {
+                rank,
+                size,
+                is_spawned,
+                takes_turns,
+                start_unix_ns: self.start_unix_ns.saturating_add(start_ns),
+                wall_ns: life.end_ns.unwrap_or(row.last_seen_ns).saturating_sub(start_ns),
+                is_finalized: life.end_ns.is_some(),
+            });
         Some(Box::new(Mpi {
             library: life.library.clone(),
             interface: life.interface,

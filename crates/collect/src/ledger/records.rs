@@ -87,7 +87,7 @@ impl Ledger {
             Record::MpiWorld(world) => self.begin_mpi(row, world, at_ns),
             Record::MpiEnd(_) => process.mpi.get_or_insert_default().end(at_ns),
             Record::MpiSite(_) | Record::MpiPeer(_) | Record::MpiThread(_) => {}
-            Record::MpiMembers(_) | Record::MpiGroup(_) => {}
+            Record::MpiMembers(_) | Record::MpiGroup(_) | Record::MpiGroupEnd(_) => {}
             Record::Forked(_) | Record::Image(_) | Record::SyncTally(_) => {}
             Record::Calls(_) | Record::Module(_) | Record::Region(_) | Record::AppioTally(_) => {}
         }

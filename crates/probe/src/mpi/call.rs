@@ -42,6 +42,8 @@ pub struct Call {
     pub thread: &'static Thread,
     pub site: &'static Site,
     manner: Manner,
+    /// The count of freed handles before it ran.
+    pub frees: u32,
     /// These three are known once it has run.
     pub start: u64,
     pub ticks: u64,
@@ -91,7 +93,20 @@ impl Call {
         manner: Manner,
     ) -> Self {
         let &Hook { function, library, .. } = hook;
-        Self { frame, hook, function, library, thread, site, manner, start: 0, ticks: 0, result: 0 }
+        let frees = library.state.frees.count();
+        Self {
+            frame,
+            hook,
+            function,
+            library,
+            thread,
+            site,
+            manner,
+            frees,
+            start: 0,
+            ticks: 0,
+            result: 0,
+        }
     }
 
     /// What is not inlined gets a copy, or the original would have to lie in memory throughout.
@@ -164,7 +179,8 @@ impl Call {
         match count {
             0 => 0,
             // SAFETY: the library has accepted the datatype.
-            _ => count.wrapping_mul(unsafe { self.site.size.size(self.library, datatype) }),
+            _ => count
+                .wrapping_mul(unsafe { self.site.size.size(self.library, datatype, self.frees) }),
         }
     }
 
@@ -172,6 +188,11 @@ impl Call {
     #[inline(always)]
     pub fn bytes(&self, index: usize) -> u64 {
         self.bytes_of(self.count(index), self.handle(index + 1))
+    }
+
+    /// Whether a handle that the library has accepted is still valid.
+    pub fn has_kept(&self, handle: Word) -> bool {
+        self.library.state.frees.have_spared(handle, self.frees)
     }
 
     /// The last argument, which becomes `room` if the program wants no status.

@@ -14,7 +14,7 @@ impl Call {
     #[inline(always)]
     pub fn collective(&mut self) {
         let group = Group::communicator(self.handle(self.communicator_index()));
-        let is_simple = self.function.mode != Mode::Persistent
+        let is_simple = self.function.mode == Mode::Blocking
             && (group.handle == self.library.handles.comm_world || !self.thread.events.are_on());
         match (self.run_with(NOBODY), self.function.effect) {
             (true, Effect::Collective(Collective::AllReduce)) if is_simple => {
@@ -36,6 +36,9 @@ impl Call {
         if self.thread.events.are_on() {
             self.accept(group);
             root = self.root(collective).map_or(NOBODY, |rank| self.peer(group, rank));
+        }
+        if self.function.mode == Mode::Immediate {
+            self.hold_place();
         }
         let envelope = self.envelope(group, 0);
         match (bytes, self.function.mode) {
@@ -66,8 +69,14 @@ impl Call {
     }
 
     fn ask(&self, question: Question) -> Option<usize> {
-        // SAFETY: the library has accepted the communicator for such a call.
-        unsafe { self.library.ask(question, self.handle(self.communicator_index())) }
+        let communicator = Some(self.handle(self.communicator_index()))
+            .filter(|&it| it == self.library.handles.comm_world || self.has_kept(it))
+            .or_else(|| {
+                super::note_unsized();
+                None
+            })?;
+        // SAFETY: the library has accepted the communicator for such a call, and has not freed it.
+        unsafe { self.library.ask(question, communicator) }
     }
 
     /// How many ranks this one gives to.

@@ -41,17 +41,27 @@ impl Call {
     #[inline(always)]
     pub fn complete_list(&mut self, effect: Effect) {
         let count = if self.word(1) == 0 { 0 } else { self.int(0).max(0) as usize };
+        self.with_room(
+            count,
+            #[inline(always)]
+            // SAFETY: that is room enough.
+            move |call, room| unsafe { call.complete_in(effect, room, count) },
+        );
+    }
+
+    /// Has `make` make the call, with room for `count` words and as many statuses, and one at least.
+    #[inline(always)]
+    pub fn with_room(&mut self, count: usize, make: impl Fn(&mut Self, *mut Word)) {
         let mut on_stack = MaybeUninit::<[(Word, StatusRoom); MOST_ON_STACK]>::uninit();
         if count <= MOST_ON_STACK {
-            // SAFETY: that is room enough.
-            unsafe { self.complete_in(effect, on_stack.as_mut_ptr().cast(), count) }
+            make(self, on_stack.as_mut_ptr().cast());
         } else {
-            *self = self.copy().complete_long_list(count);
+            *self = self.copy().with_mapped_room(count, make);
         }
     }
 
     #[inline(never)]
-    fn complete_long_list(mut self, count: usize) -> Self {
+    fn with_mapped_room(mut self, count: usize, make: impl Fn(&mut Self, *mut Word)) -> Self {
         let (kept, bytes) = (&self.account().room, count * size_of::<(Word, StatusRoom)>());
         let mapping = match kept.take() {
             Some(mapping) if mapping.bytes() >= bytes => Some(mapping),
@@ -61,8 +71,7 @@ impl Call {
             }
         };
         match &mapping {
-            // SAFETY: that is room enough.
-            Some(it) => unsafe { self.complete_in(self.function.effect, it.start().cast(), count) },
+            Some(mapping) => make(&mut self, mapping.start().cast()),
             None => _ = (super::note_lost(), self.run()),
         }
         kept.replace(mapping).into_iter().for_each(Mapping::unmap);

@@ -12,6 +12,10 @@ impl Call {
     pub fn write_file(&mut self, count: usize) {
         if self.run() {
             self.count_transfer(Transfer::of_data(self.bytes(count)));
+            // The start of a split collective ends with its datatype, and gives no request.
+            if self.function.mode == Mode::Immediate && self.last() == count + 2 {
+                self.hold_place();
+            }
         }
     }
 

@@ -77,6 +77,8 @@ impl Call {
             Start => self.start(1),
             StartAll => self.start(self.int(0)),
             Peek => self.complete_one(Some(self.handle(0))),
+            FreeCommunicator => self.free_communicator(),
+            MakeRequest => _ = self.run().then(|| self.hold_place()),
             FreeRequest => self.free_request(),
             Read => self.read_file(Some(2)),
             ReadAt => self.read_file(Some(3)),

@@ -3,6 +3,7 @@
 //! A question goes straight to the library, so no other tool sees it. None is asked about a handle
 //! that a call has not just accepted, since a wrong one would run the program's error handler.
 
+use super::frees::Frees;
 use super::peers::Groups;
 use super::recording::Envelope;
 use super::registry::Registry;
@@ -11,7 +12,7 @@ use crate::memory::Zeroed;
 use core::cell::Cell;
 use core::mem::transmute;
 use core::ptr::from_mut;
-use core::sync::atomic::{AtomicU32, AtomicUsize};
+use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use nonius_intercept::Word;
 use nonius_intercept::symbols::{self, Object};
 use nonius_mpi::{Abi, Handles, StatusSize};
@@ -32,8 +33,8 @@ macro_rules! questions {
 questions! {
     Cart_shift Cartdim_get Comm_get_parent Comm_group Comm_rank Comm_remote_group Comm_remote_size
     Comm_size Comm_test_inter Dist_graph_neighbors_count Get_elements_x Graph_neighbors_count
-    Group_free Group_rank Group_size Group_translate_ranks Test_cancelled Topo_test Type_size_x
-    Win_get_group Group_from_session_pset
+    Group_free Group_rank Group_size Group_translate_ranks Query_thread Test_cancelled Topo_test
+    Type_size_x Win_get_group Group_from_session_pset
 }
 
 pub struct Library {
@@ -48,14 +49,15 @@ pub struct Library {
 
 /// What changes as the program runs.
 pub struct State {
-    /// How many datatypes have been freed, after which a handle may stand for another.
-    pub freed_datatypes: AtomicU32,
+    /// Threads may be in MPI at the same time.
+    pub is_concurrent: AtomicBool,
     /// The size of the world, while `MPI_COMM_WORLD` may be used.
     pub world_size: AtomicU32,
     /// The sessions that are open, `MPI_Init`'s included.
     pub sessions: AtomicU32,
     /// The last of them that was made by `MPI_Session_init`, or 0.
     pub session: AtomicUsize,
+    pub frees: Frees,
     pub groups: Groups,
     pub requests: Registry<Request>,
     /// The messages that probes have matched, with their senders.
@@ -249,17 +251,26 @@ pub struct SizeCache {
 
 impl SizeCache {
     /// # Safety
-    /// `datatype` must be valid.
+    /// `datatype` must have been valid when the count of frees was `frees`.
     #[inline(always)]
-    pub unsafe fn size(&self, library: &Library, datatype: Word) -> u64 {
-        let freed = library.state.freed_datatypes.load(core::sync::atomic::Ordering::Relaxed);
-        if (self.datatype.get(), self.freed.get()) != (datatype, freed) {
+    pub unsafe fn size(&self, library: &Library, datatype: Word, frees: u32) -> u64 {
+        if (self.datatype.get(), self.freed.get()) != (datatype, frees) {
             // SAFETY: the caller's promise.
-            let bytes = unsafe { library.ask(Question::Type_size_x, datatype) };
-            self.bytes.set(bytes.map_or(0, |bytes| (bytes as i64).max(0) as u64));
-            self.datatype.set(datatype);
-            self.freed.set(freed);
+            unsafe { self.fill(library, datatype, frees) };
         }
         self.bytes.get()
+    }
+
+    #[inline(never)]
+    unsafe fn fill(&self, library: &Library, datatype: Word, frees: u32) {
+        let is_valid = library.state.frees.have_spared(datatype, frees);
+        // SAFETY: it still is.
+        let bytes = is_valid.then(|| unsafe { library.ask(Question::Type_size_x, datatype) });
+        if !is_valid {
+            super::note_unsized();
+        }
+        self.bytes.set(bytes.flatten().map_or(0, |bytes| (bytes as i64).max(0) as u64));
+        self.datatype.set(datatype);
+        self.freed.set(frees);
     }
 }

@@ -7,6 +7,9 @@ use core::sync::atomic::Ordering::Relaxed;
 use nonius_wire::mpi::Interface;
 use nonius_wire::record::{MpiEnd, MpiLibrary, MpiWorld};
 
+/// The levels of threading under `MPI_THREAD_MULTIPLE`, in each interface.
+const LEVELS_BELOW_MULTIPLE: [i32; 5] = [0, 1, 2, 1024, 2048];
+
 /// The library is the module that holds `address`.
 pub fn announce_library(interface: Interface, address: usize) {
     if let Some(mut session) = Session::enter()
@@ -26,7 +29,7 @@ impl Call {
 
     fn enter_world(&self, is_session: bool) -> Option<()> {
         let (library, state) = (self.library, &self.library.state);
-        let mut parent = 0;
+        let (mut parent, mut level) = (0, -1i32);
         state.sessions.fetch_add(1, Relaxed);
         // SAFETY: the call has made the world or the session valid, and the group is ours.
         let (rank, size) = unsafe {
@@ -35,6 +38,7 @@ impl Call {
             } else {
                 let size = library.ask(Question::Comm_size, library.handles.comm_world)?;
                 state.world_size.store(size as u32, Relaxed);
+                library.ask_with(Question::Query_thread, [out(&mut level), 0, 0, 0, 0]);
                 library.ask_with(Question::Comm_get_parent, [out(&mut parent), 0, 0, 0, 0]);
             }
             library.with_world(|world| {
@@ -43,10 +47,17 @@ impl Call {
                     .zip(library.ask(Question::Group_size, world))
             })?
         };
+        let takes_turns = LEVELS_BELOW_MULTIPLE.contains(&level);
+        state.is_concurrent.store(!takes_turns, Relaxed);
         // It may have been loaded before a fork.
         announce_library(library.interface, library.address);
         let is_spawned = parent != 0 && parent != library.handles.comm_null;
-        Session::enter()?.log.write(&MpiWorld { rank: rank as u32, size: size as u32, is_spawned });
+        Session::enter()?.log.write(&MpiWorld {
+            rank: rank as u32,
+            size: size as u32,
+            is_spawned,
+            takes_turns,
+        });
         Some(())
     }
 

@@ -10,6 +10,7 @@ mod call;
 mod collectives;
 mod completion;
 mod files;
+mod frees;
 mod handlers;
 mod hooks;
 mod install;
@@ -146,17 +147,21 @@ fn is_nested(thread: &Thread, frame: Frame) -> bool {
 fn forget_handle(library: &'static Library, function: &Function, frame: Frame) {
     let (state, place) = (&library.state, frame.argument(0).get());
     // SAFETY: the library would read the handle too.
-    let handle = || unsafe { library.handle_at(place, 0) };
+    let Some(handle) = (place != 0).then(|| unsafe { library.handle_at(place, 0) }) else { return };
     match function.effect {
-        Effect::FreeCommunicator if place != 0 => {
-            state.groups.forget(Group::communicator(handle()))
-        }
-        Effect::FreeWindow if place != 0 => state.groups.forget(Group::window(handle())),
-        _ => _ = state.freed_datatypes.fetch_add(1, Relaxed),
+        Effect::FreeCommunicator => state.groups.forget(Group::communicator(handle)),
+        Effect::FreeWindow => state.groups.forget(Group::window(handle)),
+        _ => {}
     }
+    state.frees.note(handle);
 }
 
 #[cold]
 fn note_lost() {
     arena::header().inspect(|header| _ = header.lost_mpi.fetch_add(1, Relaxed));
+}
+
+#[cold]
+fn note_unsized() {
+    arena::header().inspect(|header| _ = header.unsized_mpi.fetch_add(1, Relaxed));
 }

@@ -9,10 +9,10 @@ use crate::memory::Zeroed;
 use crate::session::Session;
 use crate::{clock, events};
 use core::cell::Cell;
-use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::Word;
 use nonius_wire::mpi::{NOBODY, OUTSIDE};
+use nonius_wire::record::MpiGroupEnd;
 use nonius_wire::spool::NO_CONTEXT;
 
 /// What ranks count in.
@@ -44,14 +44,12 @@ impl Group {
 pub struct Groups {
     /// How many peers each has.
     sizes: Registry<u32>,
-    /// How many have been freed, after which a handle may stand for another.
-    freed: AtomicU32,
 }
 
 /// A thread's memory of one rank in one group.
 pub struct Route {
     world_rank: Cell<u32>,
-    /// One more than [`Groups::freed`], when it was last known to hold.
+    /// One more than the count of frees, when it was last known to hold.
     checked: Cell<u32>,
     /// When its group was entered.
     group_time: Cell<u64>,
@@ -62,8 +60,13 @@ unsafe impl Zeroed for Route {}
 
 impl Groups {
     pub fn forget(&'static self, group: Group) {
-        self.sizes.forget(group.key());
-        self.freed.fetch_add(1, Relaxed);
+        while let Some(entry) = self.sizes.find(group.key()) {
+            let context = entry.time();
+            entry.remove();
+            if let Some(mut session) = events::are_wanted().then(Session::enter).flatten() {
+                session.log.write(&MpiGroupEnd { context });
+            }
+        }
     }
 
     /// What events call it: the time at which it was entered.
@@ -132,7 +135,6 @@ impl Library {
     ///
     /// # Safety
     /// It must be valid.
-    #[inline(never)]
     pub unsafe fn enter_group(&'static self, group: Group, since: u64, is_late: bool) {
         let sizes = &self.state.groups.sizes;
         // SAFETY: the caller's promise.
@@ -171,7 +173,7 @@ impl Call {
         if group == Group::communicator(library.handles.comm_world) {
             return if rank < library.state.world_size.load(Relaxed) { rank } else { NOBODY };
         }
-        let checked = library.state.groups.freed.load(Relaxed).wrapping_add(1);
+        let checked = library.state.frees.count().wrapping_add(1);
         match self.account().routes.get((group.key(), rank as usize)) {
             Some(route) if route.checked.get() == checked => route.world_rank.get(),
             _ => self.copy().find_route(group, rank, checked).unwrap_or(NOBODY),
@@ -192,8 +194,25 @@ impl Call {
     #[inline(always)]
     pub fn accept(&self, group: Group) {
         if group != Group::communicator(self.library.handles.comm_world) {
-            // SAFETY: so it is valid.
+            self.copy().enter_if_kept(group);
+        }
+    }
+
+    #[inline(never)]
+    fn enter_if_kept(&self, group: Group) {
+        if self.has_kept(group.handle) {
+            // SAFETY: the library has accepted it, and has not freed it.
             unsafe { self.library.enter_group(group, self.start, true) };
+        }
+    }
+
+    /// A callback that the library runs as it frees the communicator may enter it once more.
+    pub fn free_communicator(&mut self) {
+        let (group, state) = (self.handle_behind(0).map(Group::communicator), self.library.state);
+        self.run();
+        if let Some(group) = group.filter(|&group| state.groups.has_lasted(group, self.end())) {
+            state.groups.forget(group);
+            state.frees.note(group.handle);
         }
     }
 

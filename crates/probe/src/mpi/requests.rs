@@ -6,7 +6,6 @@ use super::library::Status;
 use super::peers::Group;
 use super::recording::{Envelope, Transfer};
 use super::registry::Entry;
-use crate::arena;
 use crate::memory::Zeroed;
 use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::Word;
@@ -18,7 +17,7 @@ use nonius_wire::spool::Role;
 pub enum Work {
     /// It is counted as it starts, and only the wait for it later.
     Send = 0,
-    /// It is counted as it starts.
+    /// It is counted as it starts, if at all.
     Collective,
     /// The status says how much came, and from whom.
     Receive,
@@ -57,7 +56,7 @@ impl Request {
     /// It will never give a status.
     pub fn abandon(&self) {
         if self.is_active && (self.receives() || self.work == Work::Read) {
-            arena::header().inspect(|header| _ = header.unsized_mpi.fetch_add(1, Relaxed));
+            super::note_unsized();
         }
     }
 }
@@ -96,15 +95,38 @@ impl Call {
         }
     }
 
+    /// For a request with nothing left to count. Its handle may be one that another thread has just
+    /// completed and has yet to retire, and must not pass for that.
+    pub fn hold_place(&self) {
+        if self.library.state.is_concurrent.load(Relaxed) {
+            self.track(self.request(Work::Collective, NOBODY, Envelope::NONE));
+        }
+    }
+
     /// Starts the `count` persistent requests that the last argument points to.
     pub fn start(&mut self, count: i32) {
+        let count = if self.word(self.last()) == 0 { 0 } else { count.max(0) as usize };
+        // SAFETY: that is room enough, and the library would read the list too.
+        self.with_room(count, |call, room| unsafe {
+            call.start_list(call.library.copy_handles(call.word(call.last()), room, count));
+        });
+    }
+
+    fn start_list(&mut self, handles: &[Word]) {
         if !self.run() {
             return;
         }
-        for index in 0..count.max(0) as usize {
+        let (requests, count) = (&self.library.state.requests, handles.len());
+        for (index, &before) in handles.iter().enumerate() {
             // SAFETY: the library has accepted the list.
             let handle = unsafe { self.library.handle_at(self.word(self.last()), index) };
-            let Some(entry) = self.library.state.requests.find(handle) else { continue };
+            // Open MPI gives a buffered send a new handle if its last message is still on its way.
+            if handle != before
+                && let Some(entry) = requests.find_before(before, self.start)
+            {
+                requests.enter(handle, self.end(), entry.remove());
+            }
+            let Some(entry) = requests.find(handle) else { continue };
             let request = entry.value.get();
             entry.value.set(Request { is_active: true, site: self.site.key.get(), ..request });
             if let Work::Send | Work::Collective = request.work {

@@ -18,7 +18,11 @@ impl Call {
         });
         let group = Group::window(self.handle(index));
         let peer = self.peer(group, rank);
-        if !self.run_with(peer) || rank == self.library.abi.proc_null {
+        let has_succeeded = self.run_with(peer);
+        if has_succeeded && self.function.mode == Mode::Immediate {
+            self.copy().hold_place();
+        }
+        if !has_succeeded || rank == self.library.abi.proc_null {
             return;
         }
         let operates = || self.handle(index.saturating_sub(1)) != self.library.handles.no_op;

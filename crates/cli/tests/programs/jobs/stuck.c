@@ -1,5 +1,5 @@
 // Ranks 0 and 1 wait for messages that never come. Once they do, rank 2 does what the argument
-// says: "crash", "abort", or "hang", which prints a line and waits too.
+// says: "crash", "abort", "err" in a call, or "hang", which prints a line and waits too.
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -19,6 +19,7 @@ int main(int argc, char **argv) {
         MPI_Recv(&word, 1, MPI_INT, other, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // last
     if (!strcmp(argv[1], "crash")) raise(SIGSEGV);
     if (!strcmp(argv[1], "abort")) MPI_Abort(MPI_COMM_WORLD, 7); // aborts
+    if (!strcmp(argv[1], "err")) MPI_Send(&word, 1, MPI_INT, 99, 0, MPI_COMM_WORLD); // errs
     puts("stuck");
     fflush(stdout);
     MPI_Barrier(MPI_COMM_WORLD); // hangs

@@ -6,12 +6,22 @@ use crate::support::mpi::Mpi;
 use crate::support::{Job, assert_contains, numbers};
 
 under!([open_mpi, mpich]: planted_imbalance);
+under!([open_mpi]: threads_in_turn);
 
 const POINTS: f64 = 0.03;
 
 #[track_caller]
 fn assert_near(what: &str, reported: f64, own: f64) {
     assert!((reported - own).abs() <= POINTS, "{what} is {reported}, but the ranks found {own}");
+}
+
+fn threads_in_turn(mpi: Mpi, job: &Job) {
+    let (finished, report) = measure(job, &mpi.launch(2, &[&mpi.compile(job, "mpi/turns.c")]));
+    for [rank, elapsed, in_mpi] in finished.stdout.lines().map(numbers) {
+        let reported = number(&row(&report["by_rank"], "rank", rank)["mpi_ns"]);
+        assert_near("mpi_ns", reported as f64 / elapsed as f64, in_mpi as f64 / elapsed as f64);
+    }
+    assert_eq!(report["slowest_rank"], 0);
 }
 
 fn planted_imbalance(mpi: Mpi, job: &Job) {

@@ -6,7 +6,7 @@ use crate::support::document::{pick, row, rows};
 use crate::support::mpi::Mpi;
 use serde_json::{Value, json};
 
-under!([open_mpi, mpich, standard_abi]: messages, collectives, communicators, files, callbacks, threads);
+under!([open_mpi, mpich, standard_abi]: messages, collectives, communicators, files, callbacks, threads, handles);
 under!([mpich, standard_abi]: sessions);
 under!([open_mpi, standard_abi]: spawn);
 
@@ -42,6 +42,10 @@ fn files(mpi: Mpi, job: &Job) {
 
 fn callbacks(mpi: Mpi, job: &Job) {
     check(mpi, job, "mpi/callbacks.cpp", 2);
+}
+
+fn handles(mpi: Mpi, job: &Job) {
+    check(mpi, job, "mpi/handles.c", 3);
 }
 
 fn sessions(mpi: Mpi, job: &Job) {

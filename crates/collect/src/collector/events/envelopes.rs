@@ -5,14 +5,20 @@
 
 use nonius_trace::{Communicator, Role, Subject, Transfer};
 use nonius_wire::hash;
-use nonius_wire::record::{MpiGroup, MpiMembers};
+use nonius_wire::record::{MpiGroup, MpiMembers, Record};
 use nonius_wire::spool::WORLD_CONTEXT;
 use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 /// Past this many kinds of message, as when each has a new tag, new kinds are not numbered.
 const MOST_SERIES: usize = 1 << 20;
 
+/// A request may outlive its communicator, so the last to be freed are remembered.
+const FREED_KEPT: usize = 4096;
+
+/// By peer, tag and role.
+type Sequences = FxHashMap<(u32, i32, Role), u32>;
 /// The local group, and the remote one.
 type Members = [Vec<u32>; 2];
 
@@ -21,6 +27,7 @@ struct Group {
     members: Rc<Members>,
     /// The threads whose packs have listed those.
     told: Vec<u64>,
+    sequences: Sequences,
 }
 
 #[derive(Default)]
@@ -30,19 +37,40 @@ pub struct Envelopes {
     groups: FxHashMap<u64, Group>,
     /// By a hash of the members: how many groups have had them.
     series: FxHashMap<u64, (u64, Rc<Members>)>,
-    /// By communicator, peer, tag and role.
-    sequences: FxHashMap<(u64, u32, i32, Role), u32>,
+    /// Contexts, each with the round in which its end was learned.
+    freed: VecDeque<(u64, u64)>,
+    world: Sequences,
+    /// How many all the communicators have.
+    sequence_count: usize,
     /// Events were lost, so what follows cannot be numbered.
     pub has_lost_count: bool,
 }
 
 impl Envelopes {
-    pub fn add_members(&mut self, MpiMembers { context, is_remote }: MpiMembers, tail: &[u8]) {
+    pub fn enter(&mut self, record: Record, tail: &[u8], round: u64) {
+        match record {
+            Record::MpiMembers(members) => self.add_members(members, tail),
+            Record::MpiGroup(group) => self.add_group(group),
+            Record::MpiGroupEnd(end) => self.freed.push_back((end.context, round)),
+            _ => {}
+        }
+    }
+
+    /// All entries from before this `round` must have been read.
+    pub fn forget_freed(&mut self, round: u64) {
+        while self.freed.len() > FREED_KEPT
+            && let Some((context, _)) = self.freed.pop_front_if(|(_, then)| *then < round)
+        {
+            self.sequence_count -= self.groups.remove(&context).map_or(0, |it| it.sequences.len());
+        }
+    }
+
+    fn add_members(&mut self, MpiMembers { context, is_remote }: MpiMembers, tail: &[u8]) {
         let ranks = tail.as_chunks().0.iter().copied().map(u32::from_le_bytes);
         self.arriving.entry(context).or_default()[usize::from(is_remote)].extend(ranks);
     }
 
-    pub fn add_group(&mut self, MpiGroup { context, is_window, is_late }: MpiGroup) {
+    fn add_group(&mut self, MpiGroup { context, is_window, is_late }: MpiGroup) {
         let members = self.arriving.remove(&context).unwrap_or_default();
         let [local, remote] =
             members.each_ref().map(|it| it.iter().map(|&rank| rank.into()).fold(1, hash::combine));
@@ -53,7 +81,8 @@ impl Envelopes {
         // Readers in other languages may hold it as a double.
         let id = hash::combine(key, *count) >> 11 | 2;
         let communicator = Communicator { id, size: (members[0].len() + members[1].len()) as u32 };
-        self.groups.insert(context, Group { communicator, members: members.clone(), told: vec![] });
+        let (members, (told, sequences)) = (members.clone(), Default::default());
+        self.groups.insert(context, Group { communicator, members, told, sequences });
     }
 
     /// The communicator of `context`. Its members go to `facts` the first time that `thread` asks.
@@ -77,18 +106,24 @@ impl Envelopes {
     }
 
     #[inline]
-    pub fn sequence(&mut self, transfer: &Transfer) -> Option<u32> {
-        let (id, tag) = (transfer.communicator.id, transfer.tag);
+    pub fn sequence(&mut self, context: u64, transfer: &Transfer) -> Option<u32> {
         let key = match transfer.role {
-            _ if id == 0 || self.has_lost_count => return None,
-            Role::Collective => (id, 0, 0, Role::Collective),
-            Role::Send => (id, transfer.peer?, tag, Role::Send),
-            Role::Receive | Role::Probe => (id, transfer.peer?, tag, Role::Receive),
+            _ if self.has_lost_count => return None,
+            Role::Collective => (0, 0, Role::Collective),
+            Role::Send => (transfer.peer?, transfer.tag, Role::Send),
+            Role::Receive | Role::Probe => (transfer.peer?, transfer.tag, Role::Receive),
             _ => return None,
         };
-        let count = match self.sequences.len() < MOST_SERIES {
-            true => self.sequences.entry(key).or_default(),
-            false => self.sequences.get_mut(&key)?,
+        let sequences = match context {
+            WORLD_CONTEXT => &mut self.world,
+            _ => &mut self.groups.get_mut(&context)?.sequences,
+        };
+        let count = match self.sequence_count < MOST_SERIES {
+            true => sequences.entry(key).or_insert_with(|| {
+                self.sequence_count += 1;
+                0
+            }),
+            false => sequences.get_mut(&key)?,
         };
         Some(std::mem::replace(count, count.wrapping_add((transfer.role != Role::Probe).into())))
     }

@@ -75,8 +75,7 @@ impl<'a> Recorder<'a> {
         let round = self.round;
         let (track, envelopes, _) = self.parts(owner);
         match definition {
-            Definition::Members(members, tail) => envelopes.add_members(members, &tail),
-            Definition::Group(group) => envelopes.add_group(group),
+            Definition::Group(record, tail) => envelopes.enter(record, &tail, round),
             other => track.define(other, round),
         }
     }
@@ -123,6 +122,9 @@ impl<'a> Recorder<'a> {
 
     fn tidy(&mut self, ledger: &Ledger, elapsed_ns: u64) {
         let Self { tracks, images, stream, round, .. } = self;
+        if tracks.values().all(|track| track.behind_in != Some(*round)) {
+            images.values_mut().for_each(|(envelopes, _)| envelopes.forget_freed(*round));
+        }
         tracks.retain(|_, track| {
             let is_over = track.forget_retired(*round, ledger);
             if is_over || elapsed_ns >= track.held_since_ns + LONGEST_HOLD_NS && stream.can_take() {

@@ -5,7 +5,7 @@ use super::stream::Stream;
 use crate::clock::Calibration;
 use crate::ledger::Ledger;
 use nonius_trace::{Event, PACK_EVENTS, PACK_TRANSFERS, Pack, Role, Subject, Transfer};
-use nonius_wire::record::{MpiGroup, MpiMembers};
+use nonius_wire::record::Record;
 use nonius_wire::spool::{Entry, Head, Label, MOST_WORDS};
 use nonius_wire::{Owner, mpi};
 use rustc_hash::FxHashMap;
@@ -37,8 +37,8 @@ pub enum Definition {
     Retired(Key),
     /// An event of its own.
     Fact(Subject),
-    Members(MpiMembers, Vec<u8>),
-    Group(MpiGroup),
+    /// A record about a communicator, with its tail.
+    Group(Record, Vec<u8>),
 }
 
 impl Definition {
@@ -100,7 +100,7 @@ impl Track {
             Definition::Caliper(key, subject, point) => know(key, subject, Some(point)),
             Definition::Retired(key) => self.retired.push((round, key)),
             Definition::Fact(subject) => self.facts.push(subject),
-            Definition::Members(..) | Definition::Group(_) => {}
+            Definition::Group(..) => {}
         }
     }
 
@@ -246,7 +246,7 @@ impl Track {
             bytes,
             ns: if ticks == call_ticks { call_ns } else { now.duration_ns(ticks) },
         };
-        transfer.sequence = envelopes.sequence(&transfer);
+        transfer.sequence = envelopes.sequence(context, &transfer);
         self.pack.transfers.push(transfer);
         Some(())
     }

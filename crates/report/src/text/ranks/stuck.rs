@@ -40,10 +40,18 @@ pub fn sentence(world: &World) -> Option<String> {
         is_cut_short(rank) && !is_waiting(rank) && matches!(rank.process.ending, Ending::Exited(_))
     });
     let left = left.map(|ranks| format!("{} exited without MPI_Finalize", named(&ranks)));
-    aborted.or(crashed).or(left).or_else(|| {
+    let failed =
+        world.ranks.iter().find_map(|rank| match (rank.process.ending, rank.last_call()?) {
+            (Ending::Exited(code @ 1..), LastCall { call, has_returned: false }) => Some(format!(
+                "rank {} exited with code {code} inside {}, as on an MPI error",
+                rank.number, call.function
+            )),
+            _ => None,
+        });
+    aborted.or(crashed).or(left).or(failed).or_else(|| {
         Some(match select(world, |rank| is_cut_short(rank) && !is_waiting(rank)) {
             None if select(world, is_waiting)?.len() == world.ranks.len() => {
-                "every rank that was seen was inside an MPI call, as in a deadlock".to_owned()
+                "every rank seen was in an MPI call, as in a deadlock or an MPI error".to_owned()
             }
             Some(busy) if busy != unfinished => {
                 format!("the others were inside MPI calls, and {} in none", named(&busy))
