@@ -118,11 +118,10 @@ pub fn serve(
     let ended = collector.watch();
     let wall_ns = collector.finish(ended);
     let (writer, front) = (collector.writer.take(), collector.front.take());
-    let (run, recorder) = (collector.run(wall_ns, true), collector.recorder.take());
-    collector.with_run(run, |profile| {
+    collector.with_profile(wall_ns, true, |profile, recorder| {
         let saved = writer.map_or(Ok(()), |mut writer| writer.rewrite(profile));
         // Before the last rank looks at what all have stored.
-        let notices = recorder.map(|recorder| recorder.close(profile)).unwrap_or_default();
+        let notices = recorder.take().map(|recorder| recorder.close(profile)).unwrap_or_default();
         let present = |profile, saved| present(profile, saved) + &notices;
         match (front.as_ref(), last_words) {
             (_, Some(last_words)) if ended.is_none_or(|ended| ended.reaped.status != 0) => {
@@ -220,9 +219,9 @@ impl Collector<'_> {
     fn send_tallies(&mut self) -> bool {
         self.drain(true);
         self.counting.read_open();
-        let (run, mut recorder) = (self.run(self.clock.elapsed_ns(), false), self.recorder.take());
-        self.with_run(run, |profile| recorder.iter_mut().for_each(|it| it.send_tallies(profile)));
-        self.recorder = recorder;
+        self.with_profile(self.clock.elapsed_ns(), false, |profile, recorder| {
+            recorder.iter_mut().for_each(|recorder| recorder.send_tallies(profile));
+        });
         false
     }
 
@@ -261,7 +260,7 @@ impl Collector<'_> {
         // A failure makes the next save a rewrite, and the last one's is reported.
         let _ = if writer.wants_rewrite() {
             self.ledger.take_changes(processes);
-            self.with_run(self.run(wall_ns, false), |profile| writer.rewrite(profile))
+            self.with_profile(wall_ns, false, |profile, _| writer.rewrite(profile))
         } else {
             self.counting.amend(&mut processes);
             let run = self.run(wall_ns, false);
@@ -310,10 +309,16 @@ impl Collector<'_> {
         self.recorder.iter_mut().for_each(Recorder::flush);
     }
 
-    fn with_run<R>(&mut self, run: Run, use_it: impl FnOnce(&Profile) -> R) -> R {
+    fn with_profile<R>(
+        &mut self,
+        wall_ns: u64,
+        complete: bool,
+        use_it: impl FnOnce(&Profile, &mut Option<Recorder>) -> R,
+    ) -> R {
         let mut processes = self.ledger.processes(&self.counting);
         self.counting.amend(&mut processes);
-        self.ledger.with_profile(run, processes, use_it)
+        let run = self.run(wall_ns, complete);
+        self.ledger.with_profile(run, processes, |profile| use_it(profile, &mut self.recorder))
     }
 
     fn run(&self, wall_ns: u64, complete: bool) -> Run {

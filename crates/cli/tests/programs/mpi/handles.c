@@ -16,6 +16,10 @@ static void *free_meanwhile(void *is_datatype) {
     return NULL;
 }
 
+__attribute__((noinline)) static void send_strided(void) {
+    CALL(MPI_Ssend(out, 1, strided, 1, 0, WORLD), to(1, 40));
+}
+
 static void freed_by_another_thread(void) {
     pthread_t thread;
     CALL(MPI_Comm_dup(WORLD, &copy));
@@ -26,10 +30,9 @@ static void freed_by_another_thread(void) {
         CALL(MPI_Type_vector(10, 1, 2, MPI_INT, &strided));
         CALL(MPI_Type_commit(&strided));
         // The second time its size is still known from the first.
-        for (int round = 0; round < 2; round++) {
-            if (round) MUST(pthread_create(&thread, NULL, free_meanwhile, &thread) == 0);
-            CALL(MPI_Ssend(out, 1, strided, 1, 0, WORLD), to(1, 40));
-        }
+        send_strided();
+        MUST(pthread_create(&thread, NULL, free_meanwhile, &thread) == 0);
+        send_strided();
         pthread_join(thread, NULL);
         return;
     }
