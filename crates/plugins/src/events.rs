@@ -15,12 +15,14 @@ pub struct Events {
     pub streams: Table<u64, Stream>,
     /// By id.
     pub clocks: Table<u64, Clock>,
+    /// The boot ids of the analyzers' hosts, against whose time the clocks were measured.
+    pub references: Table<String, u64>,
     /// Every row that the other results have.
     pub actors: Table<Actor, Identity>,
     /// The files of a trace that end or are damaged before they say whose they are.
     pub unreadable_streams: u64,
 }
-by_field!(Events: kinds, streams, clocks, actors, unreadable_streams);
+by_field!(Events: kinds, streams, clocks, references, actors, unreadable_streams);
 
 /// One collector's events.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,6 +78,8 @@ impl Events {
     pub fn clock_error_ns(&self) -> Option<u64> {
         if self.clocks.len() < 2 {
             return Some(0);
+        } else if self.references.len() > 1 {
+            return None;
         }
         let errors = self.clocks.values().map(|clock| clock.alignment.error_ns);
         let mut errors: Vec<u64> = errors.collect::<Option<_>>()?;

@@ -138,6 +138,7 @@ impl Analyses {
             clocks: self.sources.iter().map(|it| (it.locus.clock.id, clock(it))).collect(),
             actors: self.actors.known.clone(),
             unreadable_streams: self.unreadable_streams,
+            ..Events::default()
         };
         let mut results = Results { events, ..Results::default() };
         self.members.iter().for_each(|member| member.report(&mut results));

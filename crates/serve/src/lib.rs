@@ -27,7 +27,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
-use std::{io, thread};
+use std::{fs, io, thread};
 
 /// Where results go.
 pub enum Home {
@@ -61,6 +61,7 @@ struct Shared {
     received_events: AtomicU64,
     /// Fixed at the start, so that setting the system's clock moves no job's times.
     unix_offset_ns: u64,
+    boot_id: String,
 }
 
 /// A running analyzer.
@@ -82,6 +83,7 @@ impl Analyzer {
         let unix_ns = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
         let shared = Arc::new(Shared {
             unix_offset_ns: unix_ns.wrapping_sub(monotonic_ns()),
+            boot_id: fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default(),
             jobs: Jobs::default(),
             catalog: Catalog::default(),
             log: Log::start(say)?,

@@ -1,8 +1,8 @@
 //! One job's analyses, and the thread that saves them.
 
 use crate::{Home, Shared, lock, spawn};
-use nonius_plugins::{Analyses, Pace, Results};
-use nonius_profile::store::{JobId, RunDir};
+use nonius_plugins::{Analyses, Error, Pace, Results};
+use nonius_profile::store::{self, JobId, RunDir};
 use nonius_trace::net::{Hello, Progress, Reason, Refusal};
 use nonius_trace::{JobLocus, Pack};
 use std::collections::HashMap;
@@ -104,7 +104,7 @@ impl Job {
             Home::Parent(parent) => RunDir::for_streams(parent, self.id, job),
             Home::Run(path) => RunDir::open(path),
         };
-        let run = run.map_err(|error| Reason::Storage.saying(error))?;
+        let run = run.map_err(|error| Reason::Storage.saying(in_words(error)))?;
         let earlier = Results::load(run.path()).map_err(|error| Reason::Storage.saying(error))?;
         let streams = earlier.iter().flat_map(|it| it.events.streams.iter()).map(|(&id, it)| {
             let progress = Progress { taken: it.arrived, saved: it.arrived };
@@ -158,6 +158,16 @@ impl Work {
     }
 }
 
+/// The store's own advice is for `nonius run`.
+pub fn in_words(error: store::Error) -> String {
+    match error {
+        store::Error::Write { path, cause } => {
+            format!("cannot write {path:?}: {cause}; mend that, or give the analyzer another --dir")
+        }
+        other => other.to_string(),
+    }
+}
+
 /// However it ends, the job leaves the register.
 struct Keeper {
     job: Arc<Job>,
@@ -189,7 +199,7 @@ impl Keeper {
                 let taken = work.streams.iter().map(|(&id, it)| (id, it.progress.taken));
                 let taken: Vec<_> = taken.collect();
                 drop(state);
-                let saved = results.save(run.path(), part);
+                let saved = self.save(results, &run, part);
                 due = began + SAVE_PAUSE.max(began.elapsed() * TIME_PER_SAVE_COST);
                 state = job.state();
                 let Some(work) = &mut state.work else { return };
@@ -205,17 +215,25 @@ impl Keeper {
         }
     }
 
+    /// The clocks of two analyzers' hosts may differ by any amount, which a merge must know.
+    fn save(&self, mut results: Results, run: &RunDir, part: u64) -> Result<(), Error> {
+        if let Home::Parent(_) = self.shared.settings.home {
+            results.events.references.insert(self.shared.boot_id.trim().to_owned(), 1);
+        }
+        results.save(run.path(), part)
+    }
+
     fn finish(&self, work: Work, part: u64) {
-        let (path, log) = (work.run.path(), &self.shared.log);
+        let (path, log) = (work.run.path().display(), &self.shared.log);
         // The user's programs may take their time, or never end.
         if work.changed != work.tried {
-            let _ = work.analyses.snapshot().save(path, part);
+            let _ = self.save(work.analyses.snapshot(), &work.run, part);
         }
         let results = work.analyses.finish(&work.run.load().unwrap_or_default());
-        match (results.save(path, part), &self.shared.settings.home) {
+        let cut = results.events.unclosed();
+        match (self.save(results, &work.run, part), &self.shared.settings.home) {
             (Err(error), _) => log.say(format!("results were not saved: {error}")),
             (Ok(()), Home::Parent(_)) => {
-                let (cut, path) = (results.events.unclosed(), path.display());
                 let cut =
                     if cut > 0 { format!(", with {cut} streams cut short") } else { "".into() };
                 log.say(format!("saved{cut}; see it with: nonius report {path}"));

@@ -1,6 +1,6 @@
 //! A connection's place in its job.
 
-use super::job::{Account, Job, Work};
+use super::job::{Account, Job, Work, in_words};
 use crate::{Home, Shared, lock};
 use nonius_plugins::StreamId;
 use nonius_profile::store::{RunDir, snapshot};
@@ -148,7 +148,7 @@ impl Seat {
         let is_last = snapshot::decode(bytes).map(|profile| profile.run.complete);
         drop(turn);
         let is_last = is_last.ok_or_else(|| Reason::Malformed.saying("the tallies are unsound"))?;
-        match self.run.save_snapshot((self.rank, self.stream), bytes, is_last) {
+        match self.run.save_snapshot((self.rank, self.stream), bytes, is_last).map_err(in_words) {
             // No other will come, so the collector must hear of it.
             Err(error) if is_last => return Err(Reason::Storage.saying(error)),
             Err(error) => _ = self.with_work(|work| work.complain(&self.shared, error)),

@@ -1,9 +1,10 @@
 //! Sound streams in awkward circumstances.
 
 use crate::support::{Served, TOKEN, closing, noise, opening, pack, patient, profile, wait_until};
+use nonius_plugins::Results;
 use nonius_profile::Gap;
 use nonius_serve::Limits;
-use nonius_trace::net::{Destination, Progress, Reply, Request, StreamSender, Token};
+use nonius_trace::net::{Destination, Offset, Progress, Reply, Request, StreamSender, Token};
 use nonius_trace::{Descriptor, Sink, Subject, frame};
 use std::io::{self, Read};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
@@ -130,6 +131,22 @@ fn two_jobs_of_one_name_are_kept_apart() {
     together.into_iter().for_each(|(caller, stream)| caller.close(&rank_0_as(stream), stream));
     begin(&rank_0_as(30)).close(&rank_0_as(30), 30);
     assert_eq!([1, 2, 3].map(|job| served.events(job)), [(10, 0), (20, 0), (30, 0)]);
+}
+
+#[test]
+fn clocks_that_analyzers_on_two_hosts_have_measured_have_no_known_error() {
+    let served = Served::new(patient());
+    for stream in [1, 2] {
+        let (mut opening, mut caller) = (opening(1), served.welcomed());
+        (opening.locus.stream, opening.locus.clock.id) = (stream, stream);
+        caller.send(&Request::Clock(Offset { ns: -5, error_ns: 100 * stream }).frame());
+        caller.ask(&frame::of_descriptor(&opening));
+        caller.close(&opening, 0);
+    }
+    let mut results = Results::load(&served.path_of(1)).unwrap().unwrap();
+    assert_eq!((results.events.clock_error_ns(), results.events.references.len()), (Some(300), 1));
+    results.events.references.insert("another host's boot id".to_owned(), 1);
+    assert_eq!(results.events.clock_error_ns(), None);
 }
 
 #[test]

@@ -146,6 +146,8 @@ pub fn be_analyzer(run: PathBuf) -> anyhow::Result<()> {
     // Like the collector, it is to outlive Ctrl-C and a launcher's kill, and to keep no pipe open.
     let _ = rustix::process::setsid();
     nonius_collect::close_inherited_descriptors();
+    // Slurm sends it to every process, a while before SIGKILL.
+    signal_hook::flag::register(signal_hook::consts::SIGTERM, std::sync::Arc::default())?;
     let listener = TcpListener::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut lifeline = BufReader::new(UnixStream::from(io::stdout().as_fd().try_clone_to_owned()?));
     let mut line = String::new();

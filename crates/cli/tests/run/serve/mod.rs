@@ -114,8 +114,9 @@ fn assert_events_equal_tallies(analyses: &Value, report: &Value) {
             let files = rows(&report["files"]);
             files.map(|file| file[format!("{name}_{key}")].as_u64().unwrap()).sum()
         };
-        let called = row(functions, "name", name);
-        assert_eq!(pick(called, "calls bytes"), json!([sum("calls"), sum("bytes")]), "{name}");
+        let called = of_kind("posix").find(|row| row["name"] == name);
+        let called = called.map_or(json!([0, 0]), |row| pick(row, "calls bytes"));
+        assert_eq!(called, json!([sum("calls"), sum("bytes")]), "{name}");
     }
 }
 
@@ -131,7 +132,7 @@ fn assert_prometheus_accepts(job: &Job, metrics: &str) {
 #[test]
 fn the_analyzers_run_is_the_local_one_with_analyses() {
     let job = job_with_home();
-    let (listen, plugin) = (format!("{}:0", own_host()), "lines:region=grep -c step");
+    let (listen, plugin) = (format!("{}:0", own_host()), r#"ends:map=grep -c '"type":"close"'"#);
     let mut analyzer = Analyzer::with(&job, &["--listen", &listen, "--analysis", plugin]);
     let program = job.path("bin/a \"b\\");
     fs::rename(job.compile("traced.c"), &program).unwrap();
@@ -152,8 +153,8 @@ fn the_analyzers_run_is_the_local_one_with_analyses() {
     let written = rows(&local["files"]).map(|file| file["write_bytes"].as_u64().unwrap());
     assert_eq!(sample(&metrics, "nonius_run_write_bytes_total"), written.sum::<u64>());
     assert_eq!(
-        analyses["plugins"]["lines"],
-        json!({"results": [48000], "dropped_events": 0, "errors": []})
+        analyses["plugins"]["ends"],
+        json!({"results": [1], "dropped_events": 0, "errors": []})
     );
     assert_eq!(job.bare(&["find", "..", "-name", "*.nonius-trace"]).stdout, "");
 }

@@ -2,14 +2,14 @@
 
 use super::{Analyzer, assert_alike, assert_events_equal_tallies, job_with_home, own_host, served};
 use crate::jobs::json_of;
-use crate::support::document::{pick, row};
+use crate::support::document::{pick, rows};
 use crate::support::{Job, NONIUS, Running, assert_contains, descendants, send, state, wait_until};
 use serde_json::{Value, json};
 use std::fs;
 use std::net::TcpListener;
 
 /// More than a collector's queue holds.
-const FLOOD: u64 = 3_000_000;
+const FLOOD: u64 = 500_000;
 
 fn not_streamed(report: &Value) -> u64 {
     report["gaps"]["events_not_streamed"].as_u64().unwrap_or(0)
@@ -76,9 +76,9 @@ fn killing_the_analyzer_changes_nothing_and_a_new_one_takes_over() {
 /// The analyzer is stopped for the flood, and until `is_over`. Returns the local report and the analyses.
 fn flood(options: &[&str], is_over: impl Fn(&Job, &Running) -> bool) -> (Value, Value) {
     let job = job_with_home();
-    let (analyzer, program) = (Analyzer::start(&job), job.compile("traced.c"));
+    let (analyzer, program) = (Analyzer::start(&job), job.compile("serve/bulky.c"));
     job.bare(&["mkfifo", "gate"]).exited(0);
-    let script = format!("{program} flood {FLOOD}; read _ <gate");
+    let script = format!("{program} {FLOOD}; read _ <gate");
     let mut nonius = start(&job, &[options, &["--stream", &analyzer.address]].concat(), &script);
     wait_until("it is connected", || analyzer.sample("nonius_run_running") == 1);
     analyzer.signal(libc::SIGSTOP);
@@ -95,7 +95,8 @@ fn flood(options: &[&str], is_over: impl Fn(&Job, &Running) -> bool) -> (Value, 
     job.write("work/gate", "\n");
     nonius.finish().exited(0);
     let local = json_of(&job, "../run");
-    assert_eq!(row(&local["files"], "path", "/dev/null")["write_calls"], FLOOD);
+    let writes = rows(&local["files"]).map(|file| file["write_calls"].as_u64().unwrap());
+    assert_eq!(writes.sum::<u64>(), FLOOD + 1);
     let analyses = assert_alike(served(&job, "served"), &local);
     (local, analyses)
 }
@@ -103,7 +104,7 @@ fn flood(options: &[&str], is_over: impl Fn(&Job, &Running) -> bool) -> (Value, 
 #[test]
 fn a_stopped_analyzer_costs_events_which_both_sides_count_alike() {
     let (local, analyses) = flood(&[], |job, nonius| {
-        nonius.line(2) == "done" && not_streamed(&json_of(job, "../run")) > 0
+        nonius.line(1) == "done" && not_streamed(&json_of(job, "../run")) > 0
     });
     assert_eq!(analyses["events"]["lost"], not_streamed(&local));
 }
