@@ -1,6 +1,6 @@
 //! A pack as bytes. Like fields lie together in columns, where a compressor finds their patterns.
 
-use super::numbers::{Malformed, Reader, Writer};
+use super::numbers::{Malformed, Reader, Writer, with_sign};
 use super::{Communicator, Event, Pack, PackLocus, Role, Subject, Transfer};
 use super::{PACK_EVENTS, PACK_TRANSFERS};
 use alloc::vec;
@@ -102,13 +102,13 @@ impl Pack {
         let mut sequences = vec![0u32; self.subjects.len()];
         self.events.reserve(count);
         for _ in 0..count {
-            let (head, duration_ns) = (heads.small()?, durations.number()?);
+            let (head, duration_ns) = (heads.small()?, durations.amount()?);
             let (subject, flags) = (head >> EVENT_FLAGS, u64::from(head));
-            end = end.wrapping_add(ends.signed()? as u64);
+            end = end.wrapping_add(with_sign(ends.amount()?) as u64);
             let event = Event {
                 time_ns: end.checked_sub(duration_ns).ok_or(Malformed)?,
                 duration_ns,
-                bytes: if flags & HAS_BYTES != 0 { sizes.number()? } else { 0 },
+                bytes: if flags & HAS_BYTES != 0 { sizes.amount()? } else { 0 },
                 subject,
                 calls: if flags & HAS_CALLS != 0 { heads.small()? } else { 1 },
                 transfers: match flags & HAS_TRANSFERS {
@@ -134,8 +134,8 @@ impl Pack {
                     tag,
                     communicator,
                     sequence: (flags & HAS_SEQUENCE != 0).then_some(*last),
-                    bytes: sizes.number()?,
-                    ns: if flags & HAS_ALL_TIME != 0 { duration_ns } else { shares.number()? },
+                    bytes: sizes.amount()?,
+                    ns: if flags & HAS_ALL_TIME != 0 { duration_ns } else { shares.amount()? },
                 });
             }
         }

@@ -85,11 +85,23 @@ impl Writer<'_> {
 pub struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
+    /// For one that mostly has a single byte. The next can be read before this one is known.
     #[inline(always)]
     pub fn number(&mut self) -> Result<u64, Malformed> {
         match *self.0 {
+            [only @ ..0x80, ref rest @ ..] => {
+                self.0 = rest;
+                Ok(only.into())
+            }
+            _ => self.long_number(),
+        }
+    }
+
+    /// For times and sizes, which take one byte or two at random, as a branch would mispredict.
+    #[inline(always)]
+    pub fn amount(&mut self) -> Result<u64, Malformed> {
+        match *self.0 {
             [low, high, ..] if low & high < 0x80 => {
-                // Times take one byte or two at random, which a branch would mispredict.
                 let is_long = low >> 7;
                 self.0 = &self.0[1 + usize::from(is_long)..];
                 Ok(u64::from(low & 0x7f) | u64::from(high * is_long) << 7)
@@ -98,17 +110,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn long_number(&mut self) -> Result<u64, Malformed> {
-        let mut value = 0;
-        for shift in (0..u64::BITS).step_by(7) {
-            let &byte = self.0.split_off_first().ok_or(Malformed)?;
-            value |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok(value);
-            }
-        }
-        Err(Malformed)
+        let (value, length) = long_number(self.0).ok_or(Malformed)?;
+        self.0 = &self.0[length..];
+        Ok(value)
     }
 
     #[inline(always)]
@@ -118,7 +124,7 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     pub fn signed(&mut self) -> Result<i64, Malformed> {
-        self.number().map(|value| (value >> 1) as i64 ^ -(value as i64 & 1))
+        self.number().map(with_sign)
     }
 
     #[inline(always)]
@@ -135,6 +141,7 @@ impl<'a> Reader<'a> {
         str::from_utf8(self.bytes()?).map(String::from).map_err(|_| Malformed)
     }
 
+    #[inline(always)]
     pub fn count(&mut self, most: usize) -> Result<usize, Malformed> {
         Some(self.small()? as usize).filter(|&count| count <= most).ok_or(Malformed)
     }
@@ -147,4 +154,23 @@ impl<'a> Reader<'a> {
     ) -> Result<Vec<T>, Malformed> {
         (0..self.count(most)?).map(|_| take(self)).collect()
     }
+}
+
+/// With its length. It takes no reader, so that those can stay in registers.
+#[inline(never)]
+fn long_number(bytes: &[u8]) -> Option<(u64, usize)> {
+    let mut value = 0;
+    for (at, &byte) in bytes.iter().take(10).enumerate() {
+        value |= u64::from(byte & 0x7f) << (7 * at);
+        if byte < 0x80 {
+            return Some((value, at + 1));
+        }
+    }
+    None
+}
+
+/// A number whose lowest bit is its sign.
+#[inline(always)]
+pub fn with_sign(value: u64) -> i64 {
+    (value >> 1) as i64 ^ -(value as i64 & 1)
 }
