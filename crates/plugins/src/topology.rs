@@ -6,7 +6,6 @@ use foldhash::HashMap;
 use nonius_mpi::Function;
 use nonius_trace::{Kind, Role};
 use serde::{Deserialize, Serialize};
-use std::collections::hash_map::Entry;
 
 const MOST_CELLS: usize = 1 << 20;
 
@@ -89,13 +88,17 @@ impl Analysis for Topographer {
             let figures = Figures { count, bytes: transfer.bytes, ns: transfer.ns };
             let function = self.by_subject[transfer.subject as usize];
             let link = function.zip(transfer.peer).map(|it| Link::new(it.0, direction, it.1));
-            match links.as_mut().zip(link).map(|(links, link)| links.entry(link)) {
-                Some(Entry::Occupied(cell)) => cell.into_mut().merge(figures),
-                Some(Entry::Vacant(cell)) if self.cells < MOST_CELLS => {
-                    self.cells += 1;
-                    cell.insert(figures);
-                }
-                _ => self.unplaced += count,
+            let Some((links, link)) = links.as_mut().zip(link) else {
+                self.unplaced += count;
+                continue;
+            };
+            if let Some(cell) = links.get_mut(&link) {
+                cell.merge(figures);
+            } else if self.cells < MOST_CELLS {
+                self.cells += 1;
+                links.insert(link, figures);
+            } else {
+                self.unplaced += count;
             }
         }
     }

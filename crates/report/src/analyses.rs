@@ -102,7 +102,7 @@ impl<'a> Analysed<'a> {
             format!(", {}in {}", if is_only { "" } else { "mostly " }, self.call(first))
         });
         let mut text = format!(
-            "{} {fault} {}: {who} waited for it for {} over {}{}",
+            "{} {fault} {}: {who} waited {} in all over {}{}",
             self.ranks(cause.world, [cause.rank]),
             self.call(cause),
             duration(wait.ns),

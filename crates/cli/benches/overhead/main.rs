@@ -1,5 +1,6 @@
 //! What Nonius costs a program, as ratios taken in one run, beside the budgets.
 
+mod analyses;
 mod appio;
 mod calls;
 mod events;
@@ -19,7 +20,7 @@ type Section = fn(&Bench);
 /// Makes the command that measures some words.
 type Measurer<'a> = &'a dyn Fn(&[&str]) -> Command;
 
-const SECTIONS: [(&str, Section); 8] = [
+const SECTIONS: [(&str, Section); 9] = [
     ("calls", calls::measure),
     ("launches", launches::measure),
     ("memory", memory::measure),
@@ -27,6 +28,7 @@ const SECTIONS: [(&str, Section); 8] = [
     ("appio", appio::measure),
     ("mpi", mpi::measure),
     ("ranks", ranks::measure),
+    ("analyses", analyses::measure),
     ("events", events::measure),
 ];
 

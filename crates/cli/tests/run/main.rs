@@ -10,6 +10,7 @@ macro_rules! cases {
     };
 }
 
+mod analyses;
 mod appio;
 mod attach;
 mod blind_spots;

@@ -149,8 +149,8 @@ impl Analysis for External {
         let seconds = (TIME_TO_CATCH_UP + TIME_TO_END).as_secs();
         let late = || Err(format!("it was killed, having not ended {seconds} s after its job"));
         self.program = Err(ending.unwrap_or_else(late));
-        let mut state = self.shared.wait(TIME_TO_DRAIN, |it| it.is_mute && it.has_complained);
-        state.queue.clear();
+        let are_closed = |it: &State| it.is_deaf && it.is_mute && it.has_complained;
+        self.shared.wait(TIME_TO_DRAIN, are_closed).queue.clear();
     }
 
     fn report(&self, results: &mut Results) {

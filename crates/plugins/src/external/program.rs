@@ -31,10 +31,11 @@ pub struct State {
     pub queued_bytes: usize,
     /// Nothing more will be queued.
     pub is_last_queued: bool,
-    /// The program has stopped reading.
+    /// The program has stopped reading, or has been given everything.
     pub is_deaf: bool,
     /// It has closed its output, or printed what is no result.
     pub is_mute: bool,
+    /// Its standard error has ended.
     pub has_complained: bool,
     /// Events that were written, or are being.
     pub taken: u64,
@@ -126,21 +127,22 @@ fn attend<P: Send + 'static>(
 
 fn write(pipe: ChildStdin, kinds: &[Kind], shared: &Shared) {
     let mut pipe = BufWriter::with_capacity(1 << 16, pipe);
-    loop {
+    let unwritten = loop {
         let mut state = shared.wait(Duration::MAX, |it| it.is_last_queued || !it.queue.is_empty());
-        let Some(Queued { line, bytes, events }) = state.queue.pop_front() else { return };
+        let Some(Queued { line, bytes, events }) = state.queue.pop_front() else { break 0 };
         state.queued_bytes -= bytes;
         state.taken += events;
         drop(state);
         shared.changed.notify_all();
         if line.write(kinds, &mut pipe).is_err() {
-            return shared.change(|state| {
-                (state.is_deaf, state.queued_bytes) = (true, 0);
-                state.taken -= events;
-                state.queue.clear();
-            });
+            break events;
         }
-    }
+    };
+    shared.change(|state| {
+        (state.is_deaf, state.queued_bytes) = (true, 0);
+        state.taken -= unwritten;
+        state.queue.clear();
+    });
 }
 
 fn read(pipe: ChildStdout, rest: Duration, shared: &Shared) {

@@ -120,8 +120,9 @@ impl Collectives {
                 Some(cause) => ledger.settle(claim, reason, cause, clocks),
                 None => ledger.waive(claim, clocks),
             }
-            latest_before =
-                latest_before.into_iter().chain([start]).max_by_key(|it| it.unix_ns(clocks));
+            if latest_before.is_none_or(|it: Start| it.unix_ns(clocks) < start.unix_ns(clocks)) {
+                latest_before = Some(start);
+            }
         }
     }
 

@@ -92,7 +92,7 @@ pub struct Matching {
     pub collectives: u64,
     /// Messages that seem to have arrived before they were sent, which shows a clock to be off.
     pub reversed: u64,
-    /// The peer is outside the world, or its events do not come here.
+    /// The peer is unknown or outside the world, or its events do not come here.
     pub elsewhere: u64,
     /// The other end was lost, never happened, or is still to come.
     pub alone: u64,

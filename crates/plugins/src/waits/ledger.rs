@@ -92,6 +92,13 @@ impl Ledger {
         (start.unix_ns(clocks).saturating_add(duration_ns), start.clock)
     }
 
+    /// Whether it ended before `cause` started. A call from inside another has no end of its own.
+    #[inline]
+    pub fn is_before(&self, claim: Claim, cause: Start, clocks: &Clocks) -> bool {
+        self.waiting[claim.0 as usize].duration_ns > 0
+            && self.end(claim, clocks).0 < cause.unix_ns(clocks)
+    }
+
     /// One of the calls that it needed started then.
     #[inline]
     pub fn settle(&mut self, claim: Claim, reason: Reason, cause: Start, clocks: &Clocks) {

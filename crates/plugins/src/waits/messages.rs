@@ -98,8 +98,7 @@ impl Messages {
             (Some(End::Send(send)), End::Receive(claim))
             | (Some(End::Receive(claim)), End::Send(send)) => {
                 ledger.matching.messages += 1;
-                let is_reversed = send.unix_ns(clocks) > ledger.end(claim, clocks).0;
-                ledger.matching.reversed += u64::from(is_reversed);
+                ledger.matching.reversed += u64::from(ledger.is_before(claim, send, clocks));
                 ledger.settle(claim, Reason::LateSender, send, clocks);
             }
             (twin, _) => {

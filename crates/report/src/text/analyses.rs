@@ -1,7 +1,7 @@
 //! The analyses of events as text: who is late, who waits, and what could not be told.
 
 use super::facts::{labelled, room};
-use super::fit::{clip, wrap};
+use super::fit::{clip, width, wrap};
 use super::rankings::fold;
 use super::style::{Ink, Style};
 use super::table::{Row, column, table, with_legend};
@@ -13,7 +13,7 @@ use nonius_plugins::waits::{Matching, Spot, Wait};
 use nonius_plugins::{Merge, Output, Table};
 
 const MOST_ROWS: usize = 8;
-const MOST_RESULT_LINES: usize = 6;
+const MOST_RESULT_LINES: usize = 10;
 
 pub fn blocks(analysed: &Analysed, style: &Style) -> Vec<Vec<String>> {
     let fact = |label, ink, text: &str| labelled(label, ink, wrap(text, room(style)), style);
@@ -90,7 +90,7 @@ fn matching(matching: Matching, total: Wait, verdicts: usize) -> String {
         parts.push(format!("{} is within the error of the clocks", duration(total.doubtful_ns)));
     }
     let reasons = [
-        (matching.elsewhere, "whose peer was not seen here"),
+        (matching.elsewhere, "whose peer is unknown or was not seen here"),
         (matching.alone, "without their other end"),
         (matching.overflowed, "for want of room"),
         (matching.unnumbered, "that could not be numbered"),
@@ -141,9 +141,7 @@ fn plugin(name: &str, output: &Output, style: &Style) -> Vec<String> {
         &clip(&format!("Analysis {}", printable(name.as_bytes())), style.columns()),
     )];
     for result in &output.results {
-        let start = result.chars().take((MOST_RESULT_LINES + 1) * style.columns());
-        let safe: String = start.map(|c| if is_unsafe(c) { '?' } else { c }).collect();
-        let mut wrapped = wrap(&safe, style.columns());
+        let mut wrapped = broken(result, MOST_RESULT_LINES + 1, style.columns());
         if wrapped.len() > MOST_RESULT_LINES {
             wrapped.truncate(MOST_RESULT_LINES);
             wrapped.push(style.paint(Ink::Dim, "... and the rest in --format json"));
@@ -155,6 +153,19 @@ fn plugin(name: &str, output: &Output, style: &Style) -> Vec<String> {
     for problem in output.errors.iter().map(|it| printable(it.as_bytes())).chain(dropped) {
         lines
             .extend(wrap(&problem, style.columns()).iter().map(|it| style.paint(Ink::Warning, it)));
+    }
+    lines
+}
+
+/// The first lines of a text that is broken anywhere, since JSON need have no spaces.
+fn broken(text: &str, most_lines: usize, room: usize) -> Vec<String> {
+    let mut lines = vec![String::new()];
+    for c in text.chars().take(most_lines * room) {
+        let piece = if is_unsafe(c) { printable(c.to_string().as_bytes()) } else { c.to_string() };
+        match lines.last_mut().filter(|line| width(line) + width(&piece) <= room) {
+            Some(line) => *line += &piece,
+            None => lines.push(piece),
+        }
     }
     lines
 }

@@ -21,9 +21,11 @@ mod applications;
 mod balance;
 mod bindings;
 mod books;
+mod events;
 mod harmless;
 mod headers;
 mod traffic;
+mod waits;
 
 use crate::support::mpi::{Mpi, turn, words};
 use crate::support::{Finished, Job};

@@ -35,7 +35,7 @@ pub struct Waits<'a> {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(JsonSchema))]
 struct Unmatched {
-    /// The peer is outside the world, or its events went to another analyzer or to none.
+    /// The peer is unknown or outside the world, or its events went to another analyzer or to none.
     elsewhere: u64,
     /// The other end was lost, never happened, or is still to come.
     alone: u64,
