@@ -1,5 +1,6 @@
 //! The three formats, on made-up jobs.
 
+mod analyses;
 mod data;
 mod jobs;
 mod parallel;
