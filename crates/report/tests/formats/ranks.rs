@@ -152,7 +152,7 @@ fn an_mpi_that_was_not_measured_is_said_to_be() {
         mpi.calls.clear();
     }
     assert_json(&job, json!({"/mpi": null, "/ranks/3/rank": 3}));
-    assert_says(&job, "MPI calls not measured in 4 processes (app): the MPI is not recognised");
+    assert_says(&job, "in 4 processes (app): the MPI of /lib/libmpich.so.12 is not recognised");
     job.processes.iter_mut().for_each(|process| process.mpi = None);
     assert_says(&job, "MPI calls not measured in 4 processes (app): no MPI library was seen");
 }
