@@ -26,6 +26,7 @@ fn reading(path: &Path) -> impl Fn(io::Error) -> Error {
 /// Stores a stream until it has reached a size, or the disk refuses more.
 pub struct TraceWriter {
     directory: PathBuf,
+    path: PathBuf,
     most_bytes: u64,
     file: Option<File>,
     bytes: u64,
@@ -38,7 +39,15 @@ impl TraceWriter {
     /// It will make a file in the run's `directory`.
     pub fn new(directory: &Path, most_bytes: u64) -> Self {
         let directory = std::path::absolute(directory).unwrap_or_else(|_| directory.to_owned());
-        Self { directory, most_bytes, file: None, bytes: 0, stopped: None, dropped: 0 }
+        Self {
+            directory,
+            path: PathBuf::new(),
+            most_bytes,
+            file: None,
+            bytes: 0,
+            stopped: None,
+            dropped: 0,
+        }
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -48,13 +57,24 @@ impl TraceWriter {
         self.bytes += bytes.len() as u64;
         Ok(())
     }
+
+    /// Puts the file back if a `make clean` or `git clean` has deleted it.
+    fn restore(&mut self) -> io::Result<()> {
+        match &mut self.file {
+            Some(file) if !self.path.exists() => {
+                file.rewind()?;
+                io::copy(file, &mut File::create_new(&self.path)?).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 impl Sink for TraceWriter {
     fn open(&mut self, descriptor: &Descriptor) {
-        let path = self.directory.join(format!("{:016x}.{EXTENSION}", descriptor.locus.stream));
+        self.path = self.directory.join(format!("{:016x}.{EXTENSION}", descriptor.locus.stream));
         let start = [MAGIC, &VERSION.to_le_bytes()[..], &frame::of_descriptor(descriptor)].concat();
-        let made = File::options().append(true).create_new(true).open(path);
+        let made = File::options().read(true).append(true).create_new(true).open(&self.path);
         let made = made.map(|file| self.file = Some(file)).and_then(|()| self.write(&start));
         self.stopped = made.err().map(Err);
     }
@@ -75,7 +95,7 @@ impl Sink for TraceWriter {
     }
 
     fn close(&mut self, descriptor: &Descriptor, _: &Profile) -> Option<String> {
-        let closed = self.write(&frame::of_descriptor(descriptor));
+        let closed = self.write(&frame::of_descriptor(descriptor)).and_then(|()| self.restore());
         match (self.stopped.take(), closed) {
             (Some(Err(cause)), _) | (_, Err(cause)) => {
                 Some(format!("the trace in {:?} is cut short: {cause}", self.directory))

@@ -1,5 +1,6 @@
 // traced mixed: threads, a child, regions and a storm of signals, each with I/O.
 // traced flood COUNT: prints a line, waits for the file `go`, and makes COUNT writes.
+// traced scribble SEED: writes random words over the shared memory of events.
 #include "common.h"
 #include <pthread.h>
 #include <sys/time.h>
@@ -44,9 +45,24 @@ static void mixed(void) {
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
 }
 
+static void scribble(void) {
+    char line[512];
+    unsigned long *start, *end;
+    work((void *)20000);
+    FILE *maps = fopen("/proc/self/maps", "r");
+    while (fgets(line, sizeof line, maps)) {
+        if (!strstr(line, "SYSV") || sscanf(line, "%p-%p", (void **)&start, (void **)&end) != 2) continue;
+        // The spool is the largest. Small numbers pass more checks than large ones.
+        for (int i = 0; end - start > 1 << 24 && i < 30000; i++)
+            start[i % 2 ? random() % 300000 : random() % 70 * 4096 + random() % 6] = random() * random() >> random() % 64;
+    }
+    work((void *)20000);
+}
+
 int main(int argc, char **argv) {
     sink = create("/dev/null");
     if (is(argv[1], "mixed")) return mixed(), 0;
+    if (is(argv[1], "scribble")) return srandom(atoi(argv[2])), scribble(), 0;
     dprintf(1, "ready\n");
     while (access("go", F_OK) != 0) usleep(5000);
     for (long i = atol(argv[2]); i > 0; i--) put(sink, 1);

@@ -9,8 +9,8 @@ macro_rules! hazards {
         mod by_default {
             cases!(super::check: $($name(&[])),+);
         }
-        mod with_counters {
-            cases!(super::check: $($name(&["-e", "task-clock,page-faults"])),+);
+        mod with_counters_and_events {
+            cases!(super::check: $($name(&["-e", "task-clock,page-faults", "--trace"])),+);
         }
     };
 }

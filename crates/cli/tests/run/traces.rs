@@ -164,6 +164,26 @@ fn a_killed_program_keeps_its_last_events() {
 }
 
 #[test]
+fn a_trace_outlives_the_deletion_of_its_directory() {
+    let mut job = Job::new();
+    let script = "until ls ../run/*.nonius-trace; do sleep 0.01; done; rm -r ../run; echo more";
+    traced(&mut job).run(&["sh", "-c", script]).exited(0);
+    Trace::of(&job).assert_whole();
+}
+
+#[test]
+fn scribbling_over_events_costs_no_tally() {
+    let mut job = Job::new();
+    let program = job.compile("traced.c");
+    traced(&mut job);
+    for seed in ["1", "2", "3"] {
+        job.run(&[&program, "scribble", seed]).exited(0);
+        assert_eq!(Trace::of(&job).tallies()[&("region step".to_owned(), 0)][0], 40_000);
+        fs::remove_dir_all(job.path("run")).unwrap();
+    }
+}
+
+#[test]
 fn the_limit_ends_the_trace_and_says_so() {
     let mut job = Job::new();
     job.write("work/go", "");

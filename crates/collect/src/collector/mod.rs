@@ -302,7 +302,7 @@ impl Collector<'_> {
             // An analyzer may keep us waiting.
             self.save(wall_ns);
         }
-        while self.recorder.as_ref().is_some_and(Recorder::is_held_up) {
+        while self.recorder.as_ref().is_some_and(|recorder| recorder.is_held_up) {
             std::thread::sleep(Duration::from_millis(1));
             self.drain(true);
         }

@@ -31,6 +31,8 @@ pub struct Recorder<'a> {
     /// By image serial, each with the number of its tracks.
     images: FxHashMap<u64, (Envelopes, usize)>,
     round: u64,
+    /// The last round left events in the spool, because a sink of a lossless run had no room.
+    pub is_held_up: bool,
     /// How many the probes have said that they lost.
     lost_in_spool: u64,
 }
@@ -52,7 +54,7 @@ impl<'a> Recorder<'a> {
     ) -> Self {
         let stream = Stream::open(streaming, command, host, clock);
         let (tracks, images) = Default::default();
-        Self { arena, stream, tracks, images, round: 0, lost_in_spool: 0 }
+        Self { arena, stream, tracks, images, round: 0, is_held_up: false, lost_in_spool: 0 }
     }
 
     /// The first step of a round. The second is to read the records, and the third [`Self::take`].
@@ -97,12 +99,13 @@ impl<'a> Recorder<'a> {
         self.stream.lose(lost.saturating_sub(self.lost_in_spool));
         self.lost_in_spool = self.lost_in_spool.max(lost);
 
-        let (round, mut has_news) = (self.round, false);
+        let (round, mut has_news, mut is_held_up) = (self.round, false, false);
         for look in looks {
             let (track, envelopes, stream) = self.parts(look.label.owner);
             // A scan can miss a buffer that is taken meanwhile, or see an earlier one unfinished.
             let is_next = look.label.serial == track.next_buffer || look.has_owner_ended;
-            if !is_next || track.behind_in == Some(round) || !stream.can_take() {
+            is_held_up = is_held_up || !stream.can_take();
+            if !is_next || track.behind_in == Some(round) || is_held_up {
                 (track.behind_in, has_news) = (Some(round), true);
                 continue;
             }
@@ -116,7 +119,7 @@ impl<'a> Recorder<'a> {
             }
         }
         self.tidy(ledger, now.elapsed_ns);
-        self.round += 1;
+        (self.round, self.is_held_up) = (round + 1, is_held_up);
         has_news
     }
 
@@ -138,12 +141,6 @@ impl<'a> Recorder<'a> {
             }
             !is_over
         });
-    }
-
-    /// Whether a run that is to lose nothing has left events in the spool, for want of room.
-    pub fn is_held_up(&self) -> bool {
-        let last_round = self.round.checked_sub(1);
-        self.stream.is_lossless && self.tracks.values().any(|it| it.behind_in == last_round)
     }
 
     /// No event follows.
