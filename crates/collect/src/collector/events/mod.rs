@@ -99,6 +99,11 @@ impl<'a> Recorder<'a> {
         self.stream.lose(lost.saturating_sub(self.lost_in_spool));
         self.lost_in_spool = self.lost_in_spool.max(lost);
 
+        // If each buffer is held by a thread of its own, no wait would free one.
+        let held = looks.iter().filter(|look| !look.is_sealed && !look.has_owner_ended).count();
+        let may_wait = self.stream.is_lossless && held < arena.spool_buffers().len();
+        arena.header().spool.is_lossless.store(may_wait.into(), Relaxed);
+
         let (round, mut has_news, mut is_held_up) = (self.round, false, false);
         for look in looks {
             let (track, envelopes, stream) = self.parts(look.label.owner);

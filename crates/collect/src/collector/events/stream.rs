@@ -22,7 +22,7 @@ pub struct Streaming {
 
 pub struct Stream {
     sinks: Vec<Box<dyn Sink>>,
-    is_lossless: bool,
+    pub is_lossless: bool,
     descriptor: Descriptor,
     lost: u64,
 }
