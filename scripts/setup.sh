@@ -137,3 +137,29 @@ use_conda_rust() {
         "rust-std-aarch64-unknown-linux-gnu=$oldest_rust") || return
     PATH=$prefix/bin:$PATH
 }
+
+is_new_node() { printf '%s\n' 20.19 "$1" | sort -C -V; }
+have_node() { have npm && is_new_node "$(node --version | tr -d v)"; }
+
+# Puts a Node.js that is new enough on the path: the user's, Debian's or conda-forge's.
+need_node() {
+    local prefix
+    have_node && return
+    if have apt-cache && update_package_lists && is_new_node "$(candidate nodejs)"; then
+        need_packages nodejs npm
+    fi
+    have_node || { prefix=$(conda_prefix node-22 nodejs=22) && PATH=$prefix/bin:$PATH; }
+}
+
+# npm_packages NAME@VERSION...: prints a node_modules of the cache that has these.
+npm_packages() {
+    local prefix
+    prefix=$tool_cache/npm-$(cksum <<<"$*" | cut -d' ' -f1)
+    if [[ ! -e $prefix/.complete ]]; then
+        say "installing $* in $prefix"
+        npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund --loglevel=error \
+            "$@" >&2 || return
+        touch "$prefix/.complete"
+    fi
+    echo "$prefix/node_modules"
+}

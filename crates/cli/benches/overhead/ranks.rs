@@ -37,7 +37,7 @@ const START_UNIX_NS: u64 = 1_700_000_000_000_000_000;
 
 pub fn measure(bench: &Bench) {
     let [few, many] = [RANKS / 10, RANKS].map(|ranks| generate(bench, ranks));
-    for format in ["text", "json"] {
+    for format in ["text", "json", "html"] {
         let rounds = (0..ROUNDS).map(|_| [&few, &many].map(|run| report(bench, run, format)));
         let rounds: Vec<_> = rounds.collect();
         let print = |work: &str, unit, budget, figure: fn(&[Cost; 2]) -> f64| {

@@ -36,6 +36,7 @@ mod lower_bounds;
 mod metrics;
 mod mpi;
 mod namespaces;
+mod page;
 mod probe_cache;
 mod real_programs;
 mod region_core;

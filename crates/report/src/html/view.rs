@@ -86,6 +86,8 @@ pub enum Color {
     Mpi,
     Waiting,
     Other,
+    Collectives,
+    OneSided,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -145,7 +147,8 @@ pub struct Slice {
     pub meaning: &'static str,
 }
 
-/// Each place has a short label for the axis and a name for the readout.
+/// Each place has a short label for the axis and a name for the readout. If all have a label, the
+/// page shows as many as fit.
 #[derive(Serialize)]
 pub struct Axis {
     pub title: String,
@@ -176,6 +179,15 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// Rounded up to thousandths, which keeps them short and a little from becoming none.
+    pub fn shares(label: &str, shares: impl Iterator<Item = f64>) -> Self {
+        let number = |share: f64| match share {
+            0.0 => Some(0.into()),
+            _ => serde_json::Number::from_f64((share * 1000.0).ceil() / 1000.0),
+        };
+        Self { label: label.into(), unit: Unit::Share, values: shares.map(number).collect() }
+    }
+
     pub fn counts(label: &str, unit: Unit, values: impl Iterator<Item = Option<u64>>) -> Self {
         Self { label: label.into(), unit, values: values.map(|it| Some(it?.into())).collect() }
     }

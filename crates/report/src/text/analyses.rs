@@ -44,7 +44,7 @@ pub fn blocks(analysed: &Analysed, style: &Style) -> Vec<Vec<String>> {
     blocks
 }
 
-fn account(events: &Events) -> String {
+pub fn account(events: &Events) -> String {
     let streams = match events.expected_streams().map(|all| all as usize) {
         Some(all) if all > events.streams.len() => {
             format!("{} of {}", events.streams.len(), counted(all, "stream"))
@@ -61,7 +61,7 @@ fn account(events: &Events) -> String {
     format!("{} analysed from {streams}; {lost}", exact(events.arrived()))
 }
 
-fn clocks(events: &Events, matching: Matching) -> String {
+pub fn clocks(events: &Events, matching: Matching) -> String {
     let hosts = counted(events.clocks.len(), "host");
     let error = match events.clock_error_ns() {
         Some(error_ns) => format!("those of {hosts} are aligned to within {}", duration(error_ns)),
@@ -79,7 +79,7 @@ fn clocks(events: &Events, matching: Matching) -> String {
     }
 }
 
-fn matching(matching: Matching, total: Wait, verdicts: usize) -> String {
+pub fn matching(matching: Matching, total: Wait, verdicts: usize) -> String {
     let mut parts = vec![format!(
         "{} in all, over {} and {}",
         duration(total.ns),

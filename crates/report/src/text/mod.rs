@@ -21,6 +21,9 @@ pub use style::Style;
 pub use summary::summary;
 
 // The words that the HTML report shares.
+pub(crate) use analyses::{
+    account as event_account, clocks as clock_account, matching as wait_account,
+};
 pub(crate) use derived::marked as marked_metric;
 pub(crate) use detail::{counter_status, counter_value};
 pub(crate) use io::range as bucket_range;

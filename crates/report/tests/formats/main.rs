@@ -1,7 +1,8 @@
-//! The three formats, on made-up jobs.
+//! The formats, on made-up jobs.
 
 mod analyses;
 mod data;
+mod html;
 mod jobs;
 mod parallel;
 mod random;

@@ -23,7 +23,7 @@ fn region(name: &str, parent: Option<u32>, calls: u64, wall_ns: u64) -> Region {
     }
 }
 
-fn marked() -> Profile {
+pub fn marked() -> Profile {
     let mut job = jobs::job("./marked", 10, None);
     jobs::add_process(&mut job, "./marked", 1, &[("main", 5), ("worker", 5)]);
     job.run.region_cost = Some(RegionCost { ns: 50, ..RegionCost::default() });

@@ -21,7 +21,9 @@ function gridStep(most) {
  * @param {Choices} choices
  */
 export function barsView({ x, unit, series }, choices) {
-  const totals = x.labels.map((_, at) => series.reduce((sum, { values }) => sum + (values[at] ?? 0), 0));
+  const totals = x.labels.map((_, at) =>
+    series.reduce((sum, { values }) => sum + (values[at] ?? 0), 0),
+  );
   const most = greatest(totals) || 1;
   const step = gridStep(most);
   const levels = Array.from({ length: Math.floor(most / step) + 1 }, (_, at) => at * step);
@@ -30,7 +32,14 @@ export function barsView({ x, unit, series }, choices) {
     h(
       "div",
       {},
-      series.map(({ color, values }) => h("i", { style: { height: extent((values[at] ?? 0) / most), background: `var(--${color})` } })),
+      series.map(
+        ({ color, values }) =>
+          !!values[at] &&
+          h("i", {
+            key: color,
+            style: { height: extent((values[at] ?? 0) / most), background: `var(--${color})` },
+          }),
+      ),
     ),
   );
   const plot = {
@@ -39,14 +48,24 @@ export function barsView({ x, unit, series }, choices) {
     yTitle: { ns: "Time", bytes: "Data", count: "Number", share: "Share" }[unit],
     yTicks: levels.map((level) => h("span", { style: atLevel(level) }, inUnit(level, unit))),
     rows: 1,
-    marks: [...levels.map((level) => h("i", { class: "grid", style: atLevel(level) })), h("div", { class: "bars" }, bars)],
+    marks: [
+      ...levels.map((level) => h("i", { class: "grid", style: atLevel(level) })),
+      h("div", { class: "bars" }, bars),
+    ],
     read: (/** @type {number} */ at) => [
       h("b", {}, x.names[at]),
-      ...series.map(({ label, color, values }) => h("div", {}, swatch(color), `${label}: ${inUnit(values[at], unit)}`)),
+      ...series.map(({ label, color, values }) =>
+        h("div", {}, swatch(color), `${label}: ${inUnit(values[at], unit)}`),
+      ),
     ],
-    width: `${Math.max(16, 5 * x.labels.length)}rem`,
+    width: x.labels.length > 24 ? "1fr" : `${Math.max(16, 3 * x.labels.length)}rem`,
     height: "12rem",
   };
   const legend = series.map(({ label, color }) => h("span", {}, swatch(color), label));
-  return h("div", { class: "chart" }, h("div", { class: "legend" }, legend), plotView(plot, choices));
+  return h(
+    "div",
+    { class: "chart" },
+    h("div", { class: "legend" }, series.length > 1 && legend),
+    plotView(plot, choices),
+  );
 }

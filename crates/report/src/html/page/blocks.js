@@ -23,6 +23,17 @@ const KINDS = {
 };
 
 /**
+ * A block that needs less than the page's width lets the next stand beside it.
+ * @param {Block} block
+ */
+function shapeOf(block) {
+  if (block.type === "map" && block.square) return block.x.labels.length <= 16 ? "narrow" : "half";
+  return block.type === "histogram" || (block.type === "bars" && block.x.labels.length <= 8)
+    ? "narrow"
+    : "wide";
+}
+
+/**
  * @param {Block} block
  * @param {Choices} choices
  * @param {string} heading
@@ -35,7 +46,7 @@ function blockView(block, choices, heading) {
   };
   return h(
     "div",
-    { key: choices.path, class: `block of-${block.type}`, after },
+    { key: choices.path, class: `block ${shapeOf(block)}`, after },
     block.title && h(heading, {}, block.title),
     block.note && h("p", { class: "note dim" }, block.note),
     content(block, choices),
@@ -48,5 +59,7 @@ function blockView(block, choices, heading) {
  * @param {"h3" | "h4"} heading
  */
 export function blockViews(blocks, path, heading) {
-  return blocks.map((block) => blockView(block, choicesOf(`${path}/${block.type} ${block.title}`), heading));
+  return blocks.map((block) =>
+    blockView(block, choicesOf(`${path}/${block.type} ${block.title}`), heading),
+  );
 }

@@ -51,7 +51,8 @@ function patch(element, { props, children }) {
   /** @type {Map<string, number>} */
   const repeats = new Map();
   for (const child of children) {
-    const kind = typeof child === "string" ? "" : `${child.tag} ${child.props.key ?? child.props.class}`;
+    const kind =
+      typeof child === "string" ? "" : `${child.tag} ${child.props.key ?? child.props.class}`;
     repeats.set(kind, (repeats.get(kind) ?? 0) + 1);
     const key = `${repeats.get(kind)} ${kind}`;
     nodes.set(key, patchedChild(before?.nodes.get(key), child));

@@ -14,7 +14,13 @@ export function factsView({ facts }) {
       "div",
       { key: label, class: `fact ${tone}` },
       h("dt", {}, label),
-      h("dd", {}, text, section && " ", section && h("a", { href: `#${section}`, "aria-label": `More: ${label}` }, "More")),
+      h(
+        "dd",
+        {},
+        text,
+        section && " ",
+        section && h("a", { href: `#${section}`, "aria-label": `More: ${label}` }, "More"),
+      ),
     ),
   );
   return h("dl", { class: "facts" }, items);
@@ -23,7 +29,13 @@ export function factsView({ facts }) {
 /** @param {Tiles} block */
 export function tilesView({ tiles }) {
   const items = tiles.map(({ label, value, note }) =>
-    h("div", { key: label }, h("dt", {}, label), h("dd", { class: "value" }, value), h("dd", { class: "dim" }, note)),
+    h(
+      "div",
+      { key: label },
+      h("dt", {}, label),
+      h("dd", { class: "value" }, value),
+      h("dd", { class: "dim" }, note),
+    ),
   );
   return h("dl", { class: "tiles" }, items);
 }
@@ -38,7 +50,10 @@ export function splitView({ parts }) {
   const segments = parts.map(({ label, text, share, color }) =>
     h(
       "span",
-      { title: `${label}: ${text}`, style: { width: extent(share), background: `var(--${color})` } },
+      {
+        title: `${label}: ${text}`,
+        style: { width: extent(share), background: `var(--${color})` },
+      },
       share >= LEAST_LABELLED_SHARE && label,
     ),
   );
@@ -51,7 +66,12 @@ export function splitView({ parts }) {
       h("dd", { class: "dim" }, meaning),
     ),
   );
-  return h("div", { class: "split" }, h("div", { class: "whole", "aria-hidden": true }, segments), h("dl", {}, legend));
+  return h(
+    "div",
+    { class: "split" },
+    h("div", { class: "whole", "aria-hidden": true }, segments),
+    h("dl", {}, legend),
+  );
 }
 
 /** @param {Histogram} block */

@@ -21,7 +21,12 @@ export function jobScreen({ command, outcome, tone, start_unix_ms, place, sectio
     h("p", {}, h("b", { class: `outcome ${tone}` }, outcome), h("span", { class: "dim" }, start)),
   );
   const views = sections.map(({ id, title, blocks }) =>
-    h("section", { key: id, id, "aria-label": title }, h("h2", {}, title), h("div", { class: "blocks" }, blockViews(blocks, id, "h3"))),
+    h(
+      "section",
+      { key: id, id, "aria-label": title },
+      h("h2", {}, title),
+      h("div", { class: "blocks" }, blockViews(blocks, id, "h3")),
+    ),
   );
   const links = sections.map(({ id, title }) => h("a", { key: id, href: `#${id}` }, title));
   return { title: command, links, content: [heading, ...views] };
@@ -35,9 +40,18 @@ let hasScrolled = false;
  */
 export function show({ title, links, content }, { home, status, alert } = {}) {
   const brand = h(home ? "a" : "span", { class: "brand", href: home }, "Nonius");
-  const bar = h("div", { class: "bar" }, brand, h("nav", { "aria-label": "Sections" }, links), status);
+  const bar = h(
+    "div",
+    { class: "bar" },
+    brand,
+    h("nav", { "aria-label": "Sections" }, links),
+    status,
+  );
   const top = h("div", { class: "top" }, bar, h("div", { role: "alert" }, alert));
-  update(/** @type {HTMLElement} */ (document.getElementById("page")), h("div", {}, top, h("main", {}, content)));
+  update(
+    /** @type {HTMLElement} */ (document.getElementById("page")),
+    h("div", {}, top, h("main", {}, content)),
+  );
   document.title = `${title} · Nonius`;
   // The browser looked for the section that the address names before there was one.
   if (!hasScrolled && links.length > 0) {

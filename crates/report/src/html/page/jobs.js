@@ -42,9 +42,16 @@ function figure(value, unit) {
  */
 function jobRow(job) {
   /** @type {Cell} */
-  const started = job.start_unix_ns > 0 ? [localTime(job.start_unix_ns / 1e6), job.start_unix_ns] : null;
+  const started =
+    job.start_unix_ns > 0 ? [localTime(job.start_unix_ns / 1e6), job.start_unix_ns] : null;
   const times = [job.wall_ns, job.cpu_ns].map((ns) => figure(ns, "ns"));
-  const cells = [job.outcome, started, ...times, figure(job.processes, "count"), job.ranks > 0 ? figure(job.ranks, "count") : ""];
+  const cells = [
+    job.outcome,
+    started,
+    ...times,
+    figure(job.processes, "count"),
+    job.ranks > 0 ? figure(job.ranks, "count") : "",
+  ];
   return { key: job.id, name: job.command || job.id, link: addressOf(job.id), cells };
 }
 
@@ -62,13 +69,30 @@ export function jobsScreen(jobs) {
   const section = (state, title, ifNone) => {
     const rows = newestFirst.filter((job) => job.state === state).map(jobRow);
     /** @type {Block} */
-    const table = { type: "table", title: "", note: "", subject: "Command", columns: JOB_COLUMNS, rows };
-    const content = rows.length > 0 ? blockViews([table], state, "h3") : h("p", { class: "dim" }, ifNone);
-    return h("section", { key: state, id: state, "aria-label": title }, h("h2", {}, title), h("div", { class: "blocks" }, content));
+    const table = {
+      type: "table",
+      title: "",
+      note: "",
+      subject: "Command",
+      columns: JOB_COLUMNS,
+      rows,
+    };
+    const content =
+      rows.length > 0 ? blockViews([table], state, "h3") : h("p", { class: "dim" }, ifNone);
+    return h(
+      "section",
+      { key: state, id: state, "aria-label": title },
+      h("h2", {}, title),
+      h("div", { class: "blocks" }, content),
+    );
   };
   const content = [
     h("h1", { class: "unseen" }, "Jobs"),
-    section("running", "Running jobs", "None. A job appears here when it is started with nonius run --stream ADDRESS -- COMMAND."),
+    section(
+      "running",
+      "Running jobs",
+      "None. A job appears here when it is started with nonius run --stream ADDRESS -- COMMAND.",
+    ),
     section("saved", "Saved jobs", "None yet. A job moves here when it ends."),
   ];
   return { title: "Jobs", links: [], content };

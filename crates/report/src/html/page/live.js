@@ -37,12 +37,20 @@ class Refusal extends Error {}
 async function ask(route, patienceMs) {
   const token = parameters.get("token");
   const headers = token ? { Authorization: `Bearer ${encodeURIComponent(token)}` } : undefined;
-  const answer = await fetch(route, { headers, cache: "no-store", signal: AbortSignal.timeout(patienceMs) });
+  const answer = await fetch(route, {
+    headers,
+    cache: "no-store",
+    signal: AbortSignal.timeout(patienceMs),
+  });
   if (answer.ok) return answer.json();
   if (answer.status === 401 || answer.status === 403) {
-    throw new Refusal("The analyzer refuses this page's token. Open the address that nonius serve printed.");
+    throw new Refusal(
+      "The analyzer refuses this page's token. Open the address that nonius serve printed.",
+    );
   }
-  throw new Refusal(`The analyzer answered with error ${answer.status}: ${(await answer.text()).slice(0, 300)}`);
+  throw new Refusal(
+    `The analyzer answered with error ${answer.status}: ${(await answer.text()).slice(0, 300)}`,
+  );
 }
 
 async function refresh() {
@@ -61,7 +69,11 @@ async function refresh() {
 function currentScreen() {
   if (live.page) return jobScreen(live.page);
   if (live.jobs && wantedJob === null) return jobsScreen(live.jobs);
-  return { title: "Loading", links: [], content: [!live.problem && h("p", { class: "empty" }, "Loading…")] };
+  return {
+    title: "Loading",
+    links: [],
+    content: [!live.problem && h("p", { class: "empty" }, "Loading…")],
+  };
 }
 
 function drawLive() {
@@ -69,7 +81,11 @@ function drawLive() {
     live.isPaused = !live.isPaused;
     drawLive();
   };
-  const [word, tone] = live.problem ? ["Not updating", "bad"] : live.isPaused ? ["Paused", "warning"] : ["Live", "good"];
+  const [word, tone] = live.problem
+    ? ["Not updating", "bad"]
+    : live.isPaused
+      ? ["Paused", "warning"]
+      : ["Live", "good"];
   const status = h(
     "div",
     { class: "status" },
@@ -90,7 +106,8 @@ async function poll() {
       await refresh();
       [live.problem, live.updated] = ["", new Date()];
     } catch (cause) {
-      const unreachable = "The analyzer is unreachable: it has stopped, or the connection is down. Trying again each second.";
+      const unreachable =
+        "The analyzer is unreachable: it has stopped, or the connection is down. Trying again each second.";
       live.problem = cause instanceof Refusal ? cause.message : unreachable;
     }
     drawLive();

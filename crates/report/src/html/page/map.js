@@ -8,7 +8,7 @@ import { plotView, ticks } from "./plot.js";
 import { greatest, inUnit } from "./units.js";
 
 const RAMP = ["--ramp-0", "--ramp-1", "--ramp-2", "--ramp-3"];
-const PIXELS_OF_A_LABEL = 24;
+const PIXELS_OF_A_LABEL = 16;
 
 /** What each canvas shows, so that moving the cursor paints nothing. @type {WeakMap<HTMLCanvasElement, {layer: Layer, theme: string}>} */
 const painted = new WeakMap();
@@ -31,7 +31,9 @@ function paint(canvas, layer, most) {
     if (!value) return;
     const position = Math.min(1, value / most) * (stops.length - 1);
     const below = Math.min(Math.floor(position), stops.length - 2);
-    const color = stops[below].map((low, channel) => low + (stops[below + 1][channel] - low) * (position - below));
+    const color = stops[below].map(
+      (low, channel) => low + (stops[below + 1][channel] - low) * (position - below),
+    );
     image.data.set([...color, 255], 4 * at);
   });
   canvas.getContext("2d")?.putImageData(image, 0, 0);
@@ -45,26 +47,50 @@ export function mapView({ x, y, square, layers }, choices) {
   const layer = layers.find(({ label }) => label === choices.layer) ?? layers[0];
   const [width, height] = [x.labels.length, y.labels.length];
   const most = greatest(layer.values);
-  const pixels = square ? Math.min(512, Math.max(176, 44 * height)) : Math.min(384, Math.max(96, 28 * height));
+  const pixels = square
+    ? Math.min(512, Math.max(240, 16 * height))
+    : Math.min(512, Math.max(96, 28 * height));
   const after = (/** @type {HTMLCanvasElement} */ canvas) => paint(canvas, layer, most);
   const plot = {
     x,
     mostTicks: square ? Math.floor(pixels / 40) : 8,
     yTitle: y.title,
     yTicks: ticks(y, "top", Math.floor(pixels / PIXELS_OF_A_LABEL)),
+    gutter: greatest(y.labels.map((label) => label.length)),
     rows: height,
     marks: [h("canvas", { width, height, after })],
     read: (/** @type {number} */ across, /** @type {number} */ down) => [
       h("b", {}, `${y.names[down]} ${x.names[across]}`),
-      ...layers.map(({ label, unit, values }) => h("div", {}, `${label}: ${inUnit(values[down * width + across], unit)}`)),
+      ...layers.map(({ label, unit, values }) =>
+        h("div", {}, `${label}: ${inUnit(values[down * width + across], unit)}`),
+      ),
     ],
     width: square ? `${pixels}px` : "1fr",
     height: `${pixels}px`,
   };
   const buttons = layers.map(({ label }) =>
-    h("button", { key: label, "aria-pressed": label === layer.label, onclick: choosing(choices, () => (choices.layer = label)) }, label),
+    h(
+      "button",
+      {
+        key: label,
+        "aria-pressed": label === layer.label,
+        onclick: choosing(choices, () => (choices.layer = label)),
+      },
+      label,
+    ),
   );
-  const scale = h("span", { class: "scale" }, inUnit(0, layer.unit), h("i"), inUnit(most, layer.unit));
-  const legend = h("div", { class: "legend" }, h("span", { class: "layers", role: "group", "aria-label": "Colour shows" }, buttons), scale);
+  const scale = h(
+    "span",
+    { class: "scale" },
+    inUnit(0, layer.unit),
+    h("i"),
+    inUnit(most, layer.unit),
+  );
+  const legend = h(
+    "div",
+    { class: "legend" },
+    h("span", { class: "layers", role: "group", "aria-label": "Colour shows" }, buttons),
+    scale,
+  );
   return h("div", { class: "chart" }, legend, plotView(plot, choices));
 }

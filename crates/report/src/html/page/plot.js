@@ -23,9 +23,12 @@ const STEPS = {
  * @param {number} most How many labels fit.
  */
 export function ticks({ labels }, side, most) {
-  const step = Math.ceil(labels.length / most);
+  const step = labels.includes("") ? 1 : Math.ceil(labels.length / most);
   return labels.map(
-    (label, at) => at % step === 0 && h("span", { style: { [side]: extent((at + 0.5) / labels.length) } }, label),
+    (label, at) =>
+      at % step === 0 &&
+      label &&
+      h("span", { style: { [side]: extent((at + 0.5) / labels.length) } }, label),
   );
 }
 
@@ -35,6 +38,7 @@ export function ticks({ labels }, side, most) {
  * @property {number} mostTicks On that axis.
  * @property {string} yTitle
  * @property {Child[]} yTicks
+ * @property {number} [gutter] The characters of the longest of those.
  * @property {number} rows How many places the cursor has from top to bottom.
  * @property {Child[]} marks
  * @property {(x: number, y: number) => Child[]} read
@@ -46,7 +50,10 @@ export function ticks({ labels }, side, most) {
  * @param {Plot} plot
  * @param {Choices} choices
  */
-export function plotView({ x, mostTicks, yTitle, yTicks, rows, marks, read, width, height }, choices) {
+export function plotView(
+  { x, mostTicks, yTitle, yTicks, gutter = 0, rows, marks, read, width, height },
+  choices,
+) {
   const columns = x.labels.length;
   const inside = (/** @type {number} */ across, /** @type {number} */ down) => ({
     x: Math.max(0, Math.min(columns - 1, Math.floor(across))),
@@ -55,7 +62,10 @@ export function plotView({ x, mostTicks, yTitle, yTicks, rows, marks, read, widt
   const cursor = choices.cursor && inside(choices.cursor.x, choices.cursor.y);
   const point = choosing(choices, (/** @type {PointerEvent} */ event) => {
     const box = /** @type {HTMLElement} */ (event.currentTarget).getBoundingClientRect();
-    choices.cursor = inside(((event.clientX - box.left) / box.width) * columns, ((event.clientY - box.top) / box.height) * rows);
+    choices.cursor = inside(
+      ((event.clientX - box.left) / box.width) * columns,
+      ((event.clientY - box.top) / box.height) * rows,
+    );
   });
   const hide = choosing(choices, () => (choices.cursor = null));
   const onkeydown = choosing(choices, (/** @type {KeyboardEvent} */ event) => {
@@ -85,13 +95,24 @@ export function plotView({ x, mostTicks, yTitle, yTicks, rows, marks, read, widt
     width: extent(1 / columns),
     height: extent(1 / rows),
   };
-  const readout = cursor && h("div", { class: cursor.x < columns * 0.6 ? "readout" : "readout flipped" }, read(cursor.x, cursor.y));
+  const readout =
+    cursor &&
+    h(
+      "div",
+      { class: cursor.x < columns * 0.6 ? "readout" : "readout flipped" },
+      read(cursor.x, cursor.y),
+    );
   return h(
     "div",
-    { class: "plot", style: { "--width": width } },
+    { class: "plot", style: { "--width": width, "--gutter": `${gutter + 1}ch` } },
     h("div", { class: "y-title" }, yTitle),
     h("div", { class: "y-ticks", "aria-hidden": true }, yTicks),
-    h("div", area, marks, h("div", { role: "status" }, place && h("div", { class: "cursor", style: place }, readout))),
+    h(
+      "div",
+      area,
+      marks,
+      h("div", { role: "status" }, place && h("div", { class: "cursor", style: place }, readout)),
+    ),
     h("div", { class: "x-ticks", "aria-hidden": true }, ticks(x, "left", mostTicks)),
     h("div", { class: "x-title" }, x.title),
   );

@@ -23,7 +23,9 @@ function search(rows, filter) {
   const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = rows.map(({ name, aside, cells }) => {
     if (words.length === 0) return true;
-    const text = [name, aside, ...cells.filter((cell) => typeof cell === "string")].join(" ").toLowerCase();
+    const text = [name, aside, ...cells.filter((cell) => typeof cell === "string")]
+      .join(" ")
+      .toLowerCase();
     return words.every((word) => text.includes(word));
   });
   const leads = rows.map(() => false);
@@ -50,7 +52,8 @@ function comparison({ subject, columns, rows }, sort) {
   return (first, second) => {
     const [a, b] = [values[first], values[second]];
     if (a === null || b === null) return Number(a === null) - Number(b === null);
-    const order = typeof a === "number" && typeof b === "number" ? a - b : collator.compare(`${a}`, `${b}`);
+    const order =
+      typeof a === "number" && typeof b === "number" ? a - b : collator.compare(`${a}`, `${b}`);
     return sort.descending ? -order : order;
   };
 }
@@ -91,7 +94,8 @@ export function shownRows(table, choices) {
       lines.push({ row, depth, hasChildren: children.has(index), isOpen });
       if (isOpen) list(index, depth + 1);
     }
-    if (shown < siblings.length) lines.push({ under, depth, shown, hidden: siblings.length - shown });
+    if (shown < siblings.length)
+      lines.push({ under, depth, shown, hidden: siblings.length - shown });
   };
   list(undefined, 0);
   return { lines, matching: matches.filter(Boolean).length };

@@ -29,16 +29,32 @@ export function tableView(table, choices) {
     const cells = columns.map((column, at) => cellView(row.cells[at], column, scales[at]));
     const own = h("tr", { key: `row ${row.key}` }, nameView(line, opens, choices), cells);
     if (!row.details || !choices.detailed.has(row.key)) return [own];
-    const details = h("div", { class: "blocks" }, blockViews(row.details, `${choices.path}/${row.key}`, "h4"));
-    return [own, h("tr", { key: `details ${row.key}`, class: "details" }, h("td", { colspan: cells.length + 1 }, details))];
+    const details = h(
+      "div",
+      { class: "blocks" },
+      blockViews(row.details, `${choices.path}/${row.key}`, "h4"),
+    );
+    return [
+      own,
+      h(
+        "tr",
+        { key: `details ${row.key}`, class: "details" },
+        h("td", { colspan: cells.length + 1 }, details),
+      ),
+    ];
   });
   /** @type {Column} */
   const first = { title: subject, kind: "text" };
-  const head = h("tr", {}, [first, ...columns].map((column) => headerView(column, choices)));
+  const head = h(
+    "tr",
+    {},
+    [first, ...columns].map((column) => headerView(column, choices)),
+  );
   return h(
     "div",
     { class: "table" },
-    (rows.length >= LEAST_ROWS_TO_FILTER || choices.filter !== "") && filterView(table, matching, choices),
+    (rows.length >= LEAST_ROWS_TO_FILTER || choices.filter !== "") &&
+      filterView(table, matching, choices),
     h("div", { class: "scroll" }, h("table", {}, h("thead", {}, head), h("tbody", {}, body))),
     lines.length === 0 && h("p", { class: "empty" }, "No row matches."),
     cut && h("p", { class: "cut dim" }, cut),
@@ -60,9 +76,20 @@ function filterView({ subject, rows }, matching, choices) {
     choices.filter = /** @type {HTMLInputElement} */ (target).value;
     choices.opened.clear();
   });
-  const input = { type: "search", placeholder: "Filter", "aria-label": `Filter: ${subject}`, value: choices.filter };
-  const status = choices.filter && `${inUnit(matching, "count")} of ${inUnit(rows.length, "count")}`;
-  return h("div", { class: "tools" }, h("span", { role: "status", class: "dim" }, status), h("input", { ...input, oninput }));
+  const input = {
+    type: "search",
+    placeholder: "Filter",
+    "aria-label": `Filter: ${subject}`,
+    value: choices.filter,
+  };
+  const status =
+    choices.filter && `${inUnit(matching, "count")} of ${inUnit(rows.length, "count")}`;
+  return h(
+    "div",
+    { class: "tools" },
+    h("span", { role: "status", class: "dim" }, status),
+    h("input", { ...input, oninput }),
+  );
 }
 
 /**
@@ -75,10 +102,16 @@ function headerView({ title, hint, kind }, choices) {
   const sort = choices.sort?.title === title ? choices.sort : undefined;
   const onclick = choosing(choices, () => {
     if (!sort) choices.sort = { title, descending: startsDescending };
-    else choices.sort = sort.descending === startsDescending ? { title, descending: !startsDescending } : null;
+    else
+      choices.sort =
+        sort.descending === startsDescending ? { title, descending: !startsDescending } : null;
   });
   const order = sort && (sort.descending ? "descending" : "ascending");
-  return h("th", { key: title, scope: "col", class: kind, "aria-sort": order }, h("button", { title: hint, onclick }, title));
+  return h(
+    "th",
+    { key: title, scope: "col", class: kind, "aria-sort": order },
+    h("button", { title: hint, onclick }, title),
+  );
 }
 
 /**
@@ -93,7 +126,10 @@ function nameView({ row, depth, hasChildren, isOpen }, opens, choices) {
     "aria-expanded": isDetailed,
     onclick: choosing(choices, () => choices.detailed.delete(key) || choices.detailed.add(key)),
   };
-  const inside = { "aria-expanded": isOpen, onclick: choosing(choices, () => choices.opened.set(key, !isOpen)) };
+  const inside = {
+    "aria-expanded": isOpen,
+    onclick: choosing(choices, () => choices.opened.set(key, !isOpen)),
+  };
   const opener = hasChildren ? inside : details;
   const label = link
     ? h("a", { class: "label", href: link }, name)
@@ -107,8 +143,10 @@ function nameView({ row, depth, hasChildren, isOpen }, opens, choices) {
       "div",
       { class: "name" },
       label,
-      hasChildren && details && h("button", { class: "pill", "aria-label": `Details of ${name}`, ...details }, "details"),
       aside && h("span", { class: "aside dim", title: aside }, aside),
+      hasChildren &&
+        details &&
+        h("button", { class: "pill", "aria-label": `Details of ${name}`, ...details }, "details"),
     ),
   );
 }
@@ -121,7 +159,8 @@ function nameView({ row, depth, hasChildren, isOpen }, opens, choices) {
 function cellView(cell, { title, kind }, scale) {
   const props = { key: title, class: kind };
   if (cell === null) return h("td", props, h("span", { class: "dim", title: "Not measured" }, "–"));
-  if (!Array.isArray(cell) || (kind !== "bar" && kind !== "span")) return h("td", props, textOf(cell));
+  if (!Array.isArray(cell) || (kind !== "bar" && kind !== "span"))
+    return h("td", props, textOf(cell));
   const [start, end] = kind === "span" ? [cell[1], cell[2] ?? cell[1]] : [0, cell[1]];
   const style = { "margin-left": extent(start / scale), width: extent((end - start) / scale) };
   const track = h("span", { class: "track" }, end > 0 && h("i", { style }));
@@ -136,7 +175,14 @@ function cellView(cell, { title, kind }, scale) {
  */
 function moreView({ under, depth, shown, hidden }, colspan, choices) {
   const onclick = choosing(choices, () => choices.limits.set(under, shown + MORE_ROWS));
-  const text = hidden > MORE_ROWS ? `Show ${MORE_ROWS} more of ${inUnit(hidden, "count")}` : `Show ${hidden} more`;
-  const cell = h("td", { colspan, style: { "--depth": Math.min(depth, MOST_INDENTS) } }, h("button", { onclick }, text));
+  const text =
+    hidden > MORE_ROWS
+      ? `Show ${MORE_ROWS} more of ${inUnit(hidden, "count")}`
+      : `Show ${hidden} more`;
+  const cell = h(
+    "td",
+    { colspan, style: { "--depth": Math.min(depth, MOST_INDENTS) } },
+    h("button", { onclick }, text),
+  );
   return h("tr", { key: `more ${under}`, class: "more" }, cell);
 }

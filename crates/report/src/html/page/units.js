@@ -22,14 +22,17 @@ function scaled(number, step, units) {
 function duration(ns) {
   const seconds = Math.round(ns / 1e9);
   if (seconds < 100) return ns === 0 ? "0 s" : scaled(ns, 1000, ["ns", "us", "ms", "s"]);
-  const [whole, large, small] = seconds < 3600 ? [seconds, "m", "s"] : [Math.round(seconds / 60), "h", "m"];
+  const [whole, large, small] =
+    seconds < 3600 ? [seconds, "m", "s"] : [Math.round(seconds / 60), "h", "m"];
   return `${Math.floor(whole / 60)}${large} ${String(whole % 60).padStart(2, "0")}${small}`;
 }
 
 /** @param {number} number */
 function count(number) {
   if (number >= 1e6) return scaled(number, 1000, ["", "k", "M", "G", "T", "P", "E"]);
-  return Number.isInteger(number) || number >= 100 ? Math.round(number).toLocaleString("en") : threeDigits(number);
+  return Number.isInteger(number) || number >= 100
+    ? Math.round(number).toLocaleString("en")
+    : threeDigits(number);
 }
 
 /** @param {number} share */

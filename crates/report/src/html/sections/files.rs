@@ -89,7 +89,8 @@ fn aside(key: &FileKey, load: &Load) -> String {
 }
 
 pub fn blocks(job: &Job) -> Vec<Block> {
-    let groups = cuts::leaders(&job.files, MOST_GROUPS, |group| load_measures(&group.load));
+    let mut groups = cuts::leaders(&job.files, MOST_GROUPS, |group| load_measures(&group.load));
+    groups.extend(&job.incidental_files);
     let many = groups.iter().enumerate().filter(|(_, group)| group.members.len() > 1);
     let inside = many.flat_map(|(at, group)| {
         group.members.iter().map(move |&it| (at, it, Load::of_file(it.0.kind, it.1)))
@@ -131,9 +132,9 @@ fn details<'a>(job: &Job<'a>, members: &[Member<'a>]) -> Vec<Block> {
     }
     let activity = Activity::of(members.iter().copied());
     let calls = activity.operations().map(|(operation, tally)| {
-        format!("{} {} in {}", count(tally.calls), operation_name(operation), duration(tally.ns))
+        format!("{}: {} in {}", operation_name(operation), count(tally.calls), duration(tally.ns))
     });
-    let mut facts = vec![Fact::new("Calls", calls.collect::<Vec<_>>().join(", "))];
+    let mut facts = vec![Fact::new("Calls", calls.collect::<Vec<_>>().join("; "))];
     let mut histograms = Vec::new();
     for (operation, noun) in [(Operation::Read, "Read"), (Operation::Write, "Write")] {
         let patterns = members.iter().filter_map(|&(key, file)| Pattern::of(key, file, operation));

@@ -52,7 +52,7 @@ fn rollups<K>(
 }
 
 fn sites(job: &Job) -> Vec<Block> {
-    let all = job.sites.over(&job.profile.files);
+    let all = job.sites.over(job.files.iter().flat_map(|group| group.members.iter().copied()));
     let row = |used: &SiteUse| {
         let mut row = io_site_row(used);
         let others = match used.files {
@@ -64,12 +64,13 @@ fn sites(job: &Job) -> Vec<Block> {
             .to_owned();
         row
     };
-    let note = match all.first().is_some_and(|busiest| busiest.site.line.is_none()) {
-        true => {
-            "Where the program made the calls. Source lines need debug information, as from -g."
-        }
-        false => "Where the program made the calls.",
-    };
+    let mut note = "Where the program made the calls.".to_owned();
+    if job.incidental_files.is_some() {
+        note += " Those on the system's and MPI's files are in that row's details.";
+    }
+    if all.first().is_some_and(|busiest| busiest.site.line.is_none()) {
+        note += " Source lines need debug information, as from -g.";
+    }
     load_table(("Call site", "call sites"), &all, |it| it.activity.load, row)
         .titled("Call sites", note)
 }
@@ -88,7 +89,7 @@ fn directories(job: &Job) -> Vec<Block> {
     busy.sort_by_key(|&(path, _)| path == b"/");
     let table = rollups(("Directory", "directories"), &busy, |&path, files| {
         let path = if path == b"/" && busy.len() > 1 { b"elsewhere" } else { path };
-        (printable(path), counted(files, "file"))
+        (printable(path), if files > 0 { counted(files, "file") } else { String::new() })
     });
     table.titled("Directories", "A directory includes the subdirectories that have no row.")
 }

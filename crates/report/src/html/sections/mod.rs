@@ -1,6 +1,7 @@
 //! The sections of the page, and what they share.
 
 mod counters;
+mod events;
 mod files;
 mod gaps;
 mod io;
@@ -9,11 +10,14 @@ mod mpi;
 mod processes;
 mod ranks;
 mod regions;
+mod timeline;
 mod verdict;
+mod waits;
 
 use super::JobState;
 use super::table::{Cell, bounded};
 use super::view::{Block, Page, Section, Tone, capitalised};
+use crate::analyses::Analysed;
 use crate::escape::{command, printable};
 use crate::metrics::Deriver;
 use crate::units::{counted, duration};
@@ -35,46 +39,52 @@ type Blocks = fn(&Job) -> Vec<Block>;
 const SECTIONS: &[(&str, &str, Blocks)] = &[
     ("verdict", "Verdict", verdict::blocks),
     ("ranks", "Ranks", ranks::blocks),
+    ("timeline", "Over time", timeline::blocks),
+    ("waits", "Wait states", waits::blocks),
     ("mpi", "MPI", mpi::blocks),
     ("regions", "Regions", regions::blocks),
     ("processes", "Processes", processes::blocks),
-    ("files", "Files and sockets", io::blocks),
+    ("files", "I/O", io::blocks),
     ("counters", "Counters", counters::blocks),
+    ("plugins", "Plug-ins", events::plugins),
+    ("events", "Events", events::blocks),
     ("gaps", "Not measured", gaps::blocks),
 ];
 
 /// One job, with what several sections need of it.
 struct Job<'a> {
     profile: &'a Profile,
-    analyses: Option<&'a Results>,
+    analysed: Option<Analysed<'a>>,
     is_running: bool,
     totals: Totals<'a>,
     ranks: Ranks<'a>,
-    sites: Sites<'a>,
-    /// Every file in one group. In an MPI job, those that are not the program's own share the last.
+    sites: &'a Sites<'a>,
     files: Vec<FileGroup<'a>>,
+    /// In an MPI job, what `files` leaves out because it is not the program's own.
+    incidental_files: Option<FileGroup<'a>>,
     events: &'a [JobEvent<'a>],
     deriver: Deriver<'a>,
     notes: Vec<Note<'a>>,
 }
 
 pub fn page(profile: &Profile, analyses: Option<&Results>, state: JobState) -> Page {
-    let (events, ranks) = (job_events(profile), Ranks::of(profile));
-    let files = match ranks.with_mpi() {
-        0 => file_groups(profile),
+    let (events, ranks, sites) = (job_events(profile), Ranks::of(profile), Sites::of(profile));
+    let (files, incidental_files) = match ranks.with_mpi() {
+        0 => (file_groups(profile), None),
         ranks => {
             let (own, others) = own_file_groups(profile, ranks);
-            own.into_iter().chain(Some(others).filter(|it| !it.members.is_empty())).collect()
+            (own, Some(others).filter(|it| !it.members.is_empty()))
         }
     };
     let job = Job {
         profile,
-        analyses,
+        analysed: analyses.map(|results| Analysed::new(results, &sites)),
         is_running: state == JobState::Running,
         totals: Totals::of(profile),
         ranks,
         files,
-        sites: Sites::of(profile),
+        incidental_files,
+        sites: &sites,
         events: &events,
         deriver: Deriver::new(profile, &events),
         notes: notes(profile, &events),

@@ -2,13 +2,15 @@
 
 use super::{Job, files, matrix};
 use crate::escape::printable;
+use crate::html::bins::Bins;
 use crate::html::cuts;
 use crate::html::table::{Cell, Kind, Row, Table, ratio};
-use crate::html::view::{Block, Body, Fact};
-use crate::units::{duration, size};
+use crate::html::view::{Block, Body, Color, Series, Unit};
+use crate::units::{duration, exact, size};
 use nonius_analysis::mpi::{Figures, FunctionUse, functions, starts_or_ends};
-use nonius_analysis::{World, sum};
+use nonius_analysis::{Statistics, World, sum};
 
+const MOST_BARS: u64 = 64;
 const MOST_SITES_OF_A_FUNCTION: usize = 50;
 
 pub fn blocks(job: &Job) -> Vec<Block> {
@@ -29,7 +31,7 @@ fn calls(job: &Job, world: &World, suffix: &str) -> Vec<Block> {
             Kind::Bar.hinted("Share", "Of the ranks' time from MPI_Init to MPI_Finalize"),
         ],
     );
-    let mut all = functions(&world.ranks, &job.sites);
+    let mut all = functions(&world.ranks, job.sites);
     all.sort_by_key(|function| starts_or_ends(function.name));
     let (mut listed, mut sites) = (0, 0);
     for (place, function) in all.iter().enumerate() {
@@ -40,7 +42,7 @@ fn calls(job: &Job, world: &World, suffix: &str) -> Vec<Block> {
         };
         let parent = Some(table.push(Row {
             open: place == 0,
-            details: details(function, world),
+            details: details(job, function, world),
             ..Row::new(printable(function.name.as_bytes()), cells(function.figures))
         }));
         for used in function.sites.iter().take(MOST_SITES_OF_A_FUNCTION) {
@@ -54,26 +56,44 @@ fn calls(job: &Job, world: &World, suffix: &str) -> Vec<Block> {
         .titled(format!("Calls{suffix}"), "Calls and times are summed over ranks.")
 }
 
-fn details(function: &FunctionUse, world: &World) -> Vec<Block> {
+fn details(job: &Job, function: &FunctionUse, world: &World) -> Vec<Block> {
+    let sizes = files::histogram("Message sizes", function.sizes(), size);
+    [by_rank(function, world), matrix::of_function(job, function.name), sizes]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn by_rank(function: &FunctionUse, world: &World) -> Vec<Block> {
     let times = world.ranks.iter().filter_map(|rank| {
         let own = rank.mpi()?.record.calls.iter().filter(|it| it.function == function.name);
         Some((sum(own.map(|it| Some(it.ns))).unwrap_or(0), rank.number))
     });
     let times: Vec<_> = times.collect();
-    let spread = times.iter().min().zip(times.iter().max()).filter(|_| times.len() > 1);
-    let spread = spread.map(|(least, most)| {
-        let text = format!(
-            "From {} in rank {} to {} in rank {}, and {} on average. In a call that waits, the rank \
-             with least is mostly the one waited for.",
-            duration(least.0),
-            least.1,
-            duration(most.0),
-            most.1,
-            duration(function.figures.ns / times.len() as u64)
-        );
-        Fact::new("Time of one rank", text)
-    });
-    let mut blocks = Body::Facts { facts: Vec::from_iter(spread) }.untitled();
-    blocks.extend(files::histogram("Message sizes", function.sizes(), size));
-    blocks
+    let (Some(least), Some(most), 2..) = (times.iter().min(), times.iter().max(), times.len())
+    else {
+        return Vec::new();
+    };
+    let bins = Bins::of(world, MOST_BARS);
+    let mut in_bins = vec![Vec::new(); bins.len()];
+    times
+        .iter()
+        .filter_map(|&(ns, rank)| Some((bins.index(rank)?, ns)))
+        .for_each(|(at, ns)| in_bins[at].push(ns));
+    let values =
+        in_bins.into_iter().map(|times| Some(Statistics::of(times)?.mean as u64)).collect();
+    let mut note = format!(
+        "From {} in rank {} to {} in rank {}. In a call that waits, the rank with least is mostly \
+         the one waited for.",
+        duration(least.0),
+        least.1,
+        duration(most.0),
+        most.1,
+    );
+    if bins.width > 1 {
+        note += &format!(" A bar is the mean of {} ranks.", exact(bins.width));
+    }
+    let series = vec![Series { label: "In this function", color: Color::Mpi, values }];
+    Body::Bars { x: bins.axis("Rank", "Rank"), unit: Unit::Ns, series }
+        .titled("Time per rank", note)
 }

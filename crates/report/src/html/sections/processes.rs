@@ -14,7 +14,7 @@ use nonius_profile::{Ending, Process, Thread};
 
 const MOST_PROGRAMS: usize = 300;
 const MOST_ROWS: usize = 1000;
-/// A process starts opened if neither it nor any above it has more siblings.
+/// A process starts opened if its parent has no more children.
 const MOST_OPEN_SIBLINGS: usize = 1;
 /// More would leave no room for the names. The details have them all.
 const MOST_EVENT_COLUMNS: usize = 2;
@@ -116,7 +116,7 @@ fn tree(job: &Job) -> Vec<Block> {
     let row = |&index: &usize| {
         let (node, process) = (&nodes[index], &all[nodes[index].process]);
         let mut row = match node.thread {
-            Some(thread) => thread_row(job, thread, &events),
+            Some(thread) => thread_row(job, thread, thread.tid == process.pid, &events),
             None => process_row(job, node, &events),
         };
         let siblings = node.parent.map_or(roots, |parent| nodes[parent].child_processes);
@@ -179,21 +179,25 @@ fn process_row(job: &Job, node: &Node, events: &[&JobEvent]) -> Row {
         |it| it.of_process(process),
         |it| it.is_lower_bound_in_process(process),
     ));
+    let program =
+        process.argv.first().and_then(|it| it.as_bytes().rsplit(|&byte| byte == b'/').next());
+    let program =
+        program.filter(|it| !it.is_empty()).map_or_else(|| name(&program_name(process)), printable);
     Row {
         aside: role + &command(process.argv.get(1..).unwrap_or_default()),
         details: Body::Facts { facts }.untitled(),
-        ..Row::new(name(&program_name(process)), cells)
+        ..Row::new(program, cells)
     }
 }
 
-fn thread_row(job: &Job, thread: &Thread, events: &[&JobEvent]) -> Row {
+fn thread_row(job: &Job, thread: &Thread, is_main: bool, events: &[&JobEvent]) -> Row {
     let mut cells = life(job, thread.tid, thread.start_unix_ns, thread.wall_ns);
     let cpu = Cell::time(thread.usage.cpu_ns).marked(job.mark(thread.usage.sampled));
     cells.extend([cpu, Cell::BLANK, Cell::BLANK]);
     cells.extend(events.iter().map(|it| count_cell(it.event.of_thread(thread), it)));
     let facts = figures(job, |it| it.of_thread(thread), |it| it.is_lower_bound_in_thread(thread));
     Row {
-        aside: "(thread)".to_owned(),
+        aside: if is_main { "(main thread)" } else { "(thread)" }.to_owned(),
         details: Body::Facts { facts }.untitled(),
         ..Row::new(name(&thread.name), cells)
     }

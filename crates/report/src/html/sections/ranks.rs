@@ -131,7 +131,7 @@ fn load(world: &World, suffix: &str) -> Vec<Block> {
 }
 
 fn places(job: &Job, world: &World, suffix: &str) -> Vec<Block> {
-    let all = rank_places(world, &job.sites, 0);
+    let all = rank_places(world, job.sites, 0);
     let rows = all.iter().take(MOST_PLACES).map(|place| {
         let time = Cell::time(place.longest_ns).only_if(place.longest_ns.is_some());
         Row::new(

@@ -1,6 +1,6 @@
 //! What a reader should learn first: the job's size, where its time went and what held it back.
 
-use super::{Job, files, gaps};
+use super::{Job, events, files, gaps, waits};
 use crate::escape::{name, printable};
 use crate::html::table::ratio;
 use crate::html::view::{Block, Body, Color, Fact, Part, Slice, Tile, Tone, sentence};
@@ -18,14 +18,16 @@ pub fn blocks(job: &Job) -> Vec<Block> {
         split.and_then(|it| ratio(part(&it)?, it.total_ns())).is_some_and(|it| it >= NOTABLE_SHARE)
     };
     let mut facts = ranks(job);
+    facts.extend(waits::culprits(job));
     facts.extend(busiest_program(job));
     facts.extend(is_notable(|it| it.io_ns).then(|| slowest_file(job)).flatten());
     facts.extend(is_notable(|it| it.cpu_wait_ns).then(|| {
-        let text = "More threads were ready to run than there were CPUs free for them. Try fewer \
-            threads or processes, and check what else runs on the machine.";
+        let text = "Threads spent much time ready to run with no CPU free, which swells the times of \
+            calls too. Try fewer at once, and check what else runs on the machine.";
         Fact::new("Too few CPUs", text).toned(Tone::Warning)
     }));
     facts.extend(gaps::reminder(job));
+    facts.extend(events::shortfall(job));
     let parts = [
         Body::Tiles { tiles: tiles(job) }.untitled(),
         split.map(time_split).unwrap_or_default(),
@@ -77,7 +79,12 @@ fn time_split(split: TimeSplit) -> Vec<Block> {
             split.mpi_ns,
             "Communicating, waiting for other ranks, or starting MPI",
         ),
-        ("Waiting for a CPU", Color::Waiting, split.cpu_wait_ns, "Ready to run, with no CPU free"),
+        (
+            "Waiting for a CPU",
+            Color::Waiting,
+            split.cpu_wait_ns,
+            "Ready to run with no CPU free, also inside calls",
+        ),
         ("Other", Color::Other, Some(split.other_ns), "Asleep: locks, timers, polls and paging"),
     ];
     let slice = |(label, color, ns, meaning): (&str, _, Option<u64>, _)| {
@@ -114,8 +121,8 @@ fn ranks(job: &Job) -> Vec<Fact> {
     if let Some(words) = rank_stop(world).filter(|_| !job.is_running) {
         facts.push(Fact::new("Stopped", sentence(&words)).toned(Tone::Bad).more_in("ranks"));
     } else if let Some(efficiency) = efficiency.filter(|it| it.ranks > 1) {
-        let is_uneven = Imbalance::of(world, &efficiency, &job.sites).is_some();
-        let fact = Fact::new("Balance", sentence(&rank_balance(world, &efficiency, &job.sites)));
+        let is_uneven = Imbalance::of(world, &efficiency, job.sites).is_some();
+        let fact = Fact::new("Balance", sentence(&rank_balance(world, &efficiency, job.sites)));
         facts.push(if is_uneven { fact.toned(Tone::Warning).more_in("ranks") } else { fact });
     }
     facts
@@ -135,7 +142,8 @@ fn busiest_program(job: &Job) -> Option<Fact> {
 }
 
 fn slowest_file(job: &Job) -> Option<Fact> {
-    let group = job.files.iter().max_by_key(|group| group.load.busy_ns())?;
+    let group =
+        job.files.iter().chain(&job.incidental_files).max_by_key(|group| group.load.busy_ns())?;
     let members = Some(files::members(group)).filter(|it| !it.is_empty());
     let text = format!(
         "{}{} took {} in {}.",
