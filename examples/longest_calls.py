@@ -33,8 +33,14 @@ def main() -> None:
             sites = line["sites"]
         elif line["type"] == "pack":
             events += len(line["events"])
-            longest = heapq.nlargest(KEPT, longest + calls(line, start_ns[line["stream"]]))
-    print(json.dumps({"events": events, "longest": [shown(call, sites) for call in longest]}))
+            longest = heapq.nlargest(
+                KEPT, longest + calls(line, start_ns[line["stream"]])
+            )
+    print(
+        json.dumps(
+            {"events": events, "longest": [shown(call, sites) for call in longest]}
+        )
+    )
 
 
 def calls(pack: dict[str, Any], start_ns: int) -> list[Call]:

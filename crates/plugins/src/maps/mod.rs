@@ -77,14 +77,15 @@ impl Analysis for Mapper {
         self.by_subject.extend(pack.subjects.iter().map(Group::of));
         let (row, alignment) =
             (self.rows.entry(actor.clone()).or_default(), clocks.alignment(clock));
+        let groups = &self.by_subject[..];
         for (event, transfers) in pack.iter() {
-            let Some(group) = self.by_subject[event.subject as usize] else { continue };
+            let Some(group) = groups[event.subject as usize] else { continue };
             let start_ns = alignment.unix_ns(event.time_ns);
             let end_ns = start_ns.saturating_add(event.duration_ns);
             let mut bytes = event.bytes;
             for transfer in transfers {
                 // As in the profile, a request's bytes are those of the call that made it.
-                match self.by_subject[transfer.subject as usize] {
+                match groups[transfer.subject as usize] {
                     Some(maker) if maker != group && transfer.bytes > 0 => {
                         let figures = Figures { count: 0, bytes: transfer.bytes, ns: 0 };
                         row[maker as usize].add(start_ns, end_ns, figures);

@@ -125,7 +125,9 @@ impl Strip {
 
     fn cover(&mut self, wanted: Axis) -> Axis {
         let axis = self.axis().map_or(wanted, |own| own.join(wanted));
-        if Some(axis) != self.axis() {
+        if (axis.shift, axis.first) == (self.shift, self.first) {
+            self.bins.resize(axis.bins, Figures::default());
+        } else {
             let mut bins = vec![Figures::default(); axis.bins];
             self.add_to(axis, &mut bins);
             *self = Self { shift: axis.shift, first: axis.first, bins };

@@ -34,7 +34,7 @@ pub fn blocks(analysed: &Analysed, style: &Style) -> Vec<Vec<String>> {
         ));
     }
     let legend = "A call waits until the send, or the rank at a collective, that it needs has \
-        started. Both tables have the same waits.";
+        started. Both tables have the same waits. Polling, as with MPI_Test, is in neither.";
     let mut blocks = vec![
         facts,
         table_of("Waited for", &waits.causes, analysed, style),
