@@ -45,7 +45,7 @@ pub fn receive(socket: TcpStream, hello: &Hello, shared: &Arc<Shared>) {
         Ok(()) => return,
         Err(_) if shared.jobs.are_ending() => {
             // So that the collector knows which of its events were kept.
-            if let Some(progress) = connection.seat.as_ref().map(Seat::save) {
+            if let Some(progress) = connection.seat.as_ref().map(|seat| seat.save(drop)) {
                 let _ = connection.reply(Reply::Progress(progress));
             }
             return;
@@ -77,6 +77,10 @@ impl Connection<'_> {
             Err(cause) if cause.kind() == ErrorKind::WouldBlock => Err(End::Lost(cause)),
             _ => Ok(()),
         }
+    }
+
+    fn heartbeat(&self) -> impl Fn(Progress) {
+        |progress| drop(self.timed().write_all(&Reply::Progress(progress).frame()))
     }
 
     fn converse(&mut self) -> Result<(), End> {
@@ -117,9 +121,14 @@ impl Connection<'_> {
             }
             (Frame::Pack(bytes), Some(seat)) => self.reply(Reply::Taken(seat.feed(bytes)?))?,
             (Frame::Tallies { piece, is_last }, Some(_)) => self.gather(piece, is_last)?,
-            (Frame::Message(Request::Save), Some(seat)) => self.reply(Reply::Saved(seat.save()))?,
+            (Frame::Message(Request::Save), Some(seat)) => {
+                self.reply(Reply::Saved(seat.save(self.heartbeat())))?
+            }
             (Frame::Descriptor(closing), Some(_)) if closing.edge == Edge::Close => {
-                self.seat.take().into_iter().for_each(|seat| seat.close(&closing));
+                self.seat
+                    .take()
+                    .into_iter()
+                    .for_each(|seat| seat.close(&closing, self.heartbeat()));
                 return self.reply(Reply::Closed).map(|()| true);
             }
             _ => return Err(Reason::Malformed.saying("a frame came out of turn").into()),

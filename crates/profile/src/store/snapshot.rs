@@ -3,8 +3,9 @@
 use super::directory::{PART_EXTENSION, create_ignored};
 use super::log::{self, Batch};
 use super::manifest::{JobId, Manifest};
+use super::writer::LONG_RUN_NS;
 use super::{Error, RunDir};
-use crate::Profile;
+use crate::{Profile, Run};
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -73,13 +74,12 @@ impl RunDir {
         Self::new(&path, Manifest::read_shared(&path)?.check_format(&path)?, false)
     }
 
-    /// Replaces the part of `stream` with a snapshot that [`decode`] has accepted. The last one is
-    /// synced, since a network file system tells of a full disk no earlier.
+    /// Replaces the part of `stream` with a snapshot that [`decode`] has found to be of `run`.
     pub fn save_snapshot(
         &self,
         (rank, stream): (Option<u32>, u64),
         snapshot: &[u8],
-        is_last: bool,
+        run: &Run,
     ) -> Result<(), Error> {
         self.restore()?;
         let owner = rank.map_or("stream".to_owned(), |rank| format!("rank-{rank:06}"));
@@ -88,7 +88,7 @@ impl RunDir {
         let replace = || -> io::Result<()> {
             let mut file = File::create(&draft)?;
             file.write_all(snapshot)?;
-            if is_last {
+            if run.complete && run.wall_ns >= LONG_RUN_NS {
                 file.sync_data()?;
             }
             fs::rename(&draft, &path)

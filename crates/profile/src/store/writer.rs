@@ -12,7 +12,7 @@ const GROWTH_BEFORE_REWRITE: u64 = 4;
 const LEAST_BYTES_TO_COMPACT: u64 = 1 << 20;
 /// A run this long can afford an `fsync` before its log is replaced. NFS reports a full disk no
 /// earlier than that.
-const LONG_RUN_NS: u64 = 10_000_000_000;
+pub(super) const LONG_RUN_NS: u64 = 10_000_000_000;
 
 /// What differs from the last save. Each entry replaces the earlier one of the same id or key.
 #[derive(Default)]

@@ -15,6 +15,8 @@ use std::time::{Duration, Instant};
 const MOST_STREAMS: usize = 1 << 17;
 /// The job's last stream is answered when the user's own analyses have ended, or after this.
 const FINISHING: Duration = Duration::from_secs(1);
+/// A collector gives up on an analyzer that is silent, so one that is saving says so this often.
+const HEARTBEAT: Duration = Duration::from_millis(500);
 /// Every change is signalled, so this only bounds the cost of a mistake.
 const LOOK: Duration = Duration::from_secs(1);
 
@@ -145,12 +147,12 @@ impl Seat {
             return Ok(());
         }
         let turn = lock(&self.job.checking);
-        let is_last = snapshot::decode(bytes).map(|profile| profile.run.complete);
+        let run = snapshot::decode(bytes).map(|profile| profile.run);
         drop(turn);
-        let is_last = is_last.ok_or_else(|| Reason::Malformed.saying("the tallies are unsound"))?;
-        match self.run.save_snapshot((self.rank, self.stream), bytes, is_last).map_err(in_words) {
+        let run = run.ok_or_else(|| Reason::Malformed.saying("the tallies are unsound"))?;
+        match self.run.save_snapshot((self.rank, self.stream), bytes, &run).map_err(in_words) {
             // No other will come, so the collector must hear of it.
-            Err(error) if is_last => return Err(Reason::Storage.saying(error)),
+            Err(error) if run.complete => return Err(Reason::Storage.saying(error)),
             Err(error) => _ = self.with_work(|work| work.complain(&self.shared, error)),
             Ok(()) => {}
         }
@@ -158,7 +160,7 @@ impl Seat {
     }
 
     /// Waits until saving has been tried. Streams that ask together share one save.
-    pub fn save(&self) -> Progress {
+    pub fn save(&self, meanwhile: impl Fn(Progress)) -> Progress {
         let wanted = self.with_work(|work| {
             // An earlier try may have failed.
             let Progress { taken, saved } = self.account(work).progress;
@@ -167,23 +169,28 @@ impl Seat {
             work.wanted
         });
         self.job.wake();
-        let mut state = self.job.state();
+        let (mut state, mut due) = (self.job.state(), Instant::now() + HEARTBEAT);
         while state.work.as_ref().is_some_and(|work| Some(work.tried) < wanted) {
-            state = self.job.wait(state, LOOK);
+            state = self.job.wait(state, due.saturating_duration_since(Instant::now()));
+            if due <= Instant::now() {
+                drop(state);
+                meanwhile(self.progress());
+                (state, due) = (self.job.state(), Instant::now() + HEARTBEAT);
+            }
         }
         drop(state);
         self.progress()
     }
 
     /// Returns when `nonius report` would show the stream as closed.
-    pub fn close(self, closing: &Descriptor) {
+    pub fn close(self, closing: &Descriptor, meanwhile: impl Fn(Progress)) {
         self.with_work(|work| {
             work.analyses.close(self.id, closing);
             let was_closed = std::mem::replace(&mut self.account(work).is_closed, true);
             (work.closed, work.changed) =
                 (work.closed + usize::from(!was_closed), work.changed + 1);
         });
-        self.save();
+        self.save(meanwhile);
         let (job, due) = (self.job.clone(), Instant::now() + FINISHING);
         drop(self);
         let mut state = job.state();

@@ -98,7 +98,10 @@ fn a_stream_goes_on_from_what_was_saved() {
     let served = Served::new(Limits { linger: Duration::ZERO, ..patient() });
     let mut first = served.open(&opening(1));
     assert_eq!(first.feed(0, 10), 10);
-    assert_eq!(first.ask(&Request::Save.frame()), Reply::Saved(Progress { taken: 10, saved: 10 }));
+    assert_eq!(
+        first.ask_patiently(&Request::Save.frame()),
+        Reply::Saved(Progress { taken: 10, saved: 10 })
+    );
 
     // The analyzer has not noticed that the first is dead.
     let mut second = served.open(&opening(1));

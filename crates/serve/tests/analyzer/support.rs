@@ -144,7 +144,17 @@ impl Caller {
 
     #[track_caller]
     pub fn close(mut self, opening: &Descriptor, events: u64) {
-        assert_eq!(self.ask(&frame::of_descriptor(&closing(opening, events))), Reply::Closed);
+        let closing = frame::of_descriptor(&closing(opening, events));
+        assert_eq!(self.ask_patiently(&closing), Reply::Closed);
+    }
+
+    /// For what takes a save, during which progress may be told.
+    #[track_caller]
+    pub fn ask_patiently(&mut self, bytes: &[u8]) -> Reply {
+        self.send(bytes);
+        std::iter::repeat_with(|| self.reply())
+            .find(|it| !matches!(it, Reply::Progress(_)))
+            .unwrap()
     }
 
     /// The analyzer must also hang up.

@@ -68,7 +68,7 @@ pub enum Reply {
     Refused(Refusal),
     /// The ping's time, and the analyzer's.
     Pong(u64, u64),
-    /// To an opening descriptor, and after a save.
+    /// To an opening descriptor, and now and then.
     Progress(Progress),
     /// To each pack.
     Taken(Progress),
