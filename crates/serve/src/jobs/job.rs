@@ -234,8 +234,11 @@ impl Keeper {
         match (self.save(results, &work.run, part), &self.shared.settings.home) {
             (Err(error), _) => log.say(format!("results were not saved: {error}")),
             (Ok(()), Home::Parent(_)) => {
-                let cut =
-                    if cut > 0 { format!(", with {cut} streams cut short") } else { "".into() };
+                let cut = if cut > 0 {
+                    format!(", with {cut} of its streams cut short")
+                } else {
+                    "".into()
+                };
                 log.say(format!("saved{cut}; see it with: nonius report {path}"));
             }
             (Ok(()), Home::Run(_)) => {}

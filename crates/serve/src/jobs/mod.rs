@@ -49,7 +49,8 @@ impl Jobs {
     /// Returns whether all were saved in time.
     pub fn end_all(&self) -> bool {
         self.are_ending.store(true, SeqCst);
-        for job in lock(&self.register).by_id.values().cloned() {
+        let jobs = lock(&self.register).by_id.clone();
+        for job in jobs.into_values() {
             // It takes the job's lock, which a stuck analysis may hold.
             let _ = crate::spawn("ending", move || job.hang_up());
         }

@@ -63,10 +63,11 @@ impl Streaming {
         rank: Option<&Rank>,
     ) -> (Option<Box<dyn Sink>>, Option<Live>) {
         let is_first_on_host = rank.is_none_or(|rank| rank.is_first_on_host);
-        let live = self.live.then(|| Live::start(store, rank)).and_then(|started| {
-            let tell = |error: &_| complain(format!("there will be no live page: {error:#}"));
-            started.inspect_err(|error| is_first_on_host.then(|| tell(error)).unwrap_or(())).ok()
-        });
+        let live = self.live.then(|| Live::start(store, rank));
+        if let (Some(Err(error)), true) = (&live, is_first_on_host) {
+            complain(format!("there will be no live page: {error:#}"));
+        }
+        let live = live.and_then(Result::ok);
         let (number, size) = rank.map_or((0, Some(1)), |rank| (rank.number, rank.size));
         let (address, (token, token_place), share, speaks) = match (&live, token) {
             (Some(live), _) => {
