@@ -57,9 +57,10 @@ function jobRow(job) {
 
 /**
  * @param {JobRow[]} jobs
+ * @param {number} omitted
  * @returns {Screen}
  */
-export function jobsScreen(jobs) {
+export function jobsScreen(jobs, omitted) {
   const newestFirst = [...jobs].sort((a, b) => b.start_unix_ns - a.start_unix_ns);
   /**
    * @param {JobRow["state"]} state
@@ -94,6 +95,7 @@ export function jobsScreen(jobs) {
       "None. A job appears here when it is started with nonius run --stream ADDRESS -- COMMAND.",
     ),
     section("saved", "Saved jobs", "None yet. A job moves here when it ends."),
+    omitted > 0 && h("p", { class: "dim" }, `And ${omitted} older, which nonius report opens.`),
   ];
   return { title: "Jobs", links: [], content };
 }

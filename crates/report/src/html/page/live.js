@@ -17,6 +17,8 @@ const wantedJob = parameters.get("job");
 const live = {
   /** @type {JobRow[] | undefined} */
   jobs: undefined,
+  /** How many older jobs the analyzer has left out of them. */
+  omitted: 0,
   /** @type {Page | undefined} */
   page: undefined,
   /** The row that the job had when `page` was asked for. */
@@ -54,9 +56,9 @@ async function ask(route, patienceMs) {
 }
 
 async function refresh() {
-  /** @type {JobRow[]} */
-  const jobs = (await ask("jobs", LIST_PATIENCE_MS)).jobs;
-  if (!live.isPaused) live.jobs = jobs;
+  /** @type {{ jobs: JobRow[], omitted?: number }} */
+  const { jobs, omitted = 0 } = await ask("jobs", LIST_PATIENCE_MS);
+  if (!live.isPaused) [live.jobs, live.omitted] = [jobs, omitted];
   if (wantedJob === null) return;
   const row = jobs.find(({ id }) => id === wantedJob);
   if (!row) throw new Refusal("The analyzer has no such job. All jobs lists those that it has.");
@@ -68,7 +70,7 @@ async function refresh() {
 /** @returns {Screen} */
 function currentScreen() {
   if (live.page) return jobScreen(live.page);
-  if (live.jobs && wantedJob === null) return jobsScreen(live.jobs);
+  if (live.jobs && wantedJob === null) return jobsScreen(live.jobs, live.omitted);
   return {
     title: "Loading",
     links: [],
