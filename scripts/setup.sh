@@ -127,6 +127,18 @@ conda_prefix() {
     echo "$prefix"
 }
 
+# Prints the path of a Python that has the readers of `nonius export`'s output.
+python_with_readers() {
+    local packages=(duckdb==2.0.1 perfetto==0.59.1 protobuf==7.37.1)
+    local home=$tool_cache/readers
+    if [[ $(cat "$home/.complete" 2>/dev/null) != "${packages[*]}" || ! -x $home/bin/python ]]; then
+        say "installing ${packages[*]} in $home"
+        python3 -m venv --clear "$home" && "$home/bin/pip" install --quiet "${packages[@]}" >&2 || return
+        echo "${packages[*]}" >"$home/.complete"
+    fi
+    echo "$home/bin/python"
+}
+
 # Prints the prefix of conda-forge's PAPI 7.2.
 conda_papi() { conda_prefix papi-7.2.0 --no-deps papi=7.2.0; }
 

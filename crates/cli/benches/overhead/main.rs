@@ -4,6 +4,7 @@ mod analyses;
 mod appio;
 mod calls;
 mod events;
+mod exports;
 mod launches;
 mod memory;
 mod mpi;
@@ -20,7 +21,7 @@ type Section = fn(&Bench);
 /// Makes the command that measures some words.
 type Measurer<'a> = &'a dyn Fn(&[&str]) -> Command;
 
-const SECTIONS: [(&str, Section); 9] = [
+const SECTIONS: [(&str, Section); 10] = [
     ("calls", calls::measure),
     ("launches", launches::measure),
     ("memory", memory::measure),
@@ -30,6 +31,7 @@ const SECTIONS: [(&str, Section); 9] = [
     ("ranks", ranks::measure),
     ("analyses", analyses::measure),
     ("events", events::measure),
+    ("exports", exports::measure),
 ];
 
 /// A directory that holds the built workload and the runs.

@@ -22,6 +22,7 @@ mod counters;
 mod disks;
 mod emulated_pmu;
 mod ending;
+mod export;
 mod file_calls;
 mod hazards;
 mod inheritance;

@@ -20,6 +20,8 @@ pub struct View {
     pub id: u32,
     /// The group in which it names peers.
     pub peers: Rc<Group>,
+    /// The size of its own group.
+    pub own_size: usize,
     pub is_between_groups: bool,
     /// Its members are not known, so it stands for the whole world.
     pub is_stand_in: bool,
@@ -74,7 +76,13 @@ impl Communicators {
             next
         });
         let (is_between_groups, is_stand_in) = (remote.is_some(), members.is_none() && !is_world);
-        View { id: reference, peers: remote.unwrap_or(own), is_between_groups, is_stand_in }
+        View {
+            id: reference,
+            own_size: own.positions.len(),
+            peers: remote.unwrap_or(own),
+            is_between_groups,
+            is_stand_in,
+        }
     }
 
     fn whole(&mut self, world: &Range<u32>) -> Rc<Group> {

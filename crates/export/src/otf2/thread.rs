@@ -5,7 +5,7 @@ use super::archive::Location;
 use super::collectives::Pattern;
 use super::communicators::View;
 use super::names::Attribute;
-use super::records::{Access, Message, NONE, ROOT_IN_GROUP, ROOT_SELF, Record, Value};
+use super::records::{Access, Message, NONE, ROOT_IN_GROUP, ROOT_SELF, Record, RegionRole, Value};
 use crate::timeline::{Moved, Place, Span, Track};
 use nonius_trace::{Role, Transfer};
 use std::collections::HashMap;
@@ -66,8 +66,10 @@ impl<'a, 'p> Records<'a, 'p> {
             _ if !pattern.has_root() => NONE,
             Some(&root) => root,
             None if !view.is_between_groups => return None,
-            None if is_root => ROOT_SELF,
-            None => ROOT_IN_GROUP,
+            // The trace names no root on the root's own side.
+            None if is_root || transfer.bytes > 0 || view.own_size == 1 => ROOT_SELF,
+            None if pattern.role == RegionRole::OneToAll => ROOT_IN_GROUP,
+            None => NONE,
         };
         let (sizes, ranks) =
             (if is_root { pattern.of_root } else { pattern.of_others }, view.peers.positions.len());
