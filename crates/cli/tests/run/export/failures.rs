@@ -70,14 +70,11 @@ fn a_write_that_fails_leaves_nothing() {
     if !readers::are_installed() {
         return;
     }
-    // OTF2 writes the one as it closes a file, and the other while it takes records.
-    for packs in [1, 24] {
-        let mut job = traced(packs);
-        job.wrap_in_shell("ulimit -f 8");
-        for format in if packs == 1 { &FORMATS[..] } else { &["otf2"] } {
-            assert_fails(&job, format, &format!("cannot write {:?}", job.path(format)));
-        }
-    }
+let mut job = traced(1);
+job.wrap_in_shell("ulimit -f 1");
+for format in FORMATS {
+assert_fails(&job, format, &format!("cannot write {:?}", job.path(format)));
+}
 }
 
 #[test]

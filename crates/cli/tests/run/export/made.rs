@@ -50,10 +50,11 @@ pub fn job_of(ranks: impl IntoIterator<Item = u32>, size: u32) -> Job {
         placement: Some(Placement { variable: "PMI_RANK".into(), rank, size: Some(size) }),
         ..Process::default()
     };
-    let (run, processes) =
-        (Run { complete: true, ..Run::default() }, ranks.into_iter().map(process).collect());
-    let profile = Profile { run, processes, ..Profile::default() };
-    RunDir::create(job.path("run")).unwrap().writer("any").rewrite(&profile).unwrap();
+    let directory = RunDir::create(job.path("run")).unwrap();
+for processes in ranks.into_iter().map(|rank| vec![process(rank)]).chain([vec![]]) {
+let run = Run { complete: true, ..Run::default() };
+directory.writer("any").rewrite(&Profile { run, processes, ..Profile::default() }).unwrap();
+}
     job
 }
 
