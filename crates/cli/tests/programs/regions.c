@@ -175,6 +175,7 @@ static void counter_closed(void) {
 int main(int argc, char **argv) {
     MUST(argc == 2 && BEGIN != NULL);
     if (is(argv[1], "exec")) execl(argv[0], argv[0], "counted", NULL);
+    if (is(argv[1], "exec_inside")) BEGIN("replaced"), execl(argv[0], argv[0], "killed", NULL);
 #define SCENE(scene) if (is(argv[1], #scene)) return scene(), 0
     SCENE(threads); SCENE(many); SCENE(misuse); SCENE(calipers); SCENE(killed); SCENE(forked);
     SCENE(jumped); SCENE(crowded); SCENE(counted); SCENE(counter_closed);

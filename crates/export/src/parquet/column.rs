@@ -33,6 +33,8 @@ struct Dictionary {
     /// Each distinct text after its length.
     page: Vec<u8>,
     indices: Vec<u32>,
+    /// The text of the last index. Most rows repeat it, which spares them the hash.
+    last: String,
 }
 
 /// A column of 64-bit signed numbers, which every reader has. Greater ones become the greatest.
@@ -61,6 +63,10 @@ pub fn text<'a, R>(
 
 impl Dictionary {
     fn push(&mut self, text: &str) {
+        if let Some(&index) = self.indices.last().filter(|_| self.last == text) {
+            return self.indices.push(index);
+        }
+        text.clone_into(&mut self.last);
         let index = self.index_of.get(text).copied().unwrap_or_else(|| {
             let index = self.index_of.len() as u32;
             self.index_of.insert(text.to_owned(), index);
@@ -122,7 +128,7 @@ impl<R> Column<'_, R> {
                 Encoding::PLAIN
             }
             Values::Texts(_, texts) if !texts.indices.is_empty() => {
-                let Dictionary { index_of, page: dictionary, indices } = std::mem::take(texts);
+                let Dictionary { index_of, page: dictionary, indices, .. } = std::mem::take(texts);
                 let header =
                     DictionaryPageHeader::new(index_of.len() as i32, Encoding::PLAIN, None);
                 plain_bytes += put_page(&dictionary, None, Some(header), out)?;

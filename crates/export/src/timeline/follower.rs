@@ -32,6 +32,7 @@ pub struct Follower {
 /// A region whose leave has not come yet.
 struct Entered {
     span: Span,
+    thread: u64,
     /// The last time before its leave may have been lost.
     certain_until_ns: Option<u64>,
 }
@@ -59,7 +60,11 @@ impl Follower {
             let start_ns = match pack.subjects[event.subject as usize] {
                 Subject::Enter { .. } => {
                     let certain_until_ns = has_lost.then_some(end_ns);
-                    self.entered.push(Entered { span: span(end_ns), certain_until_ns });
+                    self.entered.push(Entered {
+                        span: span(end_ns),
+                        thread: self.thread,
+                        certain_until_ns,
+                    });
                     self.edge_ns = end_ns;
                     None
                 }
@@ -108,9 +113,10 @@ impl Follower {
         let open = whole.iter().flat_map(|(thread, _)| &thread.regions).filter(|it| it.is_open);
         let mut open =
             Vec::from_iter(open.map(|it| words::name(&identify_region(it, job.profile).0)));
-        for Entered { span, certain_until_ns } in self.entered.into_iter().rev() {
+        for Entered { span, thread, certain_until_ns } in self.entered.into_iter().rev() {
             let never_left = open.iter().rposition(|name| name == span.label.name());
-            let never_left = never_left.map(|at| open.remove(at)).is_some();
+            let never_left =
+                never_left.map(|at| open.remove(at)).is_some() && thread == self.thread;
             add(span, certain_until_ns.filter(|_| !never_left).unwrap_or(end_ns));
         }
         // Only the tallies know of the call that a killed rank was in.

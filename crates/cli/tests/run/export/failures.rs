@@ -70,11 +70,11 @@ fn a_write_that_fails_leaves_nothing() {
     if !readers::are_installed() {
         return;
     }
-let mut job = traced(1);
-job.wrap_in_shell("ulimit -f 1");
-for format in FORMATS {
-assert_fails(&job, format, &format!("cannot write {:?}", job.path(format)));
-}
+    let mut job = traced(1);
+    job.wrap_in_shell("ulimit -f 1");
+    for format in FORMATS {
+        assert_fails(&job, format, &format!("cannot write {:?}", job.path(format)));
+    }
 }
 
 #[test]

@@ -51,10 +51,10 @@ pub fn job_of(ranks: impl IntoIterator<Item = u32>, size: u32) -> Job {
         ..Process::default()
     };
     let directory = RunDir::create(job.path("run")).unwrap();
-for processes in ranks.into_iter().map(|rank| vec![process(rank)]).chain([vec![]]) {
-let run = Run { complete: true, ..Run::default() };
-directory.writer("any").rewrite(&Profile { run, processes, ..Profile::default() }).unwrap();
-}
+    for processes in ranks.into_iter().map(|rank| vec![process(rank)]).chain([vec![]]) {
+        let run = Run { complete: true, ..Run::default() };
+        directory.writer("any").rewrite(&Profile { run, processes, ..Profile::default() }).unwrap();
+    }
     job
 }
 
@@ -239,11 +239,13 @@ fn names_of_any_bytes_stay_printable_text() {
     let (job, name) = (job_of([], 0), b"../a\0\n\x1b[2J\xff%s%n'\\\xc3\xa9");
     let mut stream = Stream::open(&job, 0, JobLocus::default());
     let open = Subject::Posix { operation: "open".into(), path: name.into(), errno: 2, site: 99 };
-    stream.pack([enter(name, 10), (open, 20, 30), leave(name, 10, 40)]);
+    let function = Subject::Leave { name: vec![], site: 0xabc };
+    stream.pack([enter(name, 10), (open, 20, 30), leave(name, 10, 40), (function, 5000, 6000)]);
     stream.close();
     let (all, shown) = (job.timelines().perfetto, r"../a\x00\n\x1b[2J\xff%s%n'\\é");
     assert_eq!([&all[0].process, &all[0].name], ["process 7 in rank 0", shown]);
     assert_eq!(json!(all[1].arguments), json!({"path": shown, "error": "ENOENT"}));
+    assert_eq!([&all[2].category, &all[2].name], ["function", "function abc"]);
     job.export("parquet");
     let query = "SELECT name, path, site, pid, wall_ns FROM events JOIN processes USING (process) WHERE event < 2 ORDER BY event";
     assert_eq!(

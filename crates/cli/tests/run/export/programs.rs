@@ -66,6 +66,14 @@ fn regions_of_a_killed_program_last_until_its_end() {
 }
 
 #[test]
+fn a_region_that_is_open_at_an_exec_ends_there() {
+    let Some(job) = run_scene(&["--trace"], "exec_inside") else { return };
+    let all = job.timelines().perfetto;
+    let regions = all.iter().filter(|slice| slice.category == "region");
+    assert_eq!(outlines(regions)[..3], ["replaced (unfinished)", "done", "running (unfinished)"]);
+}
+
+#[test]
 fn a_trace_at_its_limit_says_what_it_lacks() {
     let Some(job) = run_scene(&["--trace", "--lossless", "--trace-limit", "200K"], "many") else {
         return;
