@@ -75,20 +75,18 @@ fn a_region_that_is_open_at_an_exec_ends_there() {
 
 #[test]
 fn a_trace_at_its_limit_says_what_it_lacks() {
-    let Some(job) = run_scene(&["--trace", "--lossless", "--trace-limit", "200K"], "many") else {
-        return;
-    };
-    let report: Value = serde_json::from_str(&job.report_as("json")).unwrap();
+    let Some(job) = Some(Job::new()).filter(|_| readers::are_installed()) else { return };
+    let copy = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=20000"];
+    job.start_with(&["--trace", "--lossless", "--trace-limit", "40K"], &copy).finish().exited(0);
     let notes = job.export("parquet");
     let tables = job.query(&[
         "SELECT events_lost, format('{:,}', events_lost) FROM run",
-        "SELECT count(*) FROM events WHERE kind IN ('enter', 'leave')",
-        "SELECT sum(calls) FROM regions",
+        "SELECT count(*) FROM events WHERE kind = 'posix'",
+        "SELECT sum(calls) FROM files",
     ]);
-    let (lost, kept) = (tables[0][0][0].as_u64().unwrap(), tables[1][0][0].as_u64().unwrap());
-    assert_eq!(tables[2], json!([[45_000]]), "{}", report["gaps"]);
-    // What is lost includes a few of the map's events.
-    assert!(kept > 0 && (90_000..90_200).contains(&(kept + lost)), "{kept} and {lost}");
+    let [lost, kept, calls] = [0, 1, 2].map(|table| tables[table][0][0].as_u64().unwrap());
+    // What is lost may include a few of the map's events.
+    assert!(kept > 0 && (calls..calls + 100).contains(&(kept + lost)), "{tables:?}");
     let because = "lost because the trace reached its limit; raise it with --trace-limit";
     assert_eq!(notes, [format!("{} events {because}", tables[0][0][1].as_str().unwrap())]);
 }
