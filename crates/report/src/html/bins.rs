@@ -10,11 +10,17 @@ pub struct Bins {
     pub width: u64,
 }
 
+/// How many ranks must share each of `most` places, made round for the labels' sake.
+pub fn width(ranks: u64, most: u64) -> u64 {
+    let least = ranks.div_ceil(most).max(1);
+    least.next_multiple_of(10u64.pow(least.ilog10()))
+}
+
 impl Bins {
     pub fn of(world: &World, most: u64) -> Self {
         let seen = world.ranks.last().map_or(0, |rank| u64::from(rank.number) + 1);
         let ranks = seen.max(world.size.unwrap_or(0).into());
-        Self { ranks, width: ranks.div_ceil(most).max(1) }
+        Self { ranks, width: width(ranks, most) }
     }
 
     pub fn len(self) -> usize {

@@ -20,10 +20,13 @@ pub fn leaders<T, const N: usize>(
         order.select_nth_unstable_by_key(most, rank);
         order.truncate(most);
         order.sort_unstable_by_key(rank);
+        // Having none makes no leader. The first measure fills whatever room is left.
+        order.retain(|&index| measure == 0 || values[index][measure] > 0);
         order
     });
     let mut is_kept = vec![false; items.len()];
-    let turns = (0..most).flat_map(|place| orders.iter().map(move |order| order[place]));
+    let turns = (0..most)
+        .flat_map(|place| orders.iter().filter_map(move |order| order.get(place).copied()));
     turns.filter(|&index| !std::mem::replace(&mut is_kept[index], true)).take(most).for_each(drop);
     items.iter().zip(is_kept).filter(|it| it.1).map(|it| it.0).collect()
 }
@@ -63,6 +66,7 @@ mod tests {
         let items = [[9, 0], [8, 0], [7, 0], [0, 1], [0, 3], [0, 2]];
         assert_eq!(leaders(&items, 4, |it| *it), [&[9, 0], &[8, 0], &[0, 3], &[0, 2]]);
         assert_eq!(leaders(&items, 3, |it| [it[0], it[0]]), [&[9, 0], &[8, 0], &[7, 0]]);
+        assert_eq!(leaders(&[[1, 0], [2, 0], [3, 0]], 2, |it| *it), [&[2, 0], &[3, 0]]);
     }
 
     #[test]

@@ -87,7 +87,7 @@ pub enum Color {
     Waiting,
     Other,
     Collectives,
-    OneSided,
+    Requests,
 }
 
 #[derive(Clone, Copy, Serialize)]

@@ -74,7 +74,8 @@ fn a_running_job_is_not_called_a_deadlock() {
     for process in job.processes.iter_mut().filter(|it| it.mpi.is_some()) {
         parallel::kill_in(process, "MPI_Recv", RECEIVE, None);
     }
-    assert!(verdict(&page(&job))[1].ends_with("as in a deadlock."));
+    let stopped = "Every rank seen was in an MPI call, as in a deadlock or an MPI error.";
+    assert_eq!(verdict(&page(&job))[1], stopped);
     let running = page_of(&job, JobState::Running);
     assert_eq!(verdict(&running)[1], "No rank holds the others up.");
     assert_eq!(

@@ -52,7 +52,13 @@ function jobRow(job) {
     figure(job.processes, "count"),
     job.ranks > 0 ? figure(job.ranks, "count") : "",
   ];
-  return { key: job.id, name: job.command || job.id, link: addressOf(job.id), cells };
+  return {
+    key: job.id,
+    name: job.command || job.id,
+    aside: job.id,
+    link: addressOf(job.id),
+    cells,
+  };
 }
 
 /**

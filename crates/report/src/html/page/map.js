@@ -55,7 +55,7 @@ export function mapView({ x, y, square, layers }, choices) {
     x,
     mostTicks: square ? Math.floor(pixels / 40) : 8,
     yTitle: y.title,
-    yTicks: ticks(y, "top", Math.floor(pixels / PIXELS_OF_A_LABEL)),
+    yTicks: ticks(y, "top", height <= 32 ? Math.floor(pixels / PIXELS_OF_A_LABEL) : 13),
     gutter: greatest(y.labels.map((label) => label.length)),
     rows: height,
     marks: [h("canvas", { width, height, after })],

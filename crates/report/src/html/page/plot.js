@@ -23,7 +23,8 @@ const STEPS = {
  * @param {number} most How many labels fit.
  */
 export function ticks({ labels }, side, most) {
-  const step = labels.includes("") ? 1 : Math.ceil(labels.length / most);
+  const fits = (/** @type {number} */ every) => labels.length <= every * most;
+  const step = labels.includes("") ? 1 : ([1, 2, 5, 10, 25, 50].find(fits) ?? 100);
   return labels.map(
     (label, at) =>
       at % step === 0 &&

@@ -11,8 +11,11 @@ use crate::text::rank_places;
 use crate::units::{counted, duration, exact, in_unit, percent};
 use nonius_analysis::mpi::Efficiency;
 use nonius_analysis::{Metric, Rank, World, program_name};
+use std::cmp::Reverse;
 
 const MOST_ROWS: usize = 1000;
+/// Of more, those with most work come first.
+const MOST_RANKS_IN_ORDER: usize = 12;
 const MOST_PLACES: usize = 200;
 const MOST_BARS: u64 = 128;
 const METRICS: [(&Metric, &str); 5] = [
@@ -29,8 +32,8 @@ pub fn blocks(job: &Job) -> Vec<Block> {
         [
             efficiencies(world, suffix),
             load(world, suffix),
-            places(job, world, suffix),
             table(job, world, suffix),
+            places(job, world, suffix),
         ]
     };
     worlds(job).into_iter().chain(job.worlds().flat_map(of_world).flatten()).collect()
@@ -133,7 +136,7 @@ fn load(world: &World, suffix: &str) -> Vec<Block> {
 fn places(job: &Job, world: &World, suffix: &str) -> Vec<Block> {
     let all = rank_places(world, job.sites, 0);
     let rows = all.iter().take(MOST_PLACES).map(|place| {
-        let time = Cell::time(place.longest_ns).only_if(place.longest_ns.is_some());
+        let time = Cell::time(place.longest_ns).only_if(place.longest_ns > Some(0));
         Row::new(
             &place.words,
             [Cell::Text(named(&place.ranks)), Cell::Text(place.peers.clone()), time],
@@ -180,11 +183,14 @@ fn table(job: &Job, world: &World, suffix: &str) -> Vec<Block> {
             ..Row::new(format!("rank {}", rank.number), cells)
         }
     };
-    let listed = cuts::leaders(&world.ranks, MOST_ROWS, |rank| {
+    let mut listed = cuts::leaders(&world.ranks, MOST_ROWS, |rank| {
         let [cpu, waiting, memory, read, written] = METRICS.map(|it| rank.value(it.0).unwrap_or(0));
         let work = work_ns(rank).unwrap_or(0);
         [work, u64::MAX - work, cpu, waiting, memory, read, written]
     });
+    if world.ranks.len() > MOST_RANKS_IN_ORDER {
+        listed.sort_by_cached_key(|rank| Reverse(work_ns(rank)));
+    }
     let mut columns = vec![
         Kind::Text.column("Host"),
         Kind::Bar.column("Outside MPI"),

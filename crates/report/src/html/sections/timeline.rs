@@ -2,6 +2,7 @@
 
 use super::Job;
 use crate::analyses::Analysed;
+use crate::html::bins;
 use crate::html::view::{Axis, Block, Body, Color, Layer, Series, Unit, capitalised};
 use crate::text::shorten;
 use crate::units::{duration, exact};
@@ -9,7 +10,7 @@ use nonius_plugins::maps::{self, Group, Strip};
 use nonius_plugins::{Actor, Figures, Table};
 use std::collections::HashSet;
 
-const MOST_ROWS_OF_RANKS: usize = 128;
+const MOST_ROWS_OF_RANKS: u64 = 128;
 const MOST_ROWS: usize = 256;
 const MOST_TICKS: u64 = 8;
 const LONGEST_LABEL: usize = 20;
@@ -17,9 +18,9 @@ const LONGEST_LABEL: usize = 20;
 /// Polls are in none, since a program is idle in them.
 const GROUPS: [(Group, &str, Color); 7] = [
     (Group::PointToPoint, "Sends and receives", Color::Mpi),
-    (Group::Waits, "Waits for requests", Color::Waiting),
+    (Group::Waits, "Waits for requests", Color::Requests),
     (Group::Collectives, "Collectives", Color::Collectives),
-    (Group::OneSided, "One-sided", Color::OneSided),
+    (Group::OneSided, "One-sided", Color::Waiting),
     (Group::MpiIo, "MPI-IO", Color::Computing),
     (Group::OtherMpi, "Other MPI, with start and end", Color::Other),
     (Group::Io, "I/O", Color::Io),
@@ -76,7 +77,7 @@ fn time_axis(steps: maps::Axis, start_unix_ns: u64) -> Axis {
 fn map(all: &[Strips], steps: maps::Axis, x: Axis, analysed: &Analysed) -> Vec<Block> {
     let world = |row: &Strips| row.0.rank().map(|(world, _)| world);
     let ranks = all.iter().filter_map(world).count();
-    let width = ranks.div_ceil(MOST_ROWS_OF_RANKS).max(1);
+    let width = bins::width(ranks as u64, MOST_ROWS_OF_RANKS) as usize;
     let worlds = all.chunk_by(|one, next| world(one).is_some() && world(one) == world(next));
     let mut rows: Vec<_> = worlds.flat_map(|ranks| ranks.chunks(width)).collect();
     let left_out = rows.split_off(rows.len().min(MOST_ROWS)).len();

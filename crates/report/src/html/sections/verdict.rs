@@ -50,6 +50,7 @@ fn tiles(job: &Job) -> Vec<Tile> {
     };
     let cores = totals.busy_cores().map(|cores| match cores {
         ..0.005 => "nearly idle".to_owned(),
+        100.0.. => format!("kept {} cores busy", exact(cores.round() as u64)),
         _ => format!("kept {cores:.2} cores busy"),
     });
     let largest = totals.largest.filter(|_| totals.processes.len() > 1);
