@@ -9,6 +9,18 @@ say() { echo "${0##*/}: $*" >&2; }
 die() { say "$@"; exit 1; }
 have() { command -v "$1" >/dev/null; }
 
+# in_background COMMAND...: runs one command until await_background, which fails if it did.
+in_background() {
+    setsid "$@" &
+    background=$!
+    trap 'kill -- "-$background" 2>/dev/null || true' EXIT
+}
+
+await_background() {
+    wait "$background"
+    trap - EXIT
+}
+
 as_root() {
     if ((EUID == 0)); then
         "$@"

@@ -89,6 +89,7 @@ impl<'a> Analysed<'a> {
     fn verdict<'s>(&self, Culprit { cause, delay_ns, excuse_ns }: Culprit<'s>) -> Verdict<'s> {
         let (id, fault, other_sort) = match cause.reason {
             Reason::LateSender => ("late-sender", "sends late from", "at collectives"),
+            Reason::LateReceiver => ("late-receiver", "receives late in", "at collectives"),
             _ => ("late-arrival", "comes late to", "for messages"),
         };
         let (wait, waiters) = (self.waits.causes[cause], self.waiters_of(cause));
@@ -111,6 +112,11 @@ impl<'a> Analysed<'a> {
         );
         if excuse_ns >= delay_ns / 2 {
             text += &format!("; but it had itself waited {} {other_sort}", duration(excuse_ns));
+        }
+        if self.results.events.expected_streams() > Some(self.results.events.streams.len() as u32)
+            || self.waits.matching.elsewhere > self.waits.matching.messages / 10
+        {
+            text += "; it may itself have waited for a rank whose events were not matched";
         }
         if wait.doubtful_ns > 0 {
             let error = self.results.events.clock_error_ns();

@@ -100,6 +100,8 @@ impl Sink for TraceWriter {
             (Some(Err(cause)), _) | (_, Err(cause)) => {
                 Some(format!("the trace in {:?} is cut short: {cause}", self.directory))
             }
+            // The job's summary speaks for all ranks.
+            (Some(Ok(())), _) if descriptor.locus.rank.is_some() => None,
             (Some(Ok(())), _) => Some(format!(
                 "the trace reached its limit of {} bytes, and lacks the last {} events; raise it \
                  with --trace-limit",

@@ -58,7 +58,7 @@ fn pack(random: &mut Rng) -> Pack {
 fn descriptor(edge: Edge) -> Descriptor {
     let clock = HostClock { id: 9, unix_offset_ns: -5, error_ns: Some(0) };
     let command = vec![b"a\xff".to_vec(), vec![]];
-    let (streams, rank, host) = (Some(4), Some(0), "alpha".into());
+    let (streams, rank, host) = (Some(4), None, "alpha".into());
     let locus =
         JobLocus { job: u64::MAX, stream: 7, streams, rank, command, host, clock, start_ns: 8 };
     Descriptor { edge, source: Source::Process, locus, events: 12 }

@@ -56,8 +56,9 @@ word_enums! {
         Cpu,
     }
 
-    /// As in the model of events.
-    Role { Data, Send, Receive, Probe, Sent, Put, Get, Collective, }
+    /// As in the model of events, but for the last: a receive whose request has been freed, and
+    /// which only takes a place in the sequence.
+    Role { Data, Send, Receive, Probe, Sent, Put, Get, Collective, Abandoned, }
 }
 
 /// The first word of an entry.

@@ -28,18 +28,21 @@ impl Plugins {
         Ok(&self.plugins)
     }
 
-    /// The analyses of the run in `directory`, if it has events. Those that an analyzer has saved
-    /// come before its trace, which may have reached its limit.
+    /// The analyses of the run in `directory`, if it has events. Of those that an analyzer has saved
+    /// and those of its trace, it takes the ones that cover more events.
     pub fn of_run(&self, directory: &Path, profile: &Profile) -> anyhow::Result<Option<Results>> {
         let plugins = self.checked()?;
         // The tallies do not depend on events, so they are shown whatever is wrong with those.
         let mut saved = Results::load(directory).inspect_err(|it| complain(it)).unwrap_or(None);
-        let analyses = match (stored_streams(directory)?, &saved, plugins) {
+        saved.iter_mut().filter(|_| profile.run.complete).for_each(note_cut_plugins);
+        let is_whole = |it: &Results| it.events.lost() == 0 && it.events.unclosed() == 0;
+        let whole = saved.as_ref().filter(|it| is_whole(it));
+        let analyses = match (stored_streams(directory)?, whole, plugins) {
             (paths, _, [_, ..]) if paths.is_empty() => bail!(
                 "{directory:?} has no trace for --analysis to read; make the run with --trace, or \
                  give --analysis to `nonius serve`"
             ),
-            (paths, _, []) if paths.is_empty() || saved.is_some() => return Ok(saved),
+            (paths, _, []) if paths.is_empty() || whole.is_some() => return Ok(saved),
             (paths, None, _) => Analyses::new(plugins, Pace::Wait).replayed(&paths),
             (paths, Some(_), _) => Analyses::only(plugins, Pace::Wait).replayed(&paths),
         };
@@ -47,7 +50,7 @@ impl Plugins {
             Ok(analyses) => analyses.finish(profile),
             Err(cause) if plugins.is_empty() => {
                 complain(cause);
-                return Ok(None);
+                return Ok(saved);
             }
             Err(cause) => bail!(cause),
         };
@@ -56,15 +59,27 @@ impl Plugins {
                 complain(format!("the analysis {name} failed: {error}; check its command"));
             }
         }
-        if let Some(saved) = &mut saved {
-            saved.plugins.append(&mut found.plugins);
+        let Some(mut saved) = saved else { return Ok(Some(found)) };
+        saved.plugins.append(&mut found.plugins);
+        if !is_whole(&saved) && found.events.arrived() > saved.events.arrived() {
+            std::mem::swap(&mut saved, &mut found);
+            saved.plugins = found.plugins;
         }
-        Ok(saved.or(Some(found)))
+        Ok(Some(saved))
     }
 
     /// Whether each of them has done its work.
     pub fn have_succeeded(&self, results: Option<&Results>) -> bool {
         let outputs = self.plugins.iter().filter_map(|it| results?.plugins.get(&it.name));
         outputs.flat_map(|output| &output.errors).next().is_none()
+    }
+}
+
+/// The job has ended, so a plug-in that has not was most likely killed with its analyzer.
+fn note_cut_plugins(results: &mut Results) {
+    for output in results.plugins.values_mut().filter(|output| output.running > 0) {
+        let error =
+            "it had not ended when its analyzer last saved, so some events are in no result";
+        output.errors.push(error.to_owned());
     }
 }

@@ -44,8 +44,10 @@ pub struct Output {
     pub dropped: u64,
     /// What went wrong.
     pub errors: Vec<String>,
+    /// How many of its programs had not ended.
+    pub running: u64,
 }
-by_field!(Output: results, dropped, errors);
+by_field!(Output: results, dropped, errors, running);
 
 pub(crate) struct External {
     plugin: Plugin,
@@ -169,6 +171,7 @@ impl Analysis for External {
             results: state.result.iter().cloned().collect(),
             dropped: self.offered - state.taken - queued,
             errors: errors.into_iter().collect(),
+            running: self.program.is_ok().into(),
         };
         results.plugins.add(self.plugin.name.clone(), output);
     }

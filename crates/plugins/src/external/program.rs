@@ -69,7 +69,7 @@ impl Shared {
     }
 }
 
-/// To drop it kills the program, with all that it started.
+/// To drop it kills the program and, if it is an analyzer's, all that it started.
 pub struct Program {
     /// It is reaped last, so that its group's id stays its own.
     child: Child,
@@ -79,7 +79,11 @@ pub struct Program {
 impl Program {
     pub fn start(plugin: &Plugin, pace: Pace, shared: &Arc<Shared>) -> io::Result<Self> {
         let mut command = Command::new("/bin/sh");
-        command.arg("-c").arg(&plugin.command).process_group(0);
+        command.arg("-c").arg(&plugin.command);
+        // That of a report stays in its group, so that Ctrl-C ends both.
+        if pace == Pace::Drop {
+            command.process_group(0);
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         command.stderr(if pace == Pace::Drop { Stdio::piped() } else { Stdio::inherit() });
         let mut program = Self { child: command.spawn()?, shared: shared.clone() };

@@ -25,7 +25,7 @@ pub struct Culprit<'a> {
 type Party = (u32, u32, bool);
 
 fn party(spot: &Spot) -> Party {
-    (spot.world, spot.rank, spot.reason == Reason::LateSender)
+    (spot.world, spot.rank, matches!(spot.reason, Reason::LateSender | Reason::LateReceiver))
 }
 
 impl Waits {

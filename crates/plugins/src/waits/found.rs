@@ -27,6 +27,8 @@ by_field!(Waits: causes, waiters, pairs, spans, matching);
 pub enum Reason {
     /// A receive, probe or wait began before the send.
     LateSender,
+    /// A blocking send began before the call that received it, and had not ended by then.
+    LateReceiver,
     /// A collective in which all need all, or a scan, lacked a rank.
     LateArrival,
     /// A broadcast or scatter lacked its root.

@@ -85,6 +85,22 @@ impl Ledger {
         Claim(index)
     }
 
+    /// A send that lasted `duration_ns` has been received by the call of `claim`.
+    #[inline]
+    pub fn charge_receiver(
+        &mut self,
+        send: Start,
+        duration_ns: u64,
+        claim: Claim,
+        clocks: &Clocks,
+    ) {
+        let receive = self.waiting[claim.0 as usize].start;
+        if receive.unix_ns(clocks) < send.unix_ns(clocks).saturating_add(duration_ns) {
+            let own = self.open(send, duration_ns, 1);
+            self.settle(own, Reason::LateReceiver, receive, clocks);
+        }
+    }
+
     /// When the call ended, since the Unix epoch, and on which clock that was read.
     #[inline]
     pub fn end(&self, claim: Claim, clocks: &Clocks) -> (u64, u32) {

@@ -30,7 +30,8 @@ impl Hash for Envelope {
 
 #[derive(Clone, Copy)]
 enum End {
-    Send(Start),
+    /// With its time, if it may have waited for its receive, or else 0.
+    Send(Start, u64),
     Receive(Claim),
 }
 
@@ -56,11 +57,17 @@ pub struct Messages {
 
 impl Messages {
     #[inline]
-    pub fn send(&mut self, envelope: Envelope, send: Start, ledger: &mut Ledger, clocks: &Clocks) {
+    pub fn send(
+        &mut self,
+        envelope: Envelope,
+        (send, held_ns): (Start, u64),
+        ledger: &mut Ledger,
+        clocks: &Clocks,
+    ) {
         if let Some(probe) = self.has_probes.then(|| self.probes.take(&envelope)).flatten() {
             ledger.settle(probe, Reason::LateSender, send, clocks);
         }
-        self.meet(envelope, End::Send(send), ledger, clocks);
+        self.meet(envelope, End::Send(send, held_ns), ledger, clocks);
     }
 
     #[inline]
@@ -81,7 +88,7 @@ impl Messages {
         ledger: &mut Ledger,
         clocks: &Clocks,
     ) {
-        if let Some(&End::Send(send)) = self.ends.get(&envelope) {
+        if let Some(&End::Send(send, _)) = self.ends.get(&envelope) {
             ledger.settle(claim, Reason::LateSender, send, clocks);
         } else if self.probes.get(&envelope).is_some() {
             // Only the first probe that finds a message can have waited for it.
@@ -95,8 +102,11 @@ impl Messages {
     #[inline]
     fn meet(&mut self, envelope: Envelope, end: End, ledger: &mut Ledger, clocks: &Clocks) {
         match (self.ends.take(&envelope), end) {
-            (Some(End::Send(send)), End::Receive(claim))
-            | (Some(End::Receive(claim)), End::Send(send)) => {
+            (Some(End::Send(send, held_ns)), End::Receive(claim))
+            | (Some(End::Receive(claim)), End::Send(send, held_ns)) => {
+                if held_ns > 0 {
+                    ledger.charge_receiver(send, held_ns, claim, clocks);
+                }
                 ledger.matching.messages += 1;
                 ledger.matching.reversed += u64::from(ledger.is_before(claim, send, clocks));
                 ledger.settle(claim, Reason::LateSender, send, clocks);
@@ -136,7 +146,7 @@ impl Messages {
 
 fn peer(envelope: &Envelope, end: &End) -> (u32, u32) {
     match end {
-        End::Send(_) => (envelope.world, envelope.destination),
+        End::Send(..) => (envelope.world, envelope.destination),
         End::Receive(_) => (envelope.world, envelope.source),
     }
 }

@@ -23,6 +23,8 @@ use std::ops::RangeInclusive;
 /// these bounds. They leave room for a pack more in a hash table that is seven eighths full.
 const PENDING: RangeInclusive<usize> = 400_000..=3_500_000;
 
+const LEAST_HELD_BYTES: u64 = 1024;
+
 /// The analysis.
 #[derive(Default)]
 pub struct WaitFinder {
@@ -51,6 +53,15 @@ impl Present {
 
 fn is_waited_for(transfer: &Transfer) -> bool {
     matches!(transfer.role, Role::Receive | Role::Probe | Role::Collective)
+}
+
+/// Whether a send may wait for its receive. Libraries buffer small messages unless told not to.
+fn may_be_held(subject: &Subject, send: &Transfer) -> bool {
+    let Subject::Mpi { function, .. } = subject else { return false };
+    match function.strip_suffix("_c").unwrap_or(function) {
+        "MPI_Send" => send.bytes >= LEAST_HELD_BYTES,
+        other => other == "MPI_Ssend",
+    }
 }
 
 fn is_an_end(transfer: &Transfer) -> bool {
@@ -95,7 +106,15 @@ impl WaitFinder {
             };
             match (role, peer, sequence, claim) {
                 (Role::Send, Some(peer), Some(sequence), _) => {
-                    self.messages.send(envelope(rank, peer, sequence), start, ledger, clocks);
+                    let subject = &batch.pack.subjects[event.subject as usize];
+                    let held_ns =
+                        if may_be_held(subject, transfer) { event.duration_ns } else { 0 };
+                    self.messages.send(
+                        envelope(rank, peer, sequence),
+                        (start, held_ns),
+                        ledger,
+                        clocks,
+                    );
                 }
                 (Role::Receive, Some(peer), Some(sequence), Some(claim)) => {
                     self.messages.receive(envelope(peer, rank, sequence), claim, ledger, clocks);

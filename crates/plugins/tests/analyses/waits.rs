@@ -49,6 +49,17 @@ fn a_receive_waits_until_its_send_starts() {
 }
 
 #[test]
+fn a_synchronous_send_waits_until_its_receive_starts() {
+    let held = |name, end| call(1, name, [10, end], &[transfer(Send, 0, 0)]);
+    assert_charged(
+        &[receive(0, [70, 100], 1, 0), held("MPI_Ssend", 90)],
+        &[(LateReceiver, 0, 1, 60)],
+    );
+    assert_charged(&[receive(0, [70, 100], 1, 0), held("MPI_Ssend", 60)], &[]);
+    assert_charged(&[receive(0, [70, 100], 1, 0), held("MPI_Isend", 90)], &[]);
+}
+
+#[test]
 fn a_wait_for_several_is_charged_once_to_the_last_sender() {
     let all = call(0, "MPI_Waitall", [10, 100], &[1, 2].map(|peer| transfer(Receive, peer, 0)));
     let packs = [all, send(1, 90, 0, 0), send(2, 50, 0, 0)];

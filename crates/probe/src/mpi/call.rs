@@ -281,7 +281,7 @@ impl Call {
             Role::Send | Role::Sent | Role::Put => Some(mpi::SENT),
             Role::Receive | Role::Probe => Some(mpi::RECEIVED),
             Role::Get => Some(mpi::FETCHED),
-            Role::Data | Role::Collective => None,
+            Role::Data | Role::Collective | Role::Abandoned => None,
         };
         if let Some(direction) = direction.filter(|_| peer != NOBODY)
             && let Some(words) = self.account().peer(peer)

@@ -55,7 +55,7 @@ impl Call {
         let (group, rank) = (self.communicator(5), self.int(3));
         let peer = self.peer(group, rank);
         if self.run_with(peer) {
-            self.track_receive(group, rank, peer);
+            self.track_receive(group, rank, self.int(4), peer);
         }
     }
 
@@ -89,7 +89,7 @@ impl Call {
                 let envelope = self.envelope(group, self.int(from + 1));
                 self.track(Request { bytes, ..self.request(Work::ReceiveInFull, peer, envelope) });
             }
-            None => self.track_receive(group, source, sender),
+            None => self.track_receive(group, source, self.int(from + 1), sender),
         }
     }
 
@@ -166,10 +166,10 @@ impl Call {
     }
 
     #[inline(always)]
-    fn track_receive(&self, group: Group, rank: i32, peer: u32) {
+    fn track_receive(&self, group: Group, rank: i32, tag: i32, peer: u32) {
         if !self.is_null(rank) {
             let (peer, envelope) = self.origin(group, rank, peer);
-            let request = self.request(Work::Receive, peer, envelope);
+            let request = self.request(Work::Receive, peer, Envelope { tag, ..envelope });
             self.track(Request { communicator: group.handle, ..request });
         }
     }

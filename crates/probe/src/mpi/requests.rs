@@ -139,12 +139,15 @@ impl Call {
     }
 
     pub fn free_request(&mut self) {
-        if let Some(entry) =
-            self.handle_behind(0).and_then(|it| self.library.state.requests.find(it))
-        {
-            entry.remove().abandon();
-        }
+        let entry = self.handle_behind(0).and_then(|it| self.library.state.requests.find(it));
+        let request = entry.map(Entry::remove).inspect(Request::abandon);
         self.run();
+        if let Some(Request { peer, envelope, .. }) =
+            request.filter(|it| it.is_active && it.receives())
+        {
+            let transfer = Transfer { role: Role::Abandoned, peer, envelope, bytes: 0, ticks: 0 };
+            self.record_transfer(self.site, transfer);
+        }
     }
 
     /// The request that had `handle` when this call began, if it was active.

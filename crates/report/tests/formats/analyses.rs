@@ -98,7 +98,8 @@ fn a_wait_within_the_error_of_the_clocks_is_said_to_be() {
 fn what_a_plug_in_prints_stays_text_and_fits() {
     let mut results = barriers(8, None);
     let results_of = vec![format!("[\"\u{9b}2J\",\"{}\"]", "界".repeat(900))];
-    let output = Output { results: results_of, dropped: 3, errors: vec!["\x1b[2J".into()] };
+    let output =
+        Output { results: results_of, dropped: 3, errors: vec!["\x1b[2J".into()], running: 0 };
     results.plugins.add("mine".into(), output);
     for width in [40, 80] {
         let text = text(&results, width);

@@ -119,9 +119,8 @@ impl Job {
             let (program, path) = (String::from_utf8_lossy(program), run.path().display());
             shared.log.say(format!("receiving {program:?} in {path}"));
         }
-        let pace = if hello.is_lossless { Pace::Wait } else { Pace::Drop };
         Ok(Work {
-            analyses: Analyses::new(&shared.settings.plugins, pace),
+            analyses: Analyses::new(&shared.settings.plugins, Pace::Drop),
             streams: streams.collect(),
             ranks,
             run,

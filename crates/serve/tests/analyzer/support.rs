@@ -182,8 +182,7 @@ impl Caller {
 }
 
 pub fn greeting(token: &str, events_version: u32) -> Vec<u8> {
-    let hello =
-        Hello { token: token.to_owned(), events_version, share: Some(1), is_lossless: false };
+    let hello = Hello { token: token.to_owned(), events_version, share: Some(1) };
     [net::preamble(), Request::Hello(hello).frame()].concat()
 }
 

@@ -216,9 +216,9 @@ impl Link {
     }
 
     fn greet(&self, mut socket: &TcpStream, input: &mut impl Read) -> Result<(), Failure> {
-        let Destination { ref address, ref token, share, is_lossless, .. } = self.destination;
+        let Destination { ref address, ref token, share, .. } = self.destination;
         let (token, events_version) = (token.reveal().to_owned(), crate::VERSION);
-        let hello = Request::Hello(Hello { token, events_version, share, is_lossless });
+        let hello = Request::Hello(Hello { token, events_version, share });
         socket.write_all(&[preamble(), hello.frame()].concat())?;
         socket.set_read_timeout(Some(CONNECTING))?;
         if socket.peek(&mut [0]).is_err_and(|cause| cause.kind() == ErrorKind::WouldBlock) {

@@ -54,8 +54,6 @@ pub struct Hello {
     pub events_version: u32,
     /// How many of the job's streams go to this analyzer, if that is known.
     pub share: Option<u32>,
-    /// The job would sooner wait than lose events, so the user's own analyses are waited for too.
-    pub is_lossless: bool,
 }
 
 /// From the analyzer.

@@ -25,6 +25,19 @@ static void messages(void) {
         MPI_Send(&word, 1, MPI_INT, peer, 0, WORLD); // send
 }
 
+// Rank 1 is late with its second message only because rank 0 is late to take its first. Rank 2 has
+// freed the request for an earlier one.
+static void relay(int step) {
+    MPI_Request request;
+    if (step == 0 && rank == 1) MPI_Send(&word, 1, MPI_INT, 2, 0, WORLD);
+    if (step == 0 && rank == 2) MPI_Irecv(block, 1, MPI_INT, 1, 0, WORLD, &request), MPI_Request_free(&request);
+    pause_if(rank == 0);
+    if (rank == 0) MPI_Recv(&word, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE); // receive
+    if (rank == 1) MPI_Ssend(&word, 1, MPI_INT, 0, 0, WORLD); // held
+    if (rank == 1) MPI_Send(&word, 1, MPI_INT, 2, 0, WORLD);
+    if (rank == 2) MPI_Recv(&word, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE); // relayed
+}
+
 static void collective(MPI_Comm reversed) {
     pause_if(rank == 2);
     MPI_Allreduce(MPI_IN_PLACE, &word, 1, MPI_INT, MPI_MAX, reversed); // allreduce
@@ -51,6 +64,7 @@ int main(int count, char **arguments) {
     for (int step = 0; step < STEPS; step++) {
         if (!strcmp(arguments[1], "messages")) messages();
         if (!strcmp(arguments[1], "collective")) collective(reversed);
+        if (!strcmp(arguments[1], "relay")) relay(step);
         if (!strcmp(arguments[1], "root")) root(reversed);
         if (!strcmp(arguments[1], "balanced")) balanced();
     }

@@ -7,7 +7,7 @@ use crate::support::{Job, NONIUS, assert_contains, numbers, source};
 use serde_json::{Value, json};
 
 under!([open_mpi, mpich]: late_sender, late_arrival);
-under!([open_mpi]: late_root, balanced);
+under!([open_mpi]: late_root, late_receiver, balanced);
 
 struct Scene {
     waits: Value,
@@ -17,6 +17,7 @@ struct Scene {
 
 /// Each rank has a collector of its own, so there are three streams to merge.
 fn play(mpi: Mpi, job: &Job, scene: &str) -> Scene {
+    let alone = u8::from(scene == "relay");
     let (program, run) = (mpi.compile(job, "mpi/late.c"), job.path("run"));
     let command = [NONIUS, "run", "-q", "--trace", "-o", &run, "--", &program, scene];
     let _turn = turn();
@@ -32,7 +33,7 @@ fn play(mpi: Mpi, job: &Job, scene: &str) -> Scene {
     let waits = report["analyses"]["waits"].take();
     assert_eq!(
         waits["unmatched"],
-        json!({"elsewhere": 0, "alone": 0, "overflowed": 0, "unnumbered": 0})
+        json!({"elsewhere": 0, "alone": alone, "overflowed": 0, "unnumbered": 0})
     );
     Scene { waits, starts }
 }
@@ -67,6 +68,19 @@ fn late_sender(mpi: Mpi, job: &Job) {
     let words =
         format!("rank 1 sends late from MPI_Send at late.c:{}: ranks 0, 2", line_of("send"));
     assert_contains(&job.report_as("text"), &words);
+}
+
+/// The rank that only passes a delay on is not blamed for it.
+fn late_receiver(mpi: Mpi, job: &Job) {
+    let waits = play(mpi, job, "relay").waits;
+    assert_eq!(rows(&waits["verdicts"]).len(), 1, "{waits:#}");
+    let cause = &waits["causes"][number(&waits["verdicts"][0]["cause"]) as usize];
+    let expected = json!(["late_receiver", 0, line_of("receive"), line_of("held")]);
+    assert_eq!(pick(cause, "kind rank line waiters/0/line"), expected);
+    assert_eq!(
+        pick(row(&waits["waiters"], "rank", 2), "line waits"),
+        json!([line_of("relayed"), 3])
+    );
 }
 
 fn late_arrival(mpi: Mpi, job: &Job) {

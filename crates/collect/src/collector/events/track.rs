@@ -6,7 +6,7 @@ use crate::clock::Calibration;
 use crate::ledger::Ledger;
 use nonius_trace::{Event, PACK_EVENTS, PACK_TRANSFERS, Pack, Role, Subject, Transfer};
 use nonius_wire::record::Record;
-use nonius_wire::spool::{Entry, Head, Label, MOST_WORDS};
+use nonius_wire::spool::{self, Entry, Head, Label, MOST_WORDS};
 use nonius_wire::{Owner, mpi};
 use rustc_hash::FxHashMap;
 use std::sync::atomic::AtomicU64;
@@ -236,8 +236,13 @@ impl Track {
     ) -> Option<()> {
         let head = Head::of(head);
         let listener = (self.owner.thread, &mut self.facts);
+        let is_abandoned = head.number == spool::Role::Abandoned as u32;
         let mut transfer = Transfer {
-            role: Role::numbered(head.number.into()).ok()?,
+            role: if is_abandoned {
+                Role::Receive
+            } else {
+                Role::numbered(head.number.into()).ok()?
+            },
             communicator: envelopes.communicator(context, self.world_size, listener),
             subject: self.list(Key::new(Entry::Mpi, head.id), ledger)?,
             peer: Some((address >> 32) as u32).filter(|&peer| peer < mpi::OUTSIDE),
@@ -247,7 +252,11 @@ impl Track {
             ns: if ticks == call_ticks { call_ns } else { now.duration_ns(ticks) },
         };
         transfer.sequence = envelopes.sequence(context, &transfer);
-        self.pack.transfers.push(transfer);
+        match is_abandoned {
+            // It takes some message, and with a wildcard there is no telling which.
+            true => envelopes.has_lost_count |= transfer.peer.is_none() || transfer.tag < 0,
+            false => self.pack.transfers.push(transfer),
+        }
         Some(())
     }
 

@@ -73,7 +73,7 @@ pub fn plugins(job: &Job) -> Vec<Block> {
 
 fn plugin(
     name: &str,
-    Output { results, dropped, errors }: &Output,
+    Output { results, dropped, errors, .. }: &Output,
     is_running: bool,
 ) -> Vec<Block> {
     let mut text = results.iter().map(|it| indented(it)).collect::<Vec<_>>().join("\n");

@@ -33,6 +33,7 @@ pub fn culprits(job: &Job) -> Vec<Fact> {
 fn kind(reason: Reason) -> &'static str {
     match reason {
         Reason::LateSender => "Late sender",
+        Reason::LateReceiver => "Late receiver",
         Reason::LateArrival => "Late arrival",
         Reason::LateRoot => "Late root",
         Reason::LateContributor => "Late contributor",

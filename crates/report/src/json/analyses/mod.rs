@@ -139,7 +139,7 @@ struct Plugin<'a> {
 }
 
 impl<'a> Plugin<'a> {
-    fn of(Output { results, dropped, errors }: &'a Output) -> Self {
+    fn of(Output { results, dropped, errors, .. }: &'a Output) -> Self {
         let results = results.iter().filter_map(|text| serde_json::from_str(text).ok());
         Self { results: results.collect(), dropped_events: *dropped, errors }
     }

@@ -48,7 +48,7 @@ struct Unmatched {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(JsonSchema))]
 struct Verdict {
-    #[cfg_attr(test, schemars(extend("enum" = ["late-sender", "late-arrival"])))]
+    #[cfg_attr(test, schemars(extend("enum" = ["late-sender", "late-receiver", "late-arrival"])))]
     id: &'static str,
     text: String,
     /// An index in `causes`.
@@ -70,7 +70,7 @@ struct RankCall<'a> {
 struct Waited<'a> {
     #[cfg_attr(test, schemars(
         with = "String",
-        extend("enum" = ["late_sender", "late_arrival", "late_root", "late_contributor"])
+        extend("enum" = ["late_sender", "late_receiver", "late_arrival", "late_root", "late_contributor"])
     ))]
     kind: Reason,
     world: u32,
