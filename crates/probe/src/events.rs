@@ -4,7 +4,7 @@ use crate::session::Session;
 use crate::{arena, regions};
 use core::cell::Cell;
 use core::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
-use core::sync::atomic::compiler_fence;
+use core::sync::atomic::{AtomicU8, compiler_fence};
 use nonius_kernel::syscall;
 use nonius_wire::BlockState;
 use nonius_wire::spool::{Buffer, Entry, Head, Label, MOST_WORDS, Spool};
@@ -20,7 +20,7 @@ pub struct Events {
     /// A transfer was lost, so its call must be too.
     is_torn: Cell<bool>,
     has_lost: Cell<bool>,
-    deferred_count: Cell<u8>,
+    deferred_count: AtomicU8,
     used: Cell<u32>,
     buffer: Cell<Option<&'static Buffer>>,
     /// Where on the stack an append is under way, which a signal handler may have interrupted, or 0.
@@ -52,7 +52,7 @@ impl Events {
             self.buffers.set(0);
             self.busy_at.set(0);
             self.cpu.set(0);
-            self.deferred_count.set(0);
+            self.deferred_count.store(0, Relaxed);
             self.is_torn.set(false);
             self.has_lost.set(false);
             self.is_on.set(true);
@@ -86,7 +86,7 @@ impl Events {
             buffer.used.store((used + 1 + N) as u32, Release);
             compiler_fence(SeqCst);
             self.busy_at.set(0);
-            if self.deferred_count.get() != 0 {
+            if self.deferred_count.load(Relaxed) != 0 {
                 self.add_deferred(here);
             }
         } else {
@@ -99,13 +99,13 @@ impl Events {
     #[inline(never)]
     fn add_slowly(&self, words: [u64; MOST_WORDS], here: usize, earlier: usize) {
         if earlier != 0 && regions::is_interrupting(here, earlier) {
-            // It counts as lost until it is written, in case the handler never returns.
-            note_lost(1);
-            let count = self.deferred_count.get();
-            if let Some(place) = self.deferred.get(usize::from(count)) {
-                self.deferred_count.set(count + 1);
-                compiler_fence(SeqCst);
-                place.set(words);
+            let has_room = |count| (usize::from(count) < MOST_DEFERRED).then_some(count + 1);
+            match self.deferred_count.fetch_update(Relaxed, Relaxed, has_room) {
+                Ok(at) => {
+                    note_deferred(1);
+                    self.deferred.get(usize::from(at)).inspect(|place| place.set(words));
+                }
+                Err(_) => note_lost(1),
             }
             compiler_fence(SeqCst);
             return self.busy_at.set(earlier);
@@ -117,17 +117,23 @@ impl Events {
     #[cold]
     #[inline(never)]
     fn add_deferred(&self, here: usize) {
-        self.busy_at.set(here);
-        compiler_fence(SeqCst);
+        // A handler can add one more between any two of these steps.
         let mut written = 0;
-        while written < self.deferred_count.get() {
-            self.deferred.get(usize::from(written)).inspect(|words| self.write(words.get()));
-            note_lost(-1);
-            written += 1;
+        loop {
+            self.busy_at.set(here);
+            compiler_fence(SeqCst);
+            while self.deferred_count.compare_exchange(written, 0, SeqCst, SeqCst).is_err() {
+                self.deferred.get(usize::from(written)).inspect(|words| self.write(words.get()));
+                note_deferred(-1);
+                written += 1;
+            }
+            self.busy_at.set(0);
+            compiler_fence(SeqCst);
+            if self.deferred_count.load(Relaxed) == 0 {
+                return;
+            }
+            written = 0;
         }
-        self.deferred_count.set(0);
-        compiler_fence(SeqCst);
-        self.busy_at.set(0);
     }
 
     fn write(&self, words: [u64; MOST_WORDS]) {
@@ -198,6 +204,10 @@ impl Events {
 
 /// Adds to the count of lost events, if any are being recorded.
 #[cold]
-pub fn note_lost(more: i64) {
-    spool().inspect(|spool| _ = spool.lost.fetch_add(more as u64, Relaxed));
+pub fn note_lost(more: u64) {
+    spool().inspect(|spool| _ = spool.lost.fetch_add(more, Relaxed));
+}
+
+fn note_deferred(more: i64) {
+    spool().inspect(|spool| _ = spool.deferred.fetch_add(more as u64, Relaxed));
 }

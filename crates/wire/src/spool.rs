@@ -32,6 +32,8 @@ pub struct Spool {
     pub is_lossless: AtomicU32,
     /// The events that found no buffer.
     pub lost: AtomicU64,
+    /// Those that signal handlers have put off. Any that are left at the end are lost.
+    pub deferred: AtomicU64,
     /// The buffers that are free.
     pub shelf: Shelf,
 }

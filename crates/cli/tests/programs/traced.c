@@ -10,7 +10,12 @@ __attribute__((weak)) void nonius_region_begin(const char *), nonius_region_end(
 
 static int sink;
 
-static void on_signal(int number) { (void)!write(sink, block, 3); }
+// Handlers may make 16 calls during one of their thread's. A stalled machine would run more.
+static volatile sig_atomic_t allowance;
+
+static void on_signal(int number) {
+    if (allowance-- > 0) (void)!write(sink, block, 3);
+}
 
 static void *work(void *count) {
     for (long i = 0; i < (long)count; i++) {
@@ -41,7 +46,7 @@ static void mixed(void) {
     for (int i = 0; i < 500; i++) append_payload(10);
     signal(SIGALRM, on_signal);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 40}, {0, 40}}, NULL);
-    for (int i = 0; i < 60000; i++) put(sink, 1);
+    for (int i = 0; i < 60000; i++) allowance = 16, put(sink, 1);
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
 }
 

@@ -94,7 +94,6 @@ impl<'a> Recorder<'a> {
     /// Makes packs of what the `looks` saw, and returns whether that was anything.
     pub fn take(&mut self, looks: Vec<Look>, ledger: &Ledger, now: &Calibration) -> bool {
         let Some(arena) = self.arena else { return false };
-        // An event that a signal handler has put off counts as lost for a moment.
         let lost = arena.header().spool.lost.load(Relaxed).min(u64::MAX / 2);
         self.stream.lose(lost.saturating_sub(self.lost_in_spool));
         self.lost_in_spool = self.lost_in_spool.max(lost);
@@ -150,6 +149,8 @@ impl<'a> Recorder<'a> {
 
     /// No event follows.
     pub fn flush(&mut self) {
+        let never_written = self.arena.map_or(0, |it| it.header().spool.deferred.load(Relaxed));
+        self.stream.lose(never_written.min(u64::MAX / 2));
         for track in self.tracks.values_mut() {
             self.stream.wait_for_room();
             track.flush(&mut self.stream);
