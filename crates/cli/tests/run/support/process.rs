@@ -38,6 +38,11 @@ pub fn finish(command: &mut Command) -> Finished {
 
 impl Running {
     pub fn start(command: &mut Command) -> Self {
+        // A shell starts a background job with these ignored, which every program would inherit.
+        for signal in [libc::SIGINT, libc::SIGQUIT] {
+            // SAFETY: no handler is installed or replaced.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
         // Files rather than pipes, so that nothing blocks on a reader.
         let [stdout, stderr] = [(); 2].map(|()| tempfile::Builder::new().append(true).tempfile());
         let [stdout, stderr] = [stdout, stderr].map(|file| file.unwrap().into_file());
