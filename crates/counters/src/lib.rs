@@ -58,6 +58,7 @@ mod pmu;
 mod set;
 mod totals;
 mod trial;
+mod trigger;
 mod unavailable;
 
 /// What the PAPI library needs to export the wrappers, and to keep its own I/O from them.
@@ -78,4 +79,5 @@ pub use nonius_perf::{Domain, Reading, Target};
 pub use plan::{Plan, Planned, Source, plan};
 pub use set::{Count, Counters, Counts, EventSet, Overflow};
 pub use totals::{Level, ReapedIo, Totals};
+pub use trigger::{Pace, Trigger};
 pub use unavailable::Unavailable;

@@ -259,7 +259,7 @@ fn add_new_parts(parts: &mut Vec<Part>, formula: &Formula) {
     }
 }
 
-fn domain_name(domain: Domain) -> &'static str {
+pub(crate) fn domain_name(domain: Domain) -> &'static str {
     match domain {
         Domain::User => "user",
         Domain::Kernel => "kernel",

@@ -74,7 +74,7 @@ impl<'a> Trials<'a> {
         }
     }
 
-    fn open(&mut self, term: &Term, domain: Domain) -> Result<Method, Unavailable> {
+    pub fn open(&mut self, term: &Term, domain: Domain) -> Result<Method, Unavailable> {
         self.machine.check_system_call()?;
         let term = term.in_domain(domain);
         for part in &term.parts {

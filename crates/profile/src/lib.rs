@@ -17,6 +17,7 @@ mod process;
 mod profile;
 mod region;
 mod site;
+mod stacks;
 pub mod store;
 mod text;
 
@@ -35,4 +36,5 @@ pub use process::{Ending, Process, Thread, Unprobed, Usage};
 pub use profile::{Gap, Profile, Run};
 pub use region::{Misuse, MisuseKind, Region, RegionCost, RegionKind};
 pub use site::{Site, SiteId};
+pub use stacks::{InFunction, Link, Place, PlaceId, Sampled, Sampling, StackId, Stacks};
 pub use text::Text;

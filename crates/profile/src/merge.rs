@@ -1,6 +1,6 @@
 //! Joining the parts of a job.
 
-use crate::{Event, Profile, Run, Scope};
+use crate::{Event, Profile, Run, Sampling, Scope};
 use std::collections::HashMap;
 
 impl Profile {
@@ -15,6 +15,7 @@ impl Profile {
             self.merge_events(&other);
             self.run.merge(other.run);
             self.processes.extend(other.processes);
+            self.stacks.merge(other.stacks);
             for (key, file) in other.files {
                 self.files.entry(key).and_modify(|ours| ours.merge(&file)).or_insert(file);
             }
@@ -75,6 +76,7 @@ impl Run {
         self.mounts.extend(other.mounts);
         self.region_cost = self.region_cost.take().max(other.region_cost);
         self.misuses.extend(other.misuses);
+        other.sampling.into_iter().for_each(|way| Sampling::merge_into(&mut self.sampling, way));
         for metric in other.metrics {
             if !self.metrics.contains(&metric) {
                 self.metrics.push(metric);

@@ -15,6 +15,8 @@ pub struct Profile {
     pub files: BTreeMap<FileKey, File>,
     /// The places from which calls were made.
     pub sites: BTreeMap<SiteId, Site>,
+    /// The call stacks that were sampled.
+    pub stacks: crate::Stacks,
 }
 
 /// The facts about a run as a whole.
@@ -45,6 +47,9 @@ pub struct Run {
     /// The user's own metrics, each as `name = formula`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub metrics: Vec<String>,
+    /// How call stacks were sampled. Empty if that was not asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sampling: Vec<crate::Sampling>,
 }
 
 /// A cap, drop or blind spot. Each comes with a number, whose meaning is given here.

@@ -14,13 +14,14 @@ use std::sync::Arc;
 /// Where distributions install separate debug files.
 const DEBUG_ROOT: &str = "/usr/lib/debug";
 /// Larger sections are taken as missing.
-pub const MAX_SECTION_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_SECTION_BYTES: u64 = 1 << 30;
 
+/// A file that has been found to be ELF.
 pub type Elf<'a> = ElfFile64<'a, Endianness, &'a ReadCache<&'a File>>;
 
 /// Differs once a file is replaced or written to.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Stamp([u64; 5]);
+pub(crate) struct Stamp([u64; 5]);
 
 impl Stamp {
     pub fn of(file: &File) -> Option<Self> {
@@ -29,6 +30,7 @@ impl Stamp {
     }
 }
 
+/// The path that these bytes spell.
 pub fn path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }
@@ -88,7 +90,7 @@ pub fn debug_file(elf: &Elf, path: &Path) -> Option<(File, PathBuf)> {
 }
 
 /// The file into which `dwz` moved what the debug file at `path` shares with others.
-pub fn supplement(elf: &Elf, path: &Path) -> Option<File> {
+pub(crate) fn supplement(elf: &Elf, path: &Path) -> Option<File> {
     let (name, build_id) = elf.gnu_debugaltlink().ok()??;
     let beside = fs::canonicalize(path).ok()?.parent()?.join(self::path(name));
     let candidates = [beside].into_iter().chain(installed_path(build_id));

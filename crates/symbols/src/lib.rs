@@ -6,7 +6,8 @@
 
 mod code;
 mod dwarf;
-mod elf;
+pub mod elf;
+mod functions;
 mod mangling;
 mod module;
 mod modules;
@@ -15,9 +16,11 @@ mod site;
 mod table;
 mod tail_calls;
 
+use module::Module;
 use modules::Modules;
-use nonius_profile::Site;
+use nonius_profile::{InFunction, Site};
 use std::collections::HashMap;
+use std::fs::File;
 
 /// Past this many, the verdicts are forgotten and worked out again.
 const MAX_VERDICTS: usize = 1 << 18;
@@ -42,7 +45,14 @@ impl Symbols {
     /// Takes hold of a module's file, unless the id is known. The build id may be empty.
     pub fn add_module(&mut self, id: u64, path: &[u8], build_id: &[u8]) {
         if id != 0 && !self.has_module(id) {
-            self.modules.add(id, path, build_id);
+            self.modules.add(id, Module::open(path, build_id));
+        }
+    }
+
+    /// Likewise, for a file that is open already, and to which its path may not lead from here.
+    pub fn add_open_module(&mut self, id: u64, path: &[u8], build_id: &[u8], file: File) {
+        if id != 0 && !self.has_module(id) {
+            self.modules.add(id, Module::open(path, build_id).holding(file));
         }
     }
 
@@ -77,5 +87,12 @@ impl Symbols {
     /// its first frame of [user code](Self::is_user_code), if it has one. This can be slow.
     pub fn site(&mut self, frames: &[Frame]) -> Site {
         site::find(&mut self.modules, frames)
+    }
+
+    /// The functions that run at an instruction, innermost first. All but the last were inlined.
+    /// There is at least one, though perhaps nothing is known of it. This can be slow.
+    pub fn functions(&mut self, frame: Frame) -> Vec<InFunction> {
+        let found = self.modules.with(frame.module, |module| functions::at(module, frame.offset));
+        found.unwrap_or_else(|| vec![InFunction::default()])
     }
 }

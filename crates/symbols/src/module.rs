@@ -13,6 +13,8 @@ pub struct Module {
     source: Source,
     is_runtime: bool,
     table: Option<Table>,
+    /// A runtime's private functions, which only a sample can be in.
+    private_table: Option<Table>,
     dwarf: Option<Option<Dwarf>>,
     code: Option<Option<Code>>,
     /// By the start of the function that makes them.
@@ -38,6 +40,13 @@ impl Source {
         self.held_or_reopened(from)?
     }
 
+    fn full_table(&self, elf: &Elf) -> Option<Table> {
+        Table::full(elf).or_else(|| {
+            let (file, _) = elf::debug_file(elf, elf::path(&self.path))?;
+            elf::read(&file, &[], Table::full)
+        })
+    }
+
     fn held_or_reopened<T>(&self, from: impl Fn(&File) -> Option<T>) -> Option<T> {
         if !self.is_readable {
             return None;
@@ -60,7 +69,14 @@ impl Module {
             held: file.filter(|_| !is_runtime),
             is_readable,
         };
-        Self { source, is_runtime, table: None, dwarf: None, code: None, calls: HashMap::new() }
+        let (table, private_table, dwarf, code, calls) = Default::default();
+        Self { source, is_runtime, table, private_table, dwarf, code, calls }
+    }
+
+    pub fn holding(mut self, file: File) -> Self {
+        (self.source.stamp, self.source.is_readable) = (Stamp::of(&file), true);
+        self.source.held = Some(file);
+        self
     }
 
     pub fn path(&self) -> &[u8] {
@@ -83,12 +99,13 @@ impl Module {
     /// The size of what has been read.
     pub fn bytes(&self) -> usize {
         let dwarf = self.dwarf.as_ref().and_then(Option::as_ref);
-        self.table.as_ref().map_or(0, Table::bytes) + dwarf.map_or(0, Dwarf::bytes)
+        let tables = self.table.iter().chain(&self.private_table);
+        tables.map(Table::bytes).sum::<usize>() + dwarf.map_or(0, Dwarf::bytes)
     }
 
     /// Frees what has been read, to read it again when it is needed.
     pub fn unload(&mut self) {
-        (self.table, self.dwarf, self.code, self.calls) = Default::default();
+        (self.table, self.private_table, self.dwarf, self.code, self.calls) = Default::default();
     }
 
     /// Never reads the file again.
@@ -103,6 +120,12 @@ impl Module {
 
     pub fn symbol(&mut self, address: u64) -> Option<Vec<u8>> {
         self.table().name(address).map(<[u8]>::to_vec)
+    }
+
+    pub fn private_symbol(&mut self, address: u64) -> Option<Vec<u8>> {
+        let read = || self.source.read(|_, elf| self.source.full_table(elf)).unwrap_or_default();
+        let table = self.is_runtime.then(|| self.private_table.get_or_insert_with(read))?;
+        table.name(address).map(<[u8]>::to_vec)
     }
 
     pub fn function_named(&mut self, name: &[u8]) -> Option<u64> {
@@ -131,11 +154,7 @@ impl Module {
     fn table(&mut self) -> &mut Table {
         self.table.get_or_insert_with(|| {
             let table = self.source.read(|_, elf| {
-                let separate = || {
-                    let (file, _) = elf::debug_file(elf, elf::path(&self.source.path))?;
-                    elf::read(&file, &[], Table::full)
-                };
-                let full = (!self.is_runtime).then(|| Table::full(elf).or_else(separate));
+                let full = (!self.is_runtime).then(|| self.source.full_table(elf));
                 full.flatten().or_else(|| Table::exported(elf))
             });
             table.unwrap_or_default()

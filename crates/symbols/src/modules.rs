@@ -18,8 +18,7 @@ pub struct Modules {
 }
 
 impl Modules {
-    pub fn add(&mut self, id: u64, path: &[u8], build_id: &[u8]) {
-        let module = Module::open(path, build_id);
+    pub fn add(&mut self, id: u64, module: Module) {
         if module.holds_file() {
             self.open.push_back(id);
         }

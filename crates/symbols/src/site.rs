@@ -3,7 +3,7 @@
 use crate::dwarf::Scope;
 use crate::module::Module;
 use crate::modules::Modules;
-use crate::{Frame, mangling, runtimes, tail_calls};
+use crate::{Frame, functions, mangling, runtimes, tail_calls};
 use nonius_profile::{Site, Text};
 
 pub fn outline(modules: &Modules, frame: Frame) -> Site {
@@ -50,16 +50,9 @@ fn most_telling(mut sites: Vec<Site>) -> Site {
 
 /// Fills in the innermost of the user's functions at the site's offset, or else the runtime's.
 fn describe(module: &mut Module, outline: Site) -> Site {
-    let address = outline.offset;
-    let (is_user_code, symbol) = (module.is_user_code(address), module.symbol(address));
-    let mut inlined = module.scopes(address);
-    let mut outer = inlined.pop().unwrap_or_default();
-    // Compilers leave mangled names out for private functions, and only those have the scope.
-    if outer.name.is_none() || symbol.as_deref().is_some_and(mangling::is_mangled) {
-        outer.name = symbol;
-    }
-    let own = inlined.into_iter().find(is_users);
-    let in_runtime = own.is_none() && !is_user_code;
+    let (inlined, outer) = functions::scopes(module, outline.offset);
+    let own = inlined.into_iter().find(functions::is_users);
+    let in_runtime = own.is_none() && !module.is_user_code(outline.offset);
     let Scope { name, file, line } = own.unwrap_or(outer);
     Site {
         function: name.map(|name| mangling::readable(&name)[..].into()),
@@ -68,9 +61,4 @@ fn describe(module: &mut Module, outline: Site) -> Site {
         in_runtime,
         ..outline
     }
-}
-
-fn is_users(scope: &Scope) -> bool {
-    scope.file.as_deref().is_some_and(|file| !runtimes::has_source(file))
-        && scope.name.as_deref().is_none_or(|name| runtimes::of_symbol(name).is_none())
 }

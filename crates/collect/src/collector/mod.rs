@@ -8,11 +8,13 @@ mod rank;
 mod region;
 mod sampler;
 mod schedule;
+mod stacks;
 mod tally;
 
 pub use counting::{Counting, count, event_of, read, switches};
 pub use events::Streaming;
 pub use rank::Rank;
+pub use stacks::await_start as await_sampling;
 
 use crate::clock::Clock;
 use crate::ledger::{Ledger, Root};
@@ -22,8 +24,8 @@ use crate::os::descriptors::wait_readable;
 use crate::os::{process, signals};
 use drain::Drain;
 use events::Recorder;
-use nonius_profile::store::{self, PartWriter, RunDir};
-use nonius_profile::{Profile, Run};
+use nonius_profile::store::{self, Changes, PartWriter, RunDir};
+use nonius_profile::{Profile, Run, Stacks};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sampler::Sampler;
 use schedule::Chore;
@@ -52,6 +54,8 @@ pub struct Assignment<'a> {
     pub store: Option<&'a RunDir>,
     pub rank: Option<Rank>,
     pub streaming: Option<Streaming>,
+    pub trigger: Option<nonius_counters::Trigger>,
+    pub probe: Option<&'a std::path::Path>,
     pub front: UnixStream,
 }
 
@@ -63,6 +67,7 @@ struct Collector<'a> {
     drain: Option<Drain<'a>>,
     recorder: Option<Recorder<'a>>,
     sampler: Sampler,
+    stacks: Option<nonius_sampling::Sampler>,
     counting: Counting,
     writer: Option<PartWriter>,
     /// The link to the front, while that lives.
@@ -88,6 +93,8 @@ pub fn serve(
         store,
         rank,
         streaming,
+        trigger,
+        probe,
         front,
     } = assignment;
     let last_words = rank.map(Rank::settle);
@@ -97,6 +104,10 @@ pub fn serve(
     let descriptors = raise_descriptor_limit().saturating_sub(SPARE_DESCRIPTORS);
     counting.limit_descriptors(descriptors - descriptors / 8);
     let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let stacks = trigger.map(|trigger| {
+        let (pid, host, probe) = (root.pid, host.clone(), probe.map(Into::into));
+        stacks::start(nonius_sampling::Request { trigger, pid, host, probe }, &front)
+    });
     // Nothing is saved until the program is known to have started.
     let front = Message::receive(&front).map(|_| front);
     let recorder = streaming.map(|it| Recorder::open(it, arena, (command, &host, &clock)));
@@ -107,6 +118,7 @@ pub fn serve(
         sampler: Sampler::new(root.pid, descriptors / 8),
         drain: arena.map(|arena| Drain::new(arena, recorder.is_some())),
         recorder,
+        stacks,
         counting,
         writer: store.map(|store| store.writer(&host)),
         front,
@@ -243,20 +255,36 @@ impl Collector<'_> {
 
     fn checkpoint(&mut self) -> bool {
         self.drain(true);
+        self.gather_stacks();
         self.save(self.clock.elapsed_ns());
         // After the save, which must not wait for a large program's debug information.
-        if !self.ledger.sites.are_resolved() {
-            self.ledger.sites.resolve(Some(Instant::now() + RESOLVING_TIME));
+        if !self.is_resolved() {
+            self.resolve(Some(Instant::now() + RESOLVING_TIME));
             // A job that hangs is killed for it, and its report should say on which line.
             self.save(self.clock.elapsed_ns());
         }
         false
     }
 
+    fn gather_stacks(&mut self) {
+        self.stacks.iter_mut().for_each(|stacks| stacks.gather(&mut self.ledger.sites.symbols));
+    }
+
+    fn is_resolved(&self) -> bool {
+        self.ledger.sites.are_resolved() && self.stacks.iter().all(|it| it.book.is_resolved())
+    }
+
+    fn resolve(&mut self, deadline: Option<Instant>) {
+        let sites = &mut self.ledger.sites;
+        sites.resolve(deadline);
+        self.stacks.iter_mut().for_each(|it| it.book.resolve(&mut sites.symbols, deadline));
+    }
+
     fn save(&mut self, wall_ns: u64) {
         let Some(mut writer) = self.writer.take() else { return };
         self.counting.read_open();
         let mut processes = self.ledger.take_changed_processes(&self.counting);
+        let stacks = self.stacks.as_mut().map(|it| it.book.take_changes()).unwrap_or_default();
         // A failure makes the next save a rewrite, and the last one's is reported.
         let _ = if writer.wants_rewrite() {
             self.ledger.take_changes(processes);
@@ -264,7 +292,7 @@ impl Collector<'_> {
         } else {
             self.counting.amend(&mut processes);
             let run = self.run(wall_ns, false);
-            writer.append(&run, &self.ledger.take_changes(processes))
+            writer.append(&run, &Changes { stacks, ..self.ledger.take_changes(processes) })
         };
         self.writer = Some(writer);
     }
@@ -288,9 +316,11 @@ impl Collector<'_> {
         }
         // Once more, for records that were too new to be put in order.
         self.drain(true);
-        if !self.ledger.sites.are_resolved() {
+        self.stacks.iter_mut().for_each(nonius_sampling::Sampler::stop);
+        self.gather_stacks();
+        if !self.is_resolved() {
             self.save(wall_ns);
-            self.ledger.sites.resolve(None);
+            self.resolve(None);
         }
         self.counting.read_open();
         self.finish_events(wall_ns);
@@ -318,7 +348,9 @@ impl Collector<'_> {
         let mut processes = self.ledger.processes(&self.counting);
         self.counting.amend(&mut processes);
         let run = self.run(wall_ns, complete);
-        self.ledger.with_profile(run, processes, |profile| use_it(profile, &mut self.recorder))
+        let mut none = Stacks::default();
+        let stacks = self.stacks.as_mut().map_or(&mut none, |it| &mut it.book.stacks);
+        self.ledger.with_profile(run, processes, stacks, |it| use_it(it, &mut self.recorder))
     }
 
     fn run(&self, wall_ns: u64, complete: bool) -> Run {
@@ -340,6 +372,7 @@ impl Collector<'_> {
             misuses: self.ledger.regions.misuses.clone(),
             mounts: self.ledger.files.mounts.used(),
             metrics: self.metrics.to_vec(),
+            sampling: self.stacks.iter().map(|it| it.sampling().clone()).collect(),
             totals_only: false,
         }
     }

@@ -13,7 +13,7 @@ use crate::os::arena::Arena;
 use crate::os::signals::{self, Inbox, Inherited};
 use crate::os::{descriptors, process};
 use command::Command;
-use nonius_counters::Plan;
+use nonius_counters::{Plan, Trigger};
 use nonius_profile::Profile;
 use nonius_profile::store::{self, RunDir};
 use nonius_wire::Verdict;
@@ -58,6 +58,8 @@ pub struct Job<'a> {
     pub rank: Option<Rank>,
     /// Calls and regions are also recorded as events.
     pub streaming: Option<Streaming>,
+    /// The event by which call stacks are sampled.
+    pub trigger: Option<Trigger>,
     /// Is told, before the program starts, of what will not be measured.
     pub warn: &'a dyn Fn(&str),
 }
@@ -143,6 +145,7 @@ pub fn run(
         header.tick_rate.store(early_clock.calibrate().duration_ns(1 << 16) as u32, Relaxed);
     }
     let clock = Clock::start(source);
+    let samples_stacks = job.trigger.is_some();
     let assignment = Assignment {
         command: job.command,
         metrics: job.metrics,
@@ -153,6 +156,8 @@ pub fn run(
         store: job.store,
         rank: job.rank,
         streaming: job.streaming,
+        trigger: job.trigger,
+        probe: job.probe,
         front: far_end,
     };
     not_for_helpers.retain(|&fd| fd != libc::STDERR_FILENO || job.rank.is_none());
@@ -161,6 +166,9 @@ pub fn run(
         collector::serve(assignment, present);
     })
     .map_err(Error::during("start the collector"))?;
+    if samples_stacks && let Some(reason) = collector::await_sampling(&link) {
+        (job.warn)(&format!("call stacks will not be sampled: {reason}"));
+    }
 
     let program = program.release(&command).inspect_err(|_| {
         signals::send(collector, libc::SIGKILL);

@@ -41,12 +41,13 @@ impl Ledger {
         &mut self,
         run: Run,
         processes: Vec<Process>,
+        stacks: &mut profile::Stacks,
         use_it: impl FnOnce(&Profile) -> R,
     ) -> R {
         let (files, sites) = (take(&mut self.files.rows), take(&mut self.sites.rows));
-        let profile = Profile { run, processes, files, sites };
+        let profile = Profile { run, processes, files, sites, stacks: take(stacks) };
         let result = use_it(&profile);
-        (self.files.rows, self.sites.rows) = (profile.files, profile.sites);
+        (self.files.rows, self.sites.rows, *stacks) = (profile.files, profile.sites, profile.stacks);
         result
     }
 
@@ -74,6 +75,7 @@ impl Ledger {
             files: files.iter().filter_map(|key| self.files.rows.get_key_value(key)).collect(),
             sites: sites.iter().filter_map(|id| self.sites.rows.get_key_value(id)).collect(),
             removed_files,
+            ..Changes::default()
         }
     }
 

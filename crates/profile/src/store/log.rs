@@ -1,7 +1,7 @@
 //! What the frames of a part say: changes to a profile, as JSON.
 
 use super::{Error, frame};
-use crate::{self as model, FileKey, Io, Process, Profile, Run, Site, SiteId};
+use crate::{self as model, FileKey, Io, Process, Profile, Run, Site, SiteId, Stacks};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -14,11 +14,13 @@ const FRAME_BYTES: usize = 1 << 20;
 /// One record. A payload is a sequence of them, one to a line.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Record<R, P, K, F, S> {
+enum Record<R, P, K, F, S, T> {
     Run(R),
     Process(P),
     Calls(K, F),
     Site(SiteId, S),
+    /// Each of its places, links and counts replaces any earlier one.
+    Stacks(T),
     /// What the first format has in place of `Calls`.
     File(K, Io),
     RemoveProcess(u64),
@@ -28,8 +30,8 @@ enum Record<R, P, K, F, S> {
     UpToDate,
 }
 
-type Borrowed<'a> = Record<&'a Run, &'a Process, &'a FileKey, &'a model::File, &'a Site>;
-type Owned = Record<Run, Box<Process>, FileKey, model::File, Site>;
+type Borrowed<'a> = Record<&'a Run, &'a Process, &'a FileKey, &'a model::File, &'a Site, &'a Stacks>;
+type Owned = Record<Run, Box<Process>, FileKey, model::File, Site, Stacks>;
 
 /// One save, as frames.
 pub struct Batch<W> {
@@ -56,6 +58,16 @@ impl<W: Write> Batch<W> {
         files.into_iter().try_for_each(|(key, file)| self.push(Record::Calls(key, file)))
     }
 
+    pub fn stacks(&mut self, stacks: &Stacks) -> io::Result<()> {
+        if stacks.is_empty() { Ok(()) } else { self.push(Record::Stacks(stacks)) }
+    }
+
+    /// Adds all of `profile` but its run.
+    pub fn whole(&mut self, profile: &Profile) -> io::Result<()> {
+        self.upsert(&profile.processes, &profile.files, &profile.sites)?;
+        self.stacks(&profile.stacks)
+    }
+
     /// Adds the least that turns `old` into `new`.
     pub fn difference(&mut self, old: &Profile, new: &Profile) -> io::Result<()> {
         let mut unmatched: BTreeMap<_, _> = old.processes.iter().map(|p| (p.id, p)).collect();
@@ -64,6 +76,9 @@ impl<W: Write> Batch<W> {
             new.files.iter().filter(|(key, file)| old.files.get(key) != Some(file)),
             new.sites.iter().filter(|(id, site)| old.sites.get(id) != Some(site)),
         )?;
+        if old.stacks != new.stacks {
+            self.stacks(&new.stacks)?;
+        }
         unmatched.into_keys().try_for_each(|id| self.push(Record::RemoveProcess(id)))?;
         self.remove_files(old.files.keys().filter(|key| !new.files.contains_key(key)))
     }
@@ -131,6 +146,7 @@ struct Replay {
     processes: BTreeMap<u64, Box<Process>>,
     files: BTreeMap<FileKey, model::File>,
     sites: BTreeMap<SiteId, Site>,
+    stacks: Stacks,
     up_to_date: bool,
 }
 
@@ -142,6 +158,7 @@ impl Replay {
             Record::Process(process) => _ = self.processes.insert(process.id, process),
             Record::Calls(key, file) => _ = self.files.insert(key, file),
             Record::Site(id, site) => _ = self.sites.insert(id, site),
+            Record::Stacks(stacks) => self.stacks.update(stacks),
             Record::File(key, io) => _ = self.files.insert(key, io.into()),
             Record::RemoveProcess(id) => _ = self.processes.remove(&id),
             Record::RemoveFile(key) => _ = self.files.remove(&key),
@@ -153,6 +170,6 @@ impl Replay {
         self.run.complete &= self.up_to_date;
         let mut processes: Vec<_> = self.processes.into_values().map(|process| *process).collect();
         processes.sort_by_key(|process| process.start_unix_ns);
-        Profile { run: self.run, processes, files: self.files, sites: self.sites }
+        Profile { run: self.run, processes, files: self.files, sites: self.sites, stacks: self.stacks }
     }
 }

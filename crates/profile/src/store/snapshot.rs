@@ -19,7 +19,7 @@ const MOST_PAYLOAD_BYTES: u64 = 512 << 20;
 pub fn encode(profile: &Profile) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut batch = Batch::begin(&mut bytes, &profile.run).ok()?;
-    batch.upsert(&profile.processes, &profile.files, &profile.sites).ok()?;
+    batch.whole(profile).ok()?;
     batch.finish(true).ok()?;
     (payload_bytes(&bytes)? <= MOST_PAYLOAD_BYTES).then_some(bytes)
 }

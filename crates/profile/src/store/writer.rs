@@ -22,6 +22,7 @@ pub struct Changes<'a> {
     pub files: Vec<(&'a FileKey, &'a crate::File)>,
     pub sites: Vec<(&'a SiteId, &'a Site)>,
     pub removed_files: Vec<FileKey>,
+    pub stacks: crate::Stacks,
 }
 
 /// The only writer of one part. It keeps no descriptor open between saves.
@@ -48,7 +49,8 @@ impl PartWriter {
             let fill = |batch: &mut Batch<&File>| {
                 batch.remove_files(changes.removed_files.iter())?;
                 let (files, sites) = (changes.files.iter().copied(), changes.sites.iter().copied());
-                batch.upsert(&changes.processes, files, sites)
+                batch.upsert(&changes.processes, files, sites)?;
+                batch.stacks(&changes.stacks)
             };
             self.extend(&log, run, !self.behind, fill)
         });
@@ -83,7 +85,7 @@ impl PartWriter {
         let temporary = self.path.with_extension("nonius-copy");
         let outcome = File::create_new(&temporary).and_then(|copy| {
             let mut batch = Batch::begin(&copy, &profile.run)?;
-            batch.upsert(&profile.processes, &profile.files, &profile.sites)?;
+            batch.whole(profile)?;
             let length = batch.finish(true)?;
             if profile.run.wall_ns >= LONG_RUN_NS {
                 copy.sync_data()?;

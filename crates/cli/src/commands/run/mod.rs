@@ -2,6 +2,7 @@
 
 mod as_rank;
 pub mod live;
+mod sampling;
 mod streaming;
 mod tracing;
 
@@ -48,6 +49,9 @@ pub struct Args {
     metrics: super::metrics::Metrics,
 
     #[command(flatten)]
+    sampling: sampling::Sampling,
+
+    #[command(flatten)]
     tracing: tracing::Tracing,
 
     #[command(flatten)]
@@ -67,6 +71,7 @@ impl Args {
         let plan =
             nonius_counters::Plan::on(super::events::machine(), &event_names(&self.events)?)?;
         let metrics = self.metrics.checked_for(&plan)?;
+        let trigger = self.sampling.trigger(super::events::machine)?;
         self.tracing.check(self.streaming.is_wanted())?;
         let (rank, is_lossless) = (Rank::of_this_process(), self.tracing.lossless);
         let token = self
@@ -103,6 +108,7 @@ impl Args {
                 store.as_ref(),
                 rank.as_ref(),
             ),
+            trigger,
             warn: &warn,
         };
         let present = |profile: &Profile, saved| match &rank {
