@@ -7,10 +7,12 @@
 
 mod activity;
 mod balance;
+pub mod comparison;
 pub mod derived;
 mod events;
 mod failures;
 mod files;
+pub mod findings;
 mod hosts;
 mod likeness;
 mod load;
@@ -24,9 +26,11 @@ mod programs;
 mod ranks;
 mod regions;
 mod rollups;
+pub mod samples;
 mod sites;
 mod statistics;
 mod time_split;
+mod timeline;
 mod totals;
 mod tree;
 
@@ -48,4 +52,5 @@ pub use rollups::{Peer, Rollup, busy_directories, directories, mounts, peers};
 pub use sites::{SiteUse, Sites};
 pub use statistics::Statistics;
 pub use time_split::TimeSplit;
+pub use timeline::Steps;
 pub use totals::{Totals, sum, threads};

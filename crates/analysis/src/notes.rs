@@ -1,6 +1,7 @@
 //! What a run did not measure.
 
 use crate::mpi::is_incidental;
+use crate::samples::{SampleNote, Samples};
 use crate::{
     JobEvent, Load, RankNote, Ranks, Status, Unattributed, program_name, sum, threads, workers,
 };
@@ -20,6 +21,8 @@ pub enum Note<'a> {
     Partial,
     /// Something about ranks or launchers.
     Ranks(RankNote),
+    /// Something about sampled stacks.
+    Samples(SampleNote),
     /// These processes ran without the probe, so their files were not measured.
     /// `is_lower_bound` says that of `kernel_io`.
     Unprobed {
@@ -58,6 +61,7 @@ impl Note<'_> {
             // The counters themselves show the first, and the second changes none of the totals.
             Self::Uncounted { .. } | Self::SampledThreads(_) => false,
             Self::Ranks(RankNote::Launchers { .. }) => false,
+            Self::Samples(note) => note.matters(),
             Self::Unattributed { matters, .. } | Self::Mapped { matters, .. } => *matters,
             _ => true,
         }
@@ -82,7 +86,11 @@ impl Processes {
 }
 
 /// All the notes on a job, the gravest first.
-pub fn notes<'a>(profile: &Profile, events: &[JobEvent<'a>]) -> Vec<Note<'a>> {
+pub fn notes<'a>(
+    profile: &Profile,
+    events: &[JobEvent<'a>],
+    samples: Option<&Samples>,
+) -> Vec<Note<'a>> {
     let complete = profile.run.complete;
     let (ranks, workers) = (Ranks::of(profile), workers(profile));
     let select = |is: fn(&&Process) -> bool| Processes::of(workers.iter().copied().filter(is));
@@ -94,6 +102,7 @@ pub fn notes<'a>(profile: &Profile, events: &[JobEvent<'a>]) -> Vec<Note<'a>> {
     notes.extend(unprobed(&workers));
     let gaps = profile.run.gaps.iter().filter(|(_, number)| **number > 0);
     notes.extend(gaps.map(|(&gap, &number)| Note::Gap { gap, number }));
+    notes.extend(SampleNote::all(profile, samples).into_iter().map(Note::Samples));
     let misuses: Vec<_> = profile.run.misuses.iter().collect();
     notes.extend(misuses.chunk_by(|a, b| a.kind == b.kind).map(|alike| Note::Misuse {
         kind: alike[0].kind,

@@ -105,7 +105,7 @@ impl ThreadGroup {
     }
 }
 
-fn without_numbers(name: &Text) -> Text {
+pub(crate) fn without_numbers(name: &Text) -> Text {
     let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
     let pieces: Vec<_> = runs.map(|run| if run[0].is_ascii_digit() { b"*" } else { run }).collect();
     pieces.concat().as_slice().into()

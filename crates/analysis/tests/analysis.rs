@@ -152,7 +152,7 @@ fn an_event_says_how_it_was_counted() {
 fn a_sum_that_misses_threads_is_noted_and_is_no_process_count() {
     let job = counting(None, &[Some((5, 100)), None]);
     assert_eq!(
-        notes(&job, &job_events(&job)),
+        notes(&job, &job_events(&job), None),
         [Note::ThreadsMissed { events: vec!["cycles"], threads: 1 }]
     );
     assert_eq!(job.run.events[0].of_process(&job.processes[0]), None);
@@ -179,7 +179,9 @@ fn the_kernels_totals_count_a_child_once() {
         ..process("busybox", &[])
     };
     let job = job([unprobed(2, 1, 100), unprobed(3, 2, 40), unprobed(4, 1, 7)]);
-    let [Note::Unprobed { processes, kernel_io, .. }] = &notes(&job, &[])[..] else { panic!() };
+    let [Note::Unprobed { processes, kernel_io, .. }] = &notes(&job, &[], None)[..] else {
+        panic!()
+    };
     assert_eq!((processes.count, kernel_io.unwrap().read_bytes), (3, 107));
 }
 
@@ -187,7 +189,7 @@ fn the_kernels_totals_count_a_child_once() {
 fn a_process_is_left_running_only_if_the_run_ended() {
     let mut job = job([Process { ending: Ending::Running, ..process("daemon", &[]) }]);
     job.processes[0].usage.sampled = true;
-    assert!(matches!(notes(&job, &[])[..], [Note::LeftRunning(_)]));
+    assert!(matches!(notes(&job, &[], None)[..], [Note::LeftRunning(_)]));
     job.run.complete = false;
-    assert_eq!(notes(&job, &[]), [Note::Partial]);
+    assert_eq!(notes(&job, &[], None), [Note::Partial]);
 }

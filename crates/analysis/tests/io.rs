@@ -213,7 +213,7 @@ fn a_remainder_is_noted_unless_small_and_matters_if_large_beside_the_job() {
             ..Balance::default()
         });
         let job = Profile { processes: vec![process], ..Profile::default() };
-        let found = notes(&job, &[]).into_iter().find_map(|note| match note {
+        let found = notes(&job, &[], None).into_iter().find_map(|note| match note {
             Note::Unattributed { bytes, matters, .. } => Some((bytes, matters)),
             _ => None,
         });

@@ -18,6 +18,7 @@ mod collector;
 mod error;
 mod front;
 mod ledger;
+mod machine;
 mod message;
 mod mounts;
 #[allow(unsafe_code)]
@@ -27,6 +28,7 @@ pub use attach::{AttachError, Attachment, Target, attach};
 pub use checks::{Check, checks};
 pub use collector::{Rank, Streaming, raise_descriptor_limit};
 pub use error::Error;
-pub use front::{Finished, Job, Status, run};
+pub use front::{Finished, Job, Repeater, Status, run};
+pub use nonius_sampling::check as check_sampling;
 pub use os::descriptors::{close_inherited_descriptors, reserve_standard_descriptors};
 pub use os::signals::ignore_broken_pipes;

@@ -12,6 +12,8 @@ pub enum Error {
          profile with --format parquet"
     )]
     NoTrace { run: PathBuf },
+    #[error("the run in {run:?} has no call stacks; sample them with `nonius run --sample`")]
+    NoSamples { run: PathBuf },
     #[error("{path:?} exists already; remove it, or give -o another name")]
     Exists { path: PathBuf },
     #[error("cannot write {path:?}: {cause}; give -o a place that you may write to, with room")]

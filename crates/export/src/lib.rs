@@ -13,12 +13,14 @@ mod otf2;
 mod output;
 mod parquet;
 mod perfetto;
+mod stacks;
 mod timeline;
 mod trace;
 
 pub use error::Error;
 
 use job::Job;
+use nonius_analysis::samples::Samples;
 use nonius_profile::store::RunDir;
 use output::Output;
 use std::ops::ControlFlow;
@@ -36,6 +38,14 @@ pub enum Format {
     Perfetto,
     /// The profile and any trace, as a directory of tables.
     Parquet,
+}
+
+/// How to write sampled call stacks, as a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum StackFormat {
+    Pprof,
+    Folded,
 }
 
 /// Is told, at each pack, what part of the work is done, from 0 to 1. It may end the export.
@@ -78,6 +88,25 @@ pub fn export(
         events: trace.exists().then_some(trace.losses.read),
         notes: [trace.losses.notes(&profile.run), trace.clock_notes(), changes].concat(),
     })
+}
+
+/// Likewise for its call stacks. Returns how many samples there are, and notes on what they lack.
+pub fn export_stacks(
+    run: &RunDir,
+    format: StackFormat,
+    path: &Path,
+) -> Result<(u64, Vec<String>), Error> {
+    let profile = run.load()?;
+    let samples =
+        Samples::of(&profile).ok_or_else(|| Error::NoSamples { run: run.path().to_owned() })?;
+    let output = Output::prepare(path)?;
+    let written = match format {
+        StackFormat::Pprof => stacks::pprof::write(&profile, &samples, &output.draft()),
+        StackFormat::Folded => stacks::folded::write(&samples, &output.draft()),
+    };
+    written.map_err(|cause| Error::Writing { path: path.to_owned(), cause })?;
+    output.publish()?;
+    Ok((samples.total, nonius_report::words::sample_notes(&profile, &samples)))
 }
 
 /// The notes whose count is above zero. Each is the number, a noun, and what to say after them.

@@ -98,6 +98,11 @@ impl Task {
         labelled(self.read(b"status", scratch)?, b"VmHWM:")?.checked_mul(1024)
     }
 
+    /// How many pages of the process are resident now.
+    pub fn resident_pages(self, scratch: &mut [u8]) -> Maybe {
+        decimal(words(self.read(b"statm", scratch)?).nth(1)?)
+    }
+
     /// How many PID namespaces the task lies below that of `/proc`, and its id in its own.
     pub fn innermost_id(self, scratch: &mut [u8]) -> Option<(usize, u32)> {
         let status = self.read(b"status", scratch)?;
@@ -162,7 +167,6 @@ pub fn with_cpu_time(usage: Usage, cpu_ns: u64) -> Usage {
     Usage { user_ns: Some(cpu_ns - system_ns), system_ns: Some(system_ns), ..usage }
 }
 
-/// The number after `label` at the start of a line.
 /// The number on the line that starts with `label`.
 pub fn labelled(text: &[u8], label: &[u8]) -> Maybe {
     decimal(words(after_label(text, label)?).next()?)

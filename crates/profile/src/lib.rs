@@ -10,6 +10,7 @@ mod file;
 mod footprint;
 mod histogram;
 mod io;
+mod machine;
 mod merge;
 mod mount;
 mod mpi;
@@ -20,6 +21,7 @@ mod site;
 mod stacks;
 pub mod store;
 mod text;
+mod timeline;
 
 pub use event::{Count, Event, HostValue, Level, Scope, Stretch};
 pub use file::{
@@ -28,13 +30,15 @@ pub use file::{
 pub use footprint::Footprint;
 pub use histogram::Histogram;
 pub use io::{Balance, Io, KernelIo};
+pub use machine::{Cpus, Machine};
 pub use mount::Mount;
 pub use mpi::{
     Mpi, MpiCalls, MpiInterface, MpiTotals, OpenCall, Peer, Placement, ThreadMpi, Traffic, World,
 };
 pub use process::{Ending, Process, Thread, Unprobed, Usage};
-pub use profile::{Gap, Profile, Run};
+pub use profile::{Gap, Profile, Repeat, Run};
 pub use region::{Misuse, MisuseKind, Region, RegionCost, RegionKind};
 pub use site::{Site, SiteId};
 pub use stacks::{InFunction, Link, Place, PlaceId, Sampled, Sampling, StackId, Stacks};
 pub use text::Text;
+pub use timeline::{Moment, Timeline};

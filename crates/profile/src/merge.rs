@@ -16,6 +16,7 @@ impl Profile {
             self.run.merge(other.run);
             self.processes.extend(other.processes);
             self.stacks.merge(other.stacks);
+            self.timelines.extend(other.timelines);
             for (key, file) in other.files {
                 self.files.entry(key).and_modify(|ours| ours.merge(&file)).or_insert(file);
             }
@@ -76,6 +77,8 @@ impl Run {
         self.mounts.extend(other.mounts);
         self.region_cost = self.region_cost.take().max(other.region_cost);
         self.misuses.extend(other.misuses);
+        self.machines.extend(other.machines);
+        self.directory = self.directory.take().or(other.directory);
         other.sampling.into_iter().for_each(|way| Sampling::merge_into(&mut self.sampling, way));
         for metric in other.metrics {
             if !self.metrics.contains(&metric) {

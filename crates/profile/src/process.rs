@@ -55,6 +55,9 @@ pub struct Process {
     /// Its memory as it exited, if the run asked for that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub footprint: Option<Box<crate::Footprint>>,
+    /// The CPUs that its threads were seen to be allowed or, if none was seen, its parent's.
+    #[serde(skip_serializing_if = "crate::Cpus::is_empty")]
+    pub cpus: crate::Cpus,
     /// Its threads in order of creation, the main thread first.
     pub threads: Vec<Thread>,
 }

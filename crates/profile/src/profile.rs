@@ -17,6 +17,8 @@ pub struct Profile {
     pub sites: BTreeMap<SiteId, Site>,
     /// The call stacks that were sampled.
     pub stacks: crate::Stacks,
+    /// One for each collector that has one.
+    pub timelines: Vec<crate::Timeline>,
 }
 
 /// The facts about a run as a whole.
@@ -50,6 +52,22 @@ pub struct Run {
     /// How call stacks were sampled. Empty if that was not asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sampling: Vec<crate::Sampling>,
+    /// The kinds of host that it ran on.
+    pub machines: BTreeSet<crate::Machine>,
+    /// The working directory in which the command started.
+    pub directory: Option<Text>,
+    /// If the command was run several times and they were loaded together, all of them.
+    #[serde(skip)]
+    pub repeats: Vec<Repeat>,
+}
+
+/// The main figures of one of several runs of a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Repeat {
+    pub wall_ns: u64,
+    pub cpu_ns: Option<u64>,
+    pub max_rss_bytes: Option<u64>,
 }
 
 /// A cap, drop or blind spot. Each comes with a number, whose meaning is given here.

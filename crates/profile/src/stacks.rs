@@ -160,7 +160,8 @@ impl Stacks {
 impl Sampling {
     /// Adds `other` to a list that has each way of sampling once, in order.
     pub(crate) fn merge_into(list: &mut Vec<Self>, other: Self) {
-        let way = |it: &Self| (it.unavailable.clone(), it.event.clone(), it.domain.clone(), it.period);
+        let way =
+            |it: &Self| (it.unavailable.clone(), it.event.clone(), it.domain.clone(), it.period);
         match list.binary_search_by_key(&way(&other), way) {
             Err(index) => list.insert(index, other),
             Ok(index) => {
@@ -188,7 +189,12 @@ mod pairs {
         serializer.collect_seq(map)
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>, K: Deserialize<'de> + Ord, V: Deserialize<'de>>(
+    pub fn deserialize<
+        'de,
+        D: Deserializer<'de>,
+        K: Deserialize<'de> + Ord,
+        V: Deserialize<'de>,
+    >(
         deserializer: D,
     ) -> Result<BTreeMap<K, V>, D::Error> {
         Vec::<(K, V)>::deserialize(deserializer).map(BTreeMap::from_iter)

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use nonius_profile::{
-    Calls, Count, Event, File, FileKey, FileKind, Gap, Histogram, HostValue, Io, Misuse,
-    MisuseKind, Mount, Operation, Process, Profile, RegionCost, Run, Site, SiteId, Socket, Stretch,
-    Text, Transfers,
+    Calls, Count, Event, File, FileKey, FileKind, Gap, Histogram, HostValue, Io, Link, Machine,
+    Misuse, MisuseKind, Mount, Operation, Place, PlaceId, Process, Profile, RegionCost, Run,
+    Sampled, Sampling, Site, SiteId, Socket, StackId, Stacks, Stretch, Text, Timeline, Transfers,
 };
 use std::collections::BTreeSet;
 
@@ -96,6 +96,18 @@ fn random_profile(rng: &mut Rng) -> Profile {
             subject: name.into(),
         })),
         metrics: some_of(rng, ["a = 1", "b = 2", "a = 3"], |_, text| text.into()),
+        sampling: Vec::from_iter(rng.bool().then(|| Sampling {
+            period: rng.u64(..2),
+            lost: number(rng),
+            stack_bytes: rng.u32(..3),
+            ..Sampling::default()
+        })),
+        machines: BTreeSet::from_iter(some_of(rng, [1, 2, 3], |_, cpus| Machine {
+            cpus,
+            ..Machine::default()
+        })),
+        directory: name(rng),
+        repeats: Vec::new(),
     };
     let processes = some_of(rng, [1, 2, 3], |rng, id| Process {
         id,
@@ -114,6 +126,26 @@ fn random_profile(rng: &mut Rng) -> Profile {
         processes,
         files: files.into_iter().collect(),
         sites: sites.into_iter().collect(),
+        stacks: random_stacks(rng),
+        timelines: some_of(rng, [1, 2, 3], |_, start_unix_ns| Timeline {
+            start_unix_ns,
+            ..Timeline::default()
+        }),
+    }
+}
+
+fn random_stacks(rng: &mut Rng) -> Stacks {
+    let ids = [1, 3, 5];
+    let place = |rng: &mut Rng, id| (PlaceId(id), Place { module: name(rng), ..Place::default() });
+    let link = |_: &mut Rng, id| (StackId(id), Link(PlaceId(id), StackId::START));
+    let thread = |rng: &mut Rng, tid| {
+        let counts = some_of(rng, ids, |rng, id| (StackId(id), number(rng)));
+        (Sampled { tid, ..Sampled::default() }, counts.into_iter().collect())
+    };
+    Stacks {
+        places: some_of(rng, ids, place).into_iter().collect(),
+        links: some_of(rng, ids, link).into_iter().collect(),
+        threads: some_of(rng, [1, 2, 3], thread).into_iter().collect(),
     }
 }
 

@@ -2,8 +2,8 @@
 
 use nonius_profile::store::{self, Changes, Error, JobId, PartWriter, RunDir};
 use nonius_profile::{
-    Balance, Calls, File, FileKey, FileKind, Io, Mount, Operation, Process, Profile, Run, Site,
-    SiteId, Socket, Text,
+    Balance, Calls, File, FileKey, FileKind, Io, Moment, Mount, Operation, Process, Profile, Run,
+    Sampled, Site, SiteId, Socket, StackId, Stacks, Text, Timeline,
 };
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -24,6 +24,14 @@ fn job(step: u64, files: u64) -> Profile {
         processes: (1..=step).map(process).collect(),
         files: (0..files).map(file).collect(),
         sites: (1..=step).map(site).collect(),
+        stacks: Stacks {
+            threads: [(Sampled::default(), [(StackId::START, step)].into())].into(),
+            ..Stacks::default()
+        },
+        timelines: vec![Timeline {
+            moments: (1..=step).map(|at_ns| Moment { at_ns, ..Moment::default() }).collect(),
+            ..Timeline::default()
+        }],
     }
 }
 
@@ -38,6 +46,8 @@ fn append(writer: &mut PartWriter, profile: &Profile) -> Result<(), Error> {
         processes: Vec::from_iter(profile.processes.last().cloned()),
         files: profile.files.iter().collect(),
         sites: Vec::from_iter(profile.sites.last_key_value()),
+        stacks: profile.stacks.clone(),
+        timeline: profile.timelines.first().cloned(),
         ..Changes::default()
     };
     writer.append(&profile.run, &changes)
@@ -315,8 +325,8 @@ fn what_is_not_a_readable_run_is_named() {
     assert!(matches!(RunDir::open(scratch.path()), Err(Error::Foreign { .. })));
     fs::write(&manifest, "<html>").unwrap();
     assert!(matches!(RunDir::open(scratch.path()), Err(Error::Malformed { .. })));
-    fs::write(&manifest, r#"{"format": 3, "more": []}"#).unwrap();
-    assert!(matches!(RunDir::open(scratch.path()), Err(Error::Newer { format: 3, .. })));
+    fs::write(&manifest, r#"{"format": 4, "more": []}"#).unwrap();
+    assert!(matches!(RunDir::open(scratch.path()), Err(Error::Newer { format: 4, .. })));
 }
 
 fn ranks(size: u32) -> JobId {

@@ -25,6 +25,7 @@ pub struct Verdict<'a> {
     pub id: &'static str,
     pub text: String,
     pub cause: &'a Spot,
+    pub delay_ns: u64,
 }
 
 /// The longest first.
@@ -124,6 +125,6 @@ impl<'a> Analysed<'a> {
             let doubtful = duration(wait.doubtful_ns);
             text += &format!("; {doubtful} of the wait is within the error of the clocks, {error}");
         }
-        Verdict { id, text, cause }
+        Verdict { id, text, cause, delay_ns }
     }
 }

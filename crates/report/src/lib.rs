@@ -4,26 +4,32 @@
 
 mod analyses;
 mod csv;
+mod diff;
 mod errno;
 mod escape;
+mod findings;
+mod hotspots;
 pub mod html;
 mod json;
 mod metrics;
 mod misuse;
 pub mod papiex;
 mod ranks;
+mod repeats;
 mod text;
 mod units;
 mod wording;
 
 pub use csv::write_csv;
-pub use json::write_json;
-pub use text::{Style, saved_line, summary, write_text};
+pub use diff::{Diff, Side};
+pub use json::{write_diff as write_diff_json, write_json};
+pub use text::{Style, saved_line, summary, write_diff, write_text};
 
 /// The words that reports use, for other outputs to agree with.
 pub mod words {
     pub use crate::errno::name as errno;
     pub use crate::escape::{command, name, printable};
-    pub use crate::units::{counted, exact, size};
+    pub use crate::hotspots::sample_notes;
+    pub use crate::units::{counted, duration, exact, size};
     pub use crate::wording::{ending_fields, file_kind, lower_bounds, offset, operation_name};
 }

@@ -12,6 +12,7 @@ pub fn in_unit(value: f64, unit: Unit) -> String {
     }
 }
 
+/// Nanoseconds, in the unit that suits them.
 pub fn duration(ns: u64) -> String {
     let seconds = ns.saturating_add(500_000_000) / 1_000_000_000;
     let minutes = (seconds + 30) / 60;

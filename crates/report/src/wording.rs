@@ -45,6 +45,7 @@ impl Wording {
                 )
             }
             Note::Ranks(note) => crate::ranks::wording(note),
+            Note::Samples(note) => crate::hotspots::wording(note),
             Note::Gap { gap, number } => gap_wording(*gap, *number),
             Note::Misuse { kind, subjects } => crate::misuse::wording(*kind, subjects),
             Note::Unattributed { processes, bytes, .. } => {

@@ -3,6 +3,7 @@
 use crate::news::News;
 use nonius_profile::{PlaceId, Stacks};
 use nonius_symbols::{Frame, Symbols};
+use rustc_hash::FxHashMap;
 use std::time::Instant;
 
 /// The samples so far.
@@ -13,13 +14,19 @@ pub struct Book {
     /// What differs from the last save.
     changed: Stacks,
     unresolved: Vec<(PlaceId, Frame)>,
+    /// By module and start.
+    variants: FxHashMap<(u64, u64), Vec<u8>>,
 }
 
 impl Book {
     pub(crate) fn enter(&mut self, news: News, symbols: &mut Symbols) {
         for module in news.modules {
+            let variants = crate::variants::of(&module.path, &module.build_id).into_iter();
+            self.variants.extend(variants.map(|(start, name)| ((module.id, start), name)));
             match module.file {
-                Some(file) => symbols.add_open_module(module.id, &module.path, &module.build_id, file),
+                Some(file) => {
+                    symbols.add_open_module(module.id, &module.path, &module.build_id, file)
+                }
                 None => symbols.add_module(module.id, &module.path, &module.build_id),
             }
         }
@@ -55,6 +62,12 @@ impl Book {
         {
             if let Some(place) = self.stacks.places.get_mut(&id) {
                 place.functions = symbols.functions(frame);
+                let variant = place
+                    .function_offset
+                    .and_then(|start| self.variants.get(&(frame.module, start)));
+                if let Some((outer, name)) = place.functions.last_mut().zip(variant) {
+                    outer.name = Some(name[..].into());
+                }
                 self.changed.places.insert(id, place.clone());
             }
         }

@@ -52,7 +52,8 @@ impl Images {
     fn read(&mut self, mapped: &MappedFile, pid: u32) -> Option<Tables> {
         let read = |file: File| {
             // Stacked file systems change the upper half.
-            let has_inode = || file.metadata().is_ok_and(|it| it.ino() as u32 == mapped.inode as u32);
+            let has_inode =
+                || file.metadata().is_ok_and(|it| it.ino() as u32 == mapped.inode as u32);
             if mapped.build_id.is_empty() && mapped.path != VDSO && !has_inode() {
                 return None;
             }

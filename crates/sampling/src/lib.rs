@@ -17,9 +17,11 @@ mod ring;
 mod rings;
 mod spaces;
 mod unwind;
+#[allow(unsafe_code)]
+mod variants;
 
 pub use book::Book;
-pub use rings::locked_memory_note;
+pub use rings::check;
 
 use news::News;
 use nonius_counters::Trigger;
@@ -96,7 +98,8 @@ impl Sampler {
         let news = self.news.lock().unwrap_or_else(PoisonError::into_inner).take();
         let totals = news.totals;
         (self.sampling.lost, self.sampling.throttles) = (totals.lost, totals.throttles);
-        (self.sampling.enabled_ns, self.sampling.running_ns) = (totals.enabled_ns, totals.running_ns);
+        (self.sampling.enabled_ns, self.sampling.running_ns) =
+            (totals.enabled_ns, totals.running_ns);
         self.book.enter(news, symbols);
     }
 

@@ -92,7 +92,8 @@ impl Reader {
         };
         let rings = self.rings.iter().enumerate();
         let mut queue: BinaryHeap<_> = rings.filter_map(|(index, it)| next(it, index)).collect();
-        let mut behind = self.rings.iter().zip(&first_look).filter(|(it, head)| it.1 < **head).count();
+        let mut behind =
+            self.rings.iter().zip(&first_look).filter(|(it, head)| it.1 < **head).count();
         while behind > 0
             && let Some(Reverse((time_ns, index))) = queue.pop()
         {
@@ -113,7 +114,7 @@ impl Reader {
             Record::Map { pid, mapping } => self.spaces.of(pid).map(mapping),
             Record::Exec { pid, program } => self.spaces.exec(pid, &program),
             Record::Start { pid, tid, parent } => self.spaces.start(pid, tid, parent),
-            Record::Exit { pid, tid } => _ = self.spaces.exit(pid, tid),
+            Record::Exit { pid, tid } => self.spaces.exit(pid, tid),
             Record::Lost(records) => {
                 self.lost_by_records += records;
                 let totals = &mut lock(&self.news).totals;
@@ -162,7 +163,8 @@ impl Reader {
                 }
             }
         }
-        let thread = Sampled { host: self.host.clone(), pid, tid, program: space.program[..].into() };
+        let thread =
+            Sampled { host: self.host.clone(), pid, tid, program: space.program[..].into() };
         *news.samples.entry(thread).or_default().entry(stack).or_default() += 1;
     }
 

@@ -10,23 +10,42 @@ const MOST_CHAINED: usize = 127;
 
 pub enum Record {
     /// The rest is in the snapshot.
-    Sample { pid: u32, tid: u32, in_kernel: bool },
-    Map { pid: u32, mapping: Mapping },
-    Exec { pid: u32, program: Vec<u8> },
+    Sample {
+        pid: u32,
+        tid: u32,
+        in_kernel: bool,
+    },
+    Map {
+        pid: u32,
+        mapping: Mapping,
+    },
+    Exec {
+        pid: u32,
+        program: Vec<u8>,
+    },
     /// A new process or, if `pid` is `parent`, thread.
-    Start { pid: u32, tid: u32, parent: u32 },
-    Exit { pid: u32, tid: u32 },
+    Start {
+        pid: u32,
+        tid: u32,
+        parent: u32,
+    },
+    Exit {
+        pid: u32,
+        tid: u32,
+    },
     Lost(u64),
     Throttle,
     Other,
 }
 
 pub fn ask_for_records(attr: &mut perf_event_attr, stack_bytes: u32) {
-    attr.sample_type = kernel::PERF_SAMPLE_TID
-        | kernel::PERF_SAMPLE_TIME
-        | kernel::PERF_SAMPLE_CALLCHAIN
-        | kernel::PERF_SAMPLE_REGS_USER
-        | kernel::PERF_SAMPLE_STACK_USER;
+    attr.sample_type = u64::from(
+        kernel::PERF_SAMPLE_TID
+            | kernel::PERF_SAMPLE_TIME
+            | kernel::PERF_SAMPLE_CALLCHAIN
+            | kernel::PERF_SAMPLE_REGS_USER
+            | kernel::PERF_SAMPLE_STACK_USER,
+    );
     attr.sample_regs_user = SAMPLED_REGISTERS.iter().fold(0, |mask, (bit, _)| mask | 1 << bit);
     attr.sample_stack_user = stack_bytes;
     attr.set_exclude_callchain_kernel(1);

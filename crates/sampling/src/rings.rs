@@ -71,8 +71,21 @@ pub fn open(trigger: &Trigger, pid: u32) -> Result<(Vec<Ring>, u32), String> {
     }
 }
 
+/// Opens rings for this process, and says how much of a stack a sample would hold.
+pub fn check(trigger: &Trigger) -> Result<String, String> {
+    let (name, mode) = (&trigger.name, trigger.domain);
+    match open(trigger, std::process::id())?.1 as usize {
+        MOST_STACK_BYTES => Ok(format!("by {name}, in {mode} mode")),
+        bytes => Ok(format!(
+            "by {name}, in {mode} mode; for more than {} KiB of a stack, {}",
+            bytes >> 10,
+            locked_memory_note()
+        )),
+    }
+}
+
 /// How to get larger rings.
-pub fn locked_memory_note() -> String {
+fn locked_memory_note() -> String {
     let setting = fs::read_to_string("/proc/sys/kernel/perf_event_mlock_kb").unwrap_or_default();
     let now = if setting.is_empty() { String::new() } else { format!(" (now {})", setting.trim()) };
     format!("raise `ulimit -l`, or kernel.perf_event_mlock_kb{now}")

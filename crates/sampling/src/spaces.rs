@@ -133,11 +133,12 @@ impl Spaces {
         self.0.insert(pid, Space { program: program.into(), threads, ..Space::default() });
     }
 
-    /// Says whether that was the process's last thread.
-    pub fn exit(&mut self, pid: u32, tid: u32) -> bool {
+    pub fn exit(&mut self, pid: u32, tid: u32) {
         let space = self.of(pid);
         space.threads.remove(&tid);
-        space.threads.is_empty() && self.0.remove(&pid).is_some()
+        if space.threads.is_empty() {
+            self.0.remove(&pid);
+        }
     }
 }
 
@@ -177,7 +178,10 @@ mod tests {
         let mut spaces = Spaces::default();
         spaces.exec(1, b"program");
         spaces.start(1, 7, 1);
-        assert_eq!([spaces.exit(1, 1), spaces.exit(1, 7)], [false, true]);
+        for (tid, processes_left) in [(1, 1), (7, 0)] {
+            spaces.exit(1, tid);
+            assert_eq!(spaces.0.len(), processes_left);
+        }
     }
 
     #[test]

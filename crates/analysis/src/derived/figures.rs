@@ -55,7 +55,7 @@ impl<'a> EventNames<'a> {
             || self.event(name).is_some()
     }
 
-    fn event(&self, name: &str) -> Option<&'a Event> {
+    pub(crate) fn event(&self, name: &str) -> Option<&'a Event> {
         self.0.iter().find(|known| known.0.eq_ignore_ascii_case(name)).map(|known| known.1)
     }
 }

@@ -5,9 +5,9 @@ use crate::process::finish;
 use crate::table::{Rounds, Row};
 use nonius_profile::store::RunDir;
 use nonius_profile::{
-    Calls, Count, Ending, Event, File, FileKey, FileKind, Histogram, Io, Mpi, MpiCalls,
+    Calls, Count, Ending, Event, File, FileKey, FileKind, Histogram, Io, Moment, Mpi, MpiCalls,
     MpiInterface, MpiTotals, Operation, Peer, Placement, Process, Profile, Run, Site, SiteId,
-    Thread, ThreadMpi, Traffic, Usage, World,
+    Thread, ThreadMpi, Timeline, Traffic, Usage, World,
 };
 use std::time::Instant;
 
@@ -122,6 +122,12 @@ fn part(rank: u32, size: u32) -> Profile {
         files: system.chain(own).zip(0..).map(file).collect(),
         sites: (1..=SITES).map(|number| (SiteId(number), site(number))).collect(),
         processes: vec![Process { host, ..process(rank, size) }],
+        // As many as a long run keeps.
+        timelines: vec![Timeline {
+            moments: (1..=200).map(|n| Moment::from([n * 49_999_993; 6])).collect(),
+            ..Timeline::default()
+        }],
+        ..Profile::default()
     }
 }
 

@@ -60,6 +60,7 @@ fn counter_checks(machine: &Machine) -> Vec<(&'static str, Outcome)> {
         system_call,
         hardware,
         ("software events", sample("task-clock", "such as task-clock and page-faults")),
+        ("call stacks", super::run::check_sampling(machine)),
         ("kernel mode", sample("page-faults:k", "events can count in the kernel, with :k or :uk")),
         ("breakpoints", sample(SAMPLE_BREAKPOINT, "as mem:ADDRESS[/LENGTH][:rwx]")),
         ("uncore PMUs", first_of(Kind::Node, no_node_pmu)),

@@ -1,7 +1,7 @@
 //! `nonius export`.
 
 use super::complain;
-use nonius_export::{Exported, export};
+use nonius_export::{Exported, StackFormat, export, export_stacks};
 use nonius_profile::store::{self, RunDir};
 use nonius_report::words;
 use std::io::{self, IsTerminal, Write};
@@ -9,7 +9,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI32, Ordering};
 
-/// Write a saved run as OTF2, a Perfetto trace or Parquet tables
+/// Write a saved run as OTF2, a Perfetto trace, Parquet tables, pprof or folded stacks
 #[derive(clap::Args)]
 pub struct Args {
     /// The run's directory [default: the newest run in $NONIUS_DIR or .nonius, or here]
@@ -33,6 +33,10 @@ enum Format {
     Perfetto,
     /// The profile and any trace, as a directory of tables for DuckDB, pandas and Spark
     Parquet,
+    /// The call stacks of `nonius run --sample`, as a file for pprof and speedscope
+    Pprof,
+    /// The same, as lines of text for flame-graph tools
+    Folded,
 }
 
 impl Args {
@@ -49,6 +53,8 @@ impl Args {
             Format::Otf2 => nonius_export::Format::Otf2,
             Format::Perfetto => nonius_export::Format::Perfetto,
             Format::Parquet => nonius_export::Format::Parquet,
+            Format::Pprof => return self.stacks(&run, StackFormat::Pprof),
+            Format::Folded => return self.stacks(&run, StackFormat::Folded),
         };
         let (interruption, mut meter) = (Interruption::put_off(), Meter::new());
         let exported = export(&run, format, &self.output, &mut |done| {
@@ -64,6 +70,20 @@ impl Args {
             None => "the profile, since the run has no trace,".to_owned(),
         };
         complain(format!("exported {content} to {path:?}"));
+        notes.into_iter().for_each(complain);
+        Ok(0)
+    }
+
+    fn stacks(&self, run: &RunDir, format: StackFormat) -> anyhow::Result<u8> {
+        let interruption = Interruption::put_off();
+        let exported = export_stacks(run, format, &self.output);
+        interruption.suffer();
+        let (samples, notes) = exported?;
+        complain(format!(
+            "exported {} to {:?}",
+            words::counted(samples as usize, "sample"),
+            self.output
+        ));
         notes.into_iter().for_each(complain);
         Ok(0)
     }

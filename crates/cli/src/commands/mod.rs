@@ -2,11 +2,13 @@
 
 mod analyses;
 mod attach;
+mod diff;
 mod doctor;
 mod events;
 mod export;
 mod install;
 mod metrics;
+mod output;
 mod report;
 mod run;
 mod serve;
@@ -27,6 +29,7 @@ enum Command {
     Run(run::Args),
     Attach(attach::Args),
     Report(report::Args),
+    Diff(diff::Args),
     Export(export::Args),
     Serve(serve::Args),
     Events(events::Args),
@@ -49,14 +52,19 @@ impl Cli {
 
     /// Runs the subcommand and returns the exit status.
     pub fn execute(self) -> u8 {
-        let runs_program = matches!(self.command, Command::Run(_));
-        if !runs_program {
+        let trouble = match self.command {
+            Command::Run(_) => run::OWN_FAILURE,
+            Command::Diff(_) => diff::TROUBLE,
+            _ => 1,
+        };
+        if !matches!(self.command, Command::Run(_)) {
             nonius_collect::ignore_broken_pipes();
         }
         let outcome = match self.command {
             Command::Run(args) => args.execute(),
             Command::Attach(args) => args.execute(),
             Command::Report(args) => args.execute(),
+            Command::Diff(args) => args.execute(),
             Command::Export(args) => args.execute(),
             Command::Serve(args) => args.execute(),
             Command::Events(args) => args.execute(),
@@ -65,7 +73,7 @@ impl Cli {
         };
         outcome.unwrap_or_else(|error| {
             complain(format!("{error:#}"));
-            if runs_program { run::OWN_FAILURE } else { 1 }
+            trouble
         })
     }
 }

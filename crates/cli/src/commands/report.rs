@@ -1,13 +1,7 @@
 //! `nonius report`.
 
-use anyhow::{anyhow, bail};
-use nonius_plugins::Results;
-use nonius_profile::Profile;
+use anyhow::bail;
 use nonius_profile::store::{self, RunDir};
-use nonius_report::Style;
-use std::fs::File;
-use std::io::{self, BufWriter, ErrorKind, Write};
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 /// Show a saved run as text, JSON, CSV or HTML
@@ -21,9 +15,8 @@ pub struct Args {
     #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Text)]
     format: Format,
 
-    /// Write to FILE instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: super::output::Output,
 
     #[command(flatten)]
     metrics: super::metrics::Metrics,
@@ -50,7 +43,7 @@ impl Args {
             Some(directory) => RunDir::open(directory)?,
             None => store::newest(&store::default_parent(), Path::new("."))?,
         };
-        let mut profile = run.load()?;
+        let mut profile = super::run::load_with_repeats(&run)?;
         self.metrics.add_to(&mut profile.run)?;
         let analyses = match self.format {
             Format::Csv if self.analyses.checked()?.is_empty() => None,
@@ -58,41 +51,12 @@ impl Args {
             _ => self.analyses.of_run(run.path(), &profile)?,
         };
         let analyses = analyses.as_ref();
-        let output = self.output.filter(|path| path != Path::new("-"));
-        let written = match &output {
-            Some(path) => {
-                File::create(path).and_then(|file| self.format.write(&profile, analyses, file))
-            }
-            None => self.format.write(&profile, analyses, io::stdout().lock()),
-        };
-        match written {
-            // A reader such as `head` has seen all that it wants.
-            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-                let place = output.map_or("standard output".to_owned(), |path| format!("{path:?}"));
-                Err(anyhow!(
-                    "cannot write the report to {place}: {cause}; name another file with -o"
-                ))
-            }
-            _ => Ok((!self.analyses.have_succeeded(analyses)).into()),
-        }
-    }
-}
-
-impl Format {
-    fn write(
-        self,
-        profile: &Profile,
-        analyses: Option<&Results>,
-        stream: impl Write + AsFd,
-    ) -> io::Result<()> {
-        let style = Style::for_stream(stream.as_fd());
-        let mut out = BufWriter::with_capacity(1 << 16, stream);
-        match self {
-            Self::Text => nonius_report::write_text(profile, analyses, &style, &mut out),
-            Self::Json => nonius_report::write_json(profile, analyses, &mut out),
-            Self::Html => nonius_report::html::write_html(profile, analyses, &mut out),
-            Self::Csv => nonius_report::write_csv(profile, &mut out),
-        }?;
-        out.flush()
+        self.output.write(&|style, out| match self.format {
+            Format::Text => nonius_report::write_text(&profile, analyses, style, out),
+            Format::Json => nonius_report::write_json(&profile, analyses, out),
+            Format::Html => nonius_report::html::write_html(&profile, analyses, out),
+            Format::Csv => nonius_report::write_csv(&profile, out),
+        })?;
+        Ok((!self.analyses.have_succeeded(analyses)).into())
     }
 }

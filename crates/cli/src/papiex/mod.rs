@@ -96,6 +96,7 @@ fn measure(args: &Args, settings: Settings, machine: Machine) -> anyhow::Result<
         store: gathering.as_ref().map(|gathering| &gathering.store),
         rank: RANK.as_ref().map(Rank::for_collector),
         streaming: None,
+        trigger: None,
         warn: &|warning| warn(warning),
     };
     let present = |profile: &Profile, saved| match &gathering {

@@ -240,6 +240,7 @@ impl<'a> Watch<'a> {
             events: self.counters.events(),
             gaps: gaps.into_iter().filter(|gap| gap.1 > 0).collect(),
             metrics: self.metrics.to_vec(),
+            machines: [crate::machine::describe()].into(),
             ..Run::default()
         };
         // The kernel shows these for threads only, so a process has them while it loses none.

@@ -10,6 +10,7 @@ mod sampler;
 mod schedule;
 mod stacks;
 mod tally;
+mod timeline;
 
 pub use counting::{Counting, count, event_of, read, switches};
 pub use events::Streaming;
@@ -25,7 +26,7 @@ use crate::os::{process, signals};
 use drain::Drain;
 use events::Recorder;
 use nonius_profile::store::{self, Changes, PartWriter, RunDir};
-use nonius_profile::{Profile, Run, Stacks};
+use nonius_profile::{Machine, Profile, Run, Stacks, Text};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sampler::Sampler;
 use schedule::Chore;
@@ -35,6 +36,7 @@ use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
+use timeline::Chronicle;
 
 /// How long processes that outlive the command get to end with it, as after Ctrl-C they do.
 const STRAGGLER_TIME: Duration = Duration::from_millis(100);
@@ -68,6 +70,9 @@ struct Collector<'a> {
     recorder: Option<Recorder<'a>>,
     sampler: Sampler,
     stacks: Option<nonius_sampling::Sampler>,
+    chronicle: Chronicle,
+    machine: Machine,
+    directory: Option<Text>,
     counting: Counting,
     writer: Option<PartWriter>,
     /// The link to the front, while that lives.
@@ -119,6 +124,9 @@ pub fn serve(
         drain: arena.map(|arena| Drain::new(arena, recorder.is_some())),
         recorder,
         stacks,
+        chronicle: Chronicle::new(host.clone(), clock.start_unix_ns),
+        machine: crate::machine::describe(),
+        directory: std::env::current_dir().ok().map(|path| path.as_os_str().as_bytes().into()),
         counting,
         writer: store.map(|store| store.writer(&host)),
         front,
@@ -165,13 +173,14 @@ pub fn raise_descriptor_limit() -> u64 {
 impl Collector<'_> {
     /// Keeps the books until the command ends, and returns the front's word on that if it lives.
     fn watch(&mut self) -> Option<Ended> {
-        let (mut sampling, mut sending) = (Chore::SAMPLE, Chore::SEND);
+        let (mut sampling, mut sending, mut noting) =
+            (Chore::SAMPLE, Chore::SEND, Chore::NOTE_TOTALS);
         let is_watched = self.recorder.as_ref().is_some_and(Recorder::shows_saved_tallies);
         let mut saving = if is_watched { Chore::SAVE_WHILE_WATCHED } else { Chore::SAVE };
         let mut draining =
             self.recorder.as_ref().map_or(Chore::DRAIN, |_| Chore::DRAIN_WITH_EVENTS);
         loop {
-            let due = draining.due().min(sampling.due()).min(saving.due());
+            let due = draining.due().min(sampling.due()).min(saving.due()).min(noting.due());
             let mut watched = vec![
                 self.front.as_ref().map(AsFd::as_fd),
                 self.sampler.root_handle().filter(|_| self.front.is_none()),
@@ -198,6 +207,12 @@ impl Collector<'_> {
             let clock = self.clock;
             draining.run_if_due(&clock, || self.drain(false));
             sampling.run_if_due(&clock, || self.sample());
+            if noting.due() <= clock.elapsed() {
+                // So that the chore's cost is only what it adds.
+                self.drain(false);
+                noting.run_if_due(&clock, || self.note_totals(clock.elapsed_ns()));
+                noting.put_off_until(Chronicle::next_after(clock.elapsed()));
+            }
             saving.run_if_due(&clock, || self.checkpoint());
             if self.recorder.as_ref().is_some_and(Recorder::wants_tallies) {
                 sending.run_if_due(&clock, || self.send_tallies());
@@ -253,6 +268,12 @@ impl Collector<'_> {
         false
     }
 
+    fn note_totals(&mut self, at_ns: u64) -> bool {
+        self.drain(true);
+        self.chronicle.note(&mut self.ledger, at_ns, self.sampler.has_proc);
+        false
+    }
+
     fn checkpoint(&mut self) -> bool {
         self.drain(true);
         self.gather_stacks();
@@ -285,6 +306,7 @@ impl Collector<'_> {
         self.counting.read_open();
         let mut processes = self.ledger.take_changed_processes(&self.counting);
         let stacks = self.stacks.as_mut().map(|it| it.book.take_changes()).unwrap_or_default();
+        let timeline = self.chronicle.take_changes();
         // A failure makes the next save a rewrite, and the last one's is reported.
         let _ = if writer.wants_rewrite() {
             self.ledger.take_changes(processes);
@@ -292,7 +314,8 @@ impl Collector<'_> {
         } else {
             self.counting.amend(&mut processes);
             let run = self.run(wall_ns, false);
-            writer.append(&run, &Changes { stacks, ..self.ledger.take_changes(processes) })
+            writer
+                .append(&run, &Changes { stacks, timeline, ..self.ledger.take_changes(processes) })
         };
         self.writer = Some(writer);
     }
@@ -315,7 +338,7 @@ impl Collector<'_> {
             std::thread::sleep(STRAGGLER_TIME / 20);
         }
         // Once more, for records that were too new to be put in order.
-        self.drain(true);
+        self.note_totals(wall_ns);
         self.stacks.iter_mut().for_each(nonius_sampling::Sampler::stop);
         self.gather_stacks();
         if !self.is_resolved() {
@@ -350,7 +373,10 @@ impl Collector<'_> {
         let run = self.run(wall_ns, complete);
         let mut none = Stacks::default();
         let stacks = self.stacks.as_mut().map_or(&mut none, |it| &mut it.book.stacks);
-        self.ledger.with_profile(run, processes, stacks, |it| use_it(it, &mut self.recorder))
+        let timeline = Some(&self.chronicle.timeline).filter(|it| !it.moments.is_empty());
+        let timelines = Vec::from_iter(timeline.cloned());
+        let rest = Profile { run, processes, timelines, ..Profile::default() };
+        self.ledger.with_profile(rest, stacks, |it| use_it(it, &mut self.recorder))
     }
 
     fn run(&self, wall_ns: u64, complete: bool) -> Run {
@@ -373,7 +399,10 @@ impl Collector<'_> {
             mounts: self.ledger.files.mounts.used(),
             metrics: self.metrics.to_vec(),
             sampling: self.stacks.iter().map(|it| it.sampling().clone()).collect(),
+            machines: [self.machine.clone()].into(),
+            directory: self.directory.clone(),
             totals_only: false,
+            repeats: Vec::new(),
         }
     }
 }

@@ -22,7 +22,7 @@ const LONGEST_RING_PAUSE_NS: u64 = 4_000_000_000;
 
 pub struct Sampler {
     /// `/proc` is that of our PID namespace.
-    has_proc: bool,
+    pub has_proc: bool,
     root: u32,
     /// By pid. A handle can tell how a process ended after a stranger has reaped it.
     handles: HashMap<u32, OwnedFd>,
@@ -160,7 +160,9 @@ impl Sampler {
             process.for_each_thread(|tid| tids.push(tid))
         }
         let (mut threads, mut children) = (Vec::new(), Vec::new());
+        let mut cpus = nonius_profile::Cpus::default();
         for tid in tids {
+            cpus.merge(&crate::machine::allowed_cpus(tid));
             let task = Task::Thread(live.pid, tid);
             let own_tid = if live.is_inner {
                 task.innermost_id(scratch).map(|(_, id)| id)
@@ -193,6 +195,7 @@ impl Sampler {
             io: (!live.is_probed).then(|| process.io(scratch)).flatten(),
             arguments,
             has_ring,
+            cpus,
             threads,
         };
         (sample, children)

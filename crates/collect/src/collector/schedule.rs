@@ -23,6 +23,7 @@ impl Chore {
     /// The whole profile, for an analyzer.
     pub const SEND: Self = Self::new(200, 1000, 20, 30_000);
     pub const SAMPLE: Self = Self::new(20, 250, 250, 4000);
+    pub const NOTE_TOTALS: Self = Self::new(25, 25, 300, 10_000);
     /// Its longest pause is what a kill of every process can lose.
     pub const SAVE: Self = Self::new(100, 2000, 50, 3000);
     pub const SAVE_WHILE_WATCHED: Self = Self::new(100, 900, 50, 3000);
@@ -42,6 +43,10 @@ impl Chore {
     /// The run's time at which it is next due.
     pub fn due(&self) -> Duration {
         self.due
+    }
+
+    pub fn put_off_until(&mut self, earliest: Duration) {
+        self.due = self.due.max(earliest);
     }
 
     /// Makes it due now, and as frequent as at the start.

@@ -3,7 +3,10 @@
 mod command;
 mod program;
 mod relay;
+mod repetition;
 mod witness;
+
+pub use repetition::Repeater;
 
 use crate::Error;
 use crate::clock::{Clock, Source};
@@ -77,6 +80,11 @@ pub struct Finished {
 pub struct Status(i32);
 
 impl Status {
+    /// Whether the program exited with 0.
+    pub fn is_success(self) -> bool {
+        self.0 == 0
+    }
+
     /// Ends this process by the program's signal, or returns the program's exit code.
     pub fn imitate(self) -> u8 {
         if !libc::WIFSIGNALED(self.0) {
@@ -181,7 +189,8 @@ pub fn run(
     let is_kept = |fd| fd == libc::STDERR_FILENO || Some(fd) == to_launcher;
     descriptors::disown(inherited.into_iter().filter(|&fd| !is_kept(fd)));
 
-    relay::until_end(program.pid(), collector, &inbox, &witness, &link);
+    let tell = |message: Message| drop(message.send(&link));
+    relay::until_end(program.pid(), Some(collector), &inbox, &witness, tell);
     let ended = program.reap(&clock, counts_io);
     let _ = Message::Ended(ended).send(&link);
     drop(witness);

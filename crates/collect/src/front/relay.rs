@@ -7,7 +7,6 @@ use crate::os::process::{self, Change};
 use crate::os::signals::{self, Inbox, Received};
 use rustix::process::{Pid, getpgid, getpgrp};
 use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 /// How long the witness may lag. A batch system signals a job's processes one by one.
@@ -16,17 +15,17 @@ const GRACE: Duration = Duration::from_millis(20);
 /// Passes signals on until the program is a zombie.
 pub fn until_end(
     program: u32,
-    collector: u32,
+    collector: Option<u32>,
     inbox: &Inbox,
     witness: &Witness,
-    link: &UnixStream,
+    mut tell: impl FnMut(Message),
 ) {
     loop {
         match process::next_change(program) {
             Some(Change::Ended) => return,
             Some(Change::Stopped(signal)) => {
                 // The shell takes the terminal back only when its own child stops.
-                let _ = Message::Stopped.send(link);
+                tell(Message::Stopped);
                 signals::suffer(signal);
             }
             None => drop(wait_readable(&[Some(inbox.as_fd())], None)),
@@ -34,7 +33,7 @@ pub fn until_end(
         let deadline = Instant::now() + GRACE;
         for signal in inbox.take() {
             if signal.asks_to_end() {
-                let _ = Message::Warned.send(link);
+                tell(Message::Warned);
             }
             if is_for_program(&signal, collector)
                 && !(witness.saw(&signal, deadline) && shares_group(program))
@@ -45,9 +44,9 @@ pub fn until_end(
     }
 }
 
-fn is_for_program(signal: &Received, collector: u32) -> bool {
+fn is_for_program(signal: &Received, collector: Option<u32>) -> bool {
     let is_about_our_child = signal.number == libc::SIGCHLD && signal.is_from_kernel();
-    !is_about_our_child && signal.sender != collector && signal.sender != std::process::id()
+    !is_about_our_child && Some(signal.sender) != collector && signal.sender != std::process::id()
 }
 
 fn shares_group(program: u32) -> bool {

@@ -4,9 +4,7 @@ use super::row::{Row, ThreadRow};
 use super::{Ledger, ROOT, books};
 use nonius_appio::Sums;
 use nonius_profile::store::Changes;
-use nonius_profile::{
-    self as profile, Count, Ending, Gap, Io, Process, Profile, Run, Thread, Unprobed,
-};
+use nonius_profile::{self as profile, Count, Ending, Gap, Io, Process, Profile, Thread, Unprobed};
 use nonius_wire::{KernelIo, Maybe, Usage, Verdict};
 use std::collections::BTreeMap;
 use std::mem::take;
@@ -36,18 +34,18 @@ pub trait CountSource {
 }
 
 impl Ledger {
-    /// Lends out the whole profile. A million files are too many to copy.
+    /// Lends out the whole profile: `rest`, with the files, sites and stacks. A million files are too many to copy.
     pub fn with_profile<R>(
         &mut self,
-        run: Run,
-        processes: Vec<Process>,
+        rest: Profile,
         stacks: &mut profile::Stacks,
         use_it: impl FnOnce(&Profile) -> R,
     ) -> R {
         let (files, sites) = (take(&mut self.files.rows), take(&mut self.sites.rows));
-        let profile = Profile { run, processes, files, sites, stacks: take(stacks) };
+        let profile = Profile { files, sites, stacks: take(stacks), ..rest };
         let result = use_it(&profile);
-        (self.files.rows, self.sites.rows, *stacks) = (profile.files, profile.sites, profile.stacks);
+        (self.files.rows, self.sites.rows, *stacks) =
+            (profile.files, profile.sites, profile.stacks);
         result
     }
 
@@ -151,6 +149,7 @@ impl Ledger {
             mapped_bytes: self.tallies(row).fold(0, |sum, it| sum.saturating_add(it.mapped_bytes)),
             uses_asynchronous_io: row.uses_asynchronous_io,
             footprint: row.footprint.clone(),
+            cpus: row.cpus.clone(),
             threads,
         }
     }
@@ -169,7 +168,7 @@ impl Ledger {
     }
 
     /// What the process used, and whether that is the final figure.
-    fn usage(&self, row: &Row, unseen: &[&Row]) -> (Usage, bool) {
+    pub(super) fn usage(&self, row: &Row, unseen: &[&Row]) -> (Usage, bool) {
         let own = row.own_usage();
         let Some(reaped) = row.reaped else { return (own, row.exit.is_some()) };
         // It was killed with a child, perhaps between its `wait` and the record of that. What the
@@ -200,7 +199,7 @@ impl Ledger {
     }
 
     /// The descendants that may be in the kernel's figures for `row`, with no probe to say so.
-    fn maybe_reaped_unseen<'a>(&'a self, row: &'a Row) -> Vec<&'a Row> {
+    pub(super) fn maybe_reaped_unseen<'a>(&'a self, row: &'a Row) -> Vec<&'a Row> {
         let (mut found, mut pending) = (Vec::new(), vec![row]);
         let room = row.unexplained_usage();
         let fits = |used: Usage| {
@@ -271,7 +270,7 @@ impl Ledger {
 }
 
 impl Row {
-    fn own_usage(&self) -> Usage {
+    pub(super) fn own_usage(&self) -> Usage {
         self.exit.map_or(self.sampled_usage, |exit| exit.own)
     }
 
@@ -343,7 +342,7 @@ pub fn less(all: Usage, part: Usage) -> Usage {
     all.zip(part, |all, part| Some(all?.saturating_sub(part.unwrap_or(0))))
 }
 
-fn cpu_ns(usage: Usage) -> Maybe {
+pub(super) fn cpu_ns(usage: Usage) -> Maybe {
     Some(usage.user_ns?.saturating_add(usage.system_ns?))
 }
 

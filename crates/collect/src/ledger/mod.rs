@@ -18,6 +18,7 @@ mod sites;
 mod subject;
 #[cfg(test)]
 mod tests;
+mod totals;
 
 pub use account::{CountSource, convert, convert_io, less};
 pub use records::Note;
@@ -73,6 +74,8 @@ pub struct Ledger {
     spawns: HashMap<u64, (usize, Launch)>,
     /// By thread serial.
     thread_io: HashMap<u64, ThreadIo>,
+    /// Of all threads, and of none.
+    io: nonius_profile::Io,
     appio: appio::Tallies,
     sync_ns: HashMap<u64, u64>,
     /// Serials of threads whose counters can be closed.
@@ -99,6 +102,7 @@ impl Ledger {
             changed: BTreeSet::new(),
             spawns: HashMap::new(),
             thread_io: HashMap::new(),
+            io: nonius_profile::Io::default(),
             appio: appio::Tallies::default(),
             sync_ns: HashMap::new(),
             ended_threads: Vec::new(),
@@ -111,6 +115,7 @@ impl Ledger {
         };
         ledger.add_row(Identity { pid: root.pid, ppid: root.ppid, namespace: 0 }, None, 0);
         ledger.rows[ROOT].is_announced = true;
+        ledger.rows[ROOT].cpus = crate::machine::allowed_cpus(0);
         ledger.rows[ROOT].launch = Some(Launch {
             verdict: root.verdict,
             arguments: root.arguments,
@@ -175,6 +180,7 @@ impl Ledger {
                 side.get_or_insert_default().merge(&transfers);
             }
             thread.io += calls.io();
+            self.io += calls.io();
             if is_in_kernel_totals {
                 thread.compare(&calls.io(), is_late);
             } else if calls.operation == Operation::Map && subject.key.kind == FileKind::File {
@@ -195,6 +201,7 @@ impl Ledger {
         self.rows.push(Row::new(identity, start_ns));
         if let Some(parent) = parent {
             self.rows[parent].children.push(row);
+            self.rows[row].cpus = self.rows[parent].cpus.clone();
             self.rows[row].placement = self.rows[parent].placement().cloned();
         }
         self.claim_pid(row, identity.namespace, identity.pid);

@@ -128,6 +128,22 @@ impl Ledger {
         }))
     }
 
+    pub(super) fn has_begun_mpi(&self, row: usize) -> bool {
+        self.rows[row].mpi.as_ref().is_some_and(|life| life.has_begun())
+    }
+
+    /// The time that its threads have spent in calls by `now_ns`.
+    pub(super) fn time_in_mpi(&self, row: &Row, now_ns: u64) -> u64 {
+        let threads = row.threads.iter().filter(|_| row.mpi.is_some());
+        let end_ns = if row.is_gone { row.last_seen_ns } else { now_ns };
+        let times = threads.flat_map(|thread| self.mpi_tallies(thread)).flat_map(|tallies| {
+            let open = tallies.latest.filter(|(latest, _)| latest.is_open);
+            let open_ns = open.map(|(_, start_ns)| end_ns.saturating_sub(start_ns));
+            tallies.sites.values().map(|calls| calls.ns).chain(open_ns)
+        });
+        times.fold(0, u64::saturating_add)
+    }
+
     /// For a thread that ended or was last seen at `end_ns`.
     pub(super) fn thread_mpi(
         &self,

@@ -2,7 +2,7 @@
 
 use super::books::Readings;
 use super::mpi::Life;
-use nonius_profile::Placement;
+use nonius_profile::{Cpus, Placement};
 use nonius_wire::record::{Exit, Identity, Reaped, ThreadUsage};
 use nonius_wire::{KernelIo, Maybe, Name, Usage, Verdict};
 use std::collections::BTreeMap;
@@ -46,6 +46,11 @@ pub struct Row {
     pub peak_rss_bytes: Maybe,
     /// How much of the kernel's peak may be from before its last image with the probe.
     pub inherited_rss_bytes: Maybe,
+    /// From the timeline's last look.
+    pub latest_cpu_ns: u64,
+    /// Those that its threads were seen to be allowed, and until then its parent's.
+    pub cpus: Cpus,
+    pub has_own_cpus: bool,
     pub sampled_usage: Usage,
     pub sampled_rss_bytes: Maybe,
     pub sampled_io: Option<KernelIo>,

@@ -1,6 +1,7 @@
 //! Entering what the sampler sees.
 
 use super::Ledger;
+use nonius_profile::Cpus;
 use nonius_wire::{KernelIo, Maybe, Name, Usage};
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -37,6 +38,7 @@ pub struct Sample {
     pub io: Option<KernelIo>,
     pub arguments: Option<Vec<u8>>,
     pub has_ring: bool,
+    pub cpus: Cpus,
     pub threads: Vec<ThreadSample>,
 }
 
@@ -107,6 +109,10 @@ impl Ledger {
         process.see(at_ns);
         process.sampled_usage = sample.usage;
         process.uses_asynchronous_io |= sample.has_ring;
+        if !sample.cpus.is_empty() && !std::mem::replace(&mut process.has_own_cpus, true) {
+            process.cpus = Cpus::default();
+        }
+        process.cpus.merge(&sample.cpus);
         process.sampled_io = sample.io.or(process.sampled_io);
         // Around an `exec` the memory may still be the parent's.
         if process.is_probed() && !process.borrows_memory

@@ -5,12 +5,14 @@ use super::ranks::Seat;
 use super::{Error, PartWriter, location, log};
 use crate::Profile;
 use crate::merge::HostSpans;
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
 
 pub(super) const PART_EXTENSION: &str = "nonius-part";
+const REPEAT_PREFIX: &str = "repeat-";
 
 /// The directory of one run.
 #[derive(Clone, Debug)]
@@ -118,6 +120,23 @@ impl RunDir {
             threads.for_each(|thread| thread.totals_only = true);
         }
         failure.map_or(Ok(profile), Err)
+    }
+
+    /// Where the run of this number goes if the command is repeated. The first is this one.
+    pub fn path_of_repeat(&self, number: u32) -> PathBuf {
+        self.path.join(format!("{REPEAT_PREFIX}{number}"))
+    }
+
+    /// This run and those that repeat it, in order.
+    pub fn repeats(&self) -> Result<Vec<Self>, Error> {
+        let entries = fs::read_dir(&self.absolute).map_err(Error::reading(&self.path))?;
+        let number = |entry: fs::DirEntry| {
+            entry.file_name().to_str()?.strip_prefix(REPEAT_PREFIX)?.parse().ok()
+        };
+        let numbers: BTreeSet<u32> = entries.flatten().filter_map(number).collect();
+        let paths = numbers.into_iter().map(|number| self.path_of_repeat(number));
+        let later = paths.filter(|path| path.join(FILE_NAME).exists()).map(Self::open);
+        [Ok(self.clone())].into_iter().chain(later).collect()
     }
 
     /// A writer for a new part. It touches the disk only when it first saves.

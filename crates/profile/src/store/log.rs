@@ -1,7 +1,7 @@
 //! What the frames of a part say: changes to a profile, as JSON.
 
 use super::{Error, frame};
-use crate::{self as model, FileKey, Io, Process, Profile, Run, Site, SiteId, Stacks};
+use crate::{self as model, FileKey, Io, Process, Profile, Run, Site, SiteId, Stacks, Timeline};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -14,13 +14,15 @@ const FRAME_BYTES: usize = 1 << 20;
 /// One record. A payload is a sequence of them, one to a line.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Record<R, P, K, F, S, T> {
+enum Record<R, P, K, F, S, T, L> {
     Run(R),
     Process(P),
     Calls(K, F),
     Site(SiteId, S),
     /// Each of its places, links and counts replaces any earlier one.
     Stacks(T),
+    /// Its moments follow the earlier ones.
+    Timeline(L),
     /// What the first format has in place of `Calls`.
     File(K, Io),
     RemoveProcess(u64),
@@ -30,8 +32,9 @@ enum Record<R, P, K, F, S, T> {
     UpToDate,
 }
 
-type Borrowed<'a> = Record<&'a Run, &'a Process, &'a FileKey, &'a model::File, &'a Site, &'a Stacks>;
-type Owned = Record<Run, Box<Process>, FileKey, model::File, Site, Stacks>;
+type Borrowed<'a> =
+    Record<&'a Run, &'a Process, &'a FileKey, &'a model::File, &'a Site, &'a Stacks, &'a Timeline>;
+type Owned = Record<Run, Box<Process>, FileKey, model::File, Site, Stacks, Timeline>;
 
 /// One save, as frames.
 pub struct Batch<W> {
@@ -62,9 +65,14 @@ impl<W: Write> Batch<W> {
         if stacks.is_empty() { Ok(()) } else { self.push(Record::Stacks(stacks)) }
     }
 
+    pub fn timelines<'p>(&mut self, all: impl IntoIterator<Item = &'p Timeline>) -> io::Result<()> {
+        all.into_iter().try_for_each(|timeline| self.push(Record::Timeline(timeline)))
+    }
+
     /// Adds all of `profile` but its run.
     pub fn whole(&mut self, profile: &Profile) -> io::Result<()> {
         self.upsert(&profile.processes, &profile.files, &profile.sites)?;
+        self.timelines(&profile.timelines)?;
         self.stacks(&profile.stacks)
     }
 
@@ -79,6 +87,7 @@ impl<W: Write> Batch<W> {
         if old.stacks != new.stacks {
             self.stacks(&new.stacks)?;
         }
+        self.timelines(new.timelines.iter().filter(|_| old.timelines != new.timelines))?;
         unmatched.into_keys().try_for_each(|id| self.push(Record::RemoveProcess(id)))?;
         self.remove_files(old.files.keys().filter(|key| !new.files.contains_key(key)))
     }
@@ -147,6 +156,7 @@ struct Replay {
     files: BTreeMap<FileKey, model::File>,
     sites: BTreeMap<SiteId, Site>,
     stacks: Stacks,
+    timeline: Option<Timeline>,
     up_to_date: bool,
 }
 
@@ -159,6 +169,7 @@ impl Replay {
             Record::Calls(key, file) => _ = self.files.insert(key, file),
             Record::Site(id, site) => _ = self.sites.insert(id, site),
             Record::Stacks(stacks) => self.stacks.update(stacks),
+            Record::Timeline(more) => self.timeline.get_or_insert_default().update(more),
             Record::File(key, io) => _ = self.files.insert(key, io.into()),
             Record::RemoveProcess(id) => _ = self.processes.remove(&id),
             Record::RemoveFile(key) => _ = self.files.remove(&key),
@@ -170,6 +181,13 @@ impl Replay {
         self.run.complete &= self.up_to_date;
         let mut processes: Vec<_> = self.processes.into_values().map(|process| *process).collect();
         processes.sort_by_key(|process| process.start_unix_ns);
-        Profile { run: self.run, processes, files: self.files, sites: self.sites, stacks: self.stacks }
+        Profile {
+            run: self.run,
+            processes,
+            files: self.files,
+            sites: self.sites,
+            stacks: self.stacks,
+            timelines: Vec::from_iter(self.timeline),
+        }
     }
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub const FILE_NAME: &str = "nonius-run.json";
-pub const FORMAT: u64 = 2;
+pub const FORMAT: u64 = 3;
 const MAX_BYTES: u64 = 1 << 16;
 const NAP: Duration = Duration::from_millis(10);
 const NAPS: u32 = 100;

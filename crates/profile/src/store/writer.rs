@@ -23,6 +23,7 @@ pub struct Changes<'a> {
     pub sites: Vec<(&'a SiteId, &'a Site)>,
     pub removed_files: Vec<FileKey>,
     pub stacks: crate::Stacks,
+    pub timeline: Option<crate::Timeline>,
 }
 
 /// The only writer of one part. It keeps no descriptor open between saves.
@@ -50,6 +51,7 @@ impl PartWriter {
                 batch.remove_files(changes.removed_files.iter())?;
                 let (files, sites) = (changes.files.iter().copied(), changes.sites.iter().copied());
                 batch.upsert(&changes.processes, files, sites)?;
+                batch.timelines(&changes.timeline)?;
                 batch.stacks(&changes.stacks)
             };
             self.extend(&log, run, !self.behind, fill)

@@ -1,12 +1,15 @@
 //! One rectangular table, whose first column says what each row is.
 
+mod answers;
 mod io;
 mod ranks;
 mod regions;
 
 use crate::escape::{command, name, printable};
+use crate::findings::Subject;
 use crate::metrics::Deriver;
 use crate::wording::{Wording, ending_fields, lower_bounds, status_fields, unprobed_reason};
+use nonius_analysis::samples::Samples;
 use nonius_analysis::{
     JobEvent, METRICS, Metric, Quantity, Ranks, Regions, Sites, Totals, job_events, notes,
 };
@@ -35,13 +38,45 @@ macro_rules! described_by {
 }
 
 described_by!(
-    record, name, kind, host, rank, pid, ppid, tid, status, exit_code, signal, coverage, reason,
-    at_least, function, file, line, module, offset, calls, self_ns, min_ns, max_ns, too_short,
-    node, parent, region, value, world, peer, elapsed_ns, mpi_bytes, mpi_ns
+    record,
+    name,
+    kind,
+    host,
+    rank,
+    pid,
+    ppid,
+    tid,
+    status,
+    exit_code,
+    signal,
+    coverage,
+    reason,
+    at_least,
+    function,
+    file,
+    line,
+    module,
+    offset,
+    calls,
+    self_ns,
+    min_ns,
+    max_ns,
+    too_short,
+    node,
+    parent,
+    region,
+    value,
+    world,
+    peer,
+    elapsed_ns,
+    mpi_bytes,
+    mpi_ns,
+    self_samples,
+    total_samples
 );
 
-/// Writes rows for the job, each process, thread, event, metric, region, rank, file, site, error and
-/// note.
+/// Writes rows for the job, each finding, process, thread, event, metric, region, sampled function,
+/// rank, file, site, error and note.
 pub fn write_csv(profile: &Profile, mut out: impl Write) -> std::io::Result<()> {
     let events = job_events(profile);
     let metrics = METRICS.iter().map(|metric| metric as &dyn Quantity);
@@ -82,16 +117,23 @@ pub fn write_csv(profile: &Profile, mut out: impl Write) -> std::io::Result<()> 
         mpi_bytes: number(thread.mpi.as_ref().map(|mpi| mpi.totals.bytes)),
         ..place(process)
     });
-    let notes = notes(profile, &events).into_iter().map(|note| {
+    let (sites, samples) = (Sites::of(profile), Samples::of(profile));
+    let samples = samples.as_ref();
+    let findings =
+        Subject { profile, ranks: &ranks, sites: &sites, events: &events, samples, analysed: None }
+            .findings();
+    let notes = notes(profile, &events, samples).into_iter().map(|note| {
         let wording = Wording::of(&note, profile);
         let (name, reason) = (wording.id.into(), cell(&wording.in_full()));
         Row { record: "note".into(), name, reason, ..Row::default() }
     });
-    let rows = [job(profile, &events)].into_iter().chain(processes).chain(threads);
-    let (counters, sites) = (events.iter().enumerate().map(counter), Sites::of(profile));
+    let rows = [job(profile, &events)].into_iter().chain(findings.iter().map(answers::finding));
+    let rows = rows.chain(processes).chain(threads);
+    let counters = events.iter().enumerate().map(counter);
     let (deriver, regions) = (Deriver::new(profile, &events), Regions::of_job(profile, &events));
     let derived = deriver.job().into_iter().map(|outcome| regions::derived("derived", outcome));
     let rows = rows.chain(counters).chain(derived).chain(regions::rows(&regions, &deriver));
+    let rows = rows.chain(samples.into_iter().flat_map(answers::samples));
     let rows = rows.chain(ranks::rows(&ranks, &sites, &events));
     let mut line = String::new();
     for row in rows.chain(io::rows(profile, &sites)).chain(notes) {

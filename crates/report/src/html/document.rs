@@ -9,16 +9,18 @@ macro_rules! files {
 
 const STYLES: [&str; 4] = files!("theme.css", "frame.css", "table.css", "charts.css");
 /// A module that uses another's constant as it loads must come after it.
-const SHARED_MODULES: [&str; 11] = files!(
+const SHARED_MODULES: [&str; 13] = files!(
     "dom.js",
     "units.js",
     "choices.js",
     "figures.js",
+    "findings.js",
     "rows.js",
     "table.js",
     "plot.js",
     "bars.js",
     "map.js",
+    "flame.js",
     "blocks.js",
     "frame.js"
 );

@@ -14,6 +14,7 @@
 
 mod bins;
 mod cuts;
+mod diff;
 mod document;
 mod jobs;
 mod sections;
@@ -34,6 +35,11 @@ pub fn write_html(
 ) -> io::Result<()> {
     let data = serde_json::to_string(&sections::page(profile, analyses, JobState::Saved))?;
     out.write_all(document::report(&data).as_bytes())
+}
+
+/// Writes a comparison of runs likewise.
+pub fn write_diff(diff: &crate::Diff, mut out: impl Write) -> io::Result<()> {
+    out.write_all(document::report(&serde_json::to_string(&diff::page(diff))?).as_bytes())
 }
 
 /// The live page: one document that holds its style, script and content security policy.

@@ -44,6 +44,8 @@ pub enum Kind {
     Number,
     /// A number with a bar beside it.
     Bar,
+    /// A signed number, with a bar to the left or right.
+    Change,
     /// A stretch of the job's time.
     Span,
 }

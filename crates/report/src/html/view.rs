@@ -34,13 +34,15 @@ pub struct Block {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Body {
+    Findings { findings: Vec<Card> },
     Facts { facts: Vec<Fact> },
     Tiles { tiles: Vec<Tile> },
     Split { parts: Vec<Slice> },
     Histogram { parts: Vec<Part> },
     Data { text: String },
     Table(Table),
-    Bars { x: Axis, unit: Unit, series: Vec<Series> },
+    Bars { x: Axis, unit: Unit, series: Vec<Series>, is_small: bool },
+    Flame(Flame),
     Map { x: Axis, y: Axis, square: bool, layers: Vec<Layer> },
 }
 
@@ -48,6 +50,8 @@ impl Body {
     /// As a list of blocks, which is empty if there is nothing to show.
     pub fn titled(self, title: impl Into<String>, note: impl Into<String>) -> Vec<Block> {
         let is_empty = match &self {
+            Self::Findings { findings } => findings.is_empty(),
+            Self::Flame(flame) => flame.boxes.is_empty(),
             Self::Facts { facts } => facts.is_empty(),
             Self::Tiles { tiles } => tiles.is_empty(),
             Self::Split { parts } => parts.is_empty(),
@@ -97,6 +101,42 @@ pub enum Unit {
     Bytes,
     Count,
     Share,
+    /// Bytes in a second.
+    Rate,
+    /// In thousandths.
+    Cores,
+    /// Likewise.
+    Threads,
+}
+
+/// A finding.
+#[derive(Serialize)]
+pub struct Card {
+    pub id: &'static str,
+    pub title: &'static str,
+    pub stake: String,
+    pub evidence: String,
+    pub place: String,
+    pub advice: String,
+    pub section: &'static str,
+}
+
+/// A tree of calls. A box is its label, the earlier box that it is under, its samples and its own.
+#[derive(Serialize)]
+pub struct Flame {
+    pub labels: Vec<FlameLabel>,
+    pub boxes: Vec<(usize, Option<usize>, u64, u64)>,
+    /// How much of the `quantity` a sample stands for.
+    pub period: u64,
+    pub unit: Unit,
+    pub quantity: String,
+}
+
+#[derive(Serialize)]
+pub struct FlameLabel {
+    pub name: String,
+    pub place: String,
+    pub color: Color,
 }
 
 /// A labelled sentence.

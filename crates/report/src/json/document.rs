@@ -1,29 +1,28 @@
 //! The keys of the JSON report. The comments on them are the schema's descriptions.
 
 use super::analyses::Analyses;
+use super::answers::{self, Finding, Machine, OverRuns, Timeline};
 use super::derived::{ById, Derived, by_id};
 use super::io::JobIo;
 use super::mpi::{Mpi, MpiTotals};
 use super::ranks::Ranks;
 use super::regions::{RegionCost, Regions};
+use super::samples::Samples;
 use super::values::{
     PerEvent, PerMetric, Rows, hex_if_any_invalid, hex_if_invalid, per_event, string,
 };
-use crate::analyses::Analysed;
+use crate::findings::Subject;
 use crate::metrics::Deriver;
 use crate::wording::{
     Wording, ending_fields, lower_bounds, status_fields, unprobed_reason, unseen_io,
 };
-use nonius_analysis::{self as analysis, JobEvent, Quantity, Sites, Unattributed};
+use nonius_analysis::{self as analysis, JobEvent, Quantity, Unattributed};
 use nonius_profile as profile;
 #[cfg(test)]
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-
-/// A list that this version has nothing to put in.
-type Empty = Vec<serde_json::Value>;
 
 /// What `nonius report --format json` prints. Times are nanoseconds, sizes are bytes, and what
 /// was not measured is null. Later versions may add keys.
@@ -42,7 +41,16 @@ pub struct Report<'a> {
     wall_ns: u64,
     #[serde(flatten)]
     ending: Ending,
+    /// The one with most at stake first.
+    findings: Vec<Finding<'a>>,
     totals: Totals<'a>,
+    /// The kinds of host that the job ran on.
+    machines: Vec<Machine<'a>>,
+    /// The spread of `wall_ns`, `cpu_ns` and `max_rss_bytes`. Null unless the command was repeated;
+    /// all other keys are then about its first run.
+    repeats: Option<BTreeMap<&'static str, OverRuns>>,
+    /// Null if the job was too short for one.
+    timeline: Option<Timeline>,
     events: Vec<Event<'a>>,
     processes: Rows<'a, Process<'a>>,
     #[serde(flatten)]
@@ -53,14 +61,14 @@ pub struct Report<'a> {
     #[serde(flatten)]
     regions: Regions<'a>,
     region_cost: Option<RegionCost<'a>>,
-    hotspots: Empty,
+    #[serde(flatten)]
+    samples: Samples<'a>,
     #[serde(flatten)]
     ranks: Ranks<'a>,
     /// Null unless a process initialised an MPI that was measured.
     mpi: Option<Mpi<'a>>,
     /// Null unless the run has a trace, or was saved by an analyzer.
     analyses: Option<Analyses<'a>>,
-    findings: Empty,
     /// How often each cap, drop or blind spot was met.
     #[cfg_attr(test, schemars(with = "BTreeMap<String, u64>"))]
     gaps: &'a BTreeMap<profile::Gap, u64>,
@@ -70,13 +78,12 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     pub fn of(
         deriver: &'a Deriver,
-        sites: &'a Sites<'a>,
-        ranks: &'a analysis::Ranks<'a>,
-        analysed: Option<&'a Analysed<'a>>,
+        subject: &Subject<'a, 'a>,
+        findings: &'a [crate::findings::Finding],
     ) -> Self {
-        let (profile, events) = (deriver.profile, deriver.events);
+        let Subject { profile, ranks, sites, events, samples, analysed } = *subject;
         let (run, totals) = (&profile.run, analysis::Totals::of(profile));
-        let notes = analysis::notes(profile, events);
+        let notes = analysis::notes(profile, events, samples);
         let notes = notes.iter().map(|note| Wording::of(note, profile));
         Self {
             format: 1,
@@ -86,6 +93,10 @@ impl<'a> Report<'a> {
             start_unix_ns: run.start_unix_ns,
             wall_ns: run.wall_ns,
             ending: totals.ending.into(),
+            findings: findings.iter().map(Finding::of).collect(),
+            machines: run.machines.iter().map(Machine::of).collect(),
+            repeats: answers::repeats(profile),
+            timeline: Timeline::of(profile, totals.io.is_some()),
             totals: Totals {
                 processes: totals.processes.len(),
                 threads: totals.threads,
@@ -114,11 +125,10 @@ impl<'a> Report<'a> {
                 .region_cost
                 .as_ref()
                 .map(|it| RegionCost { ns: it.ns, counters: &it.counters }),
-            hotspots: Empty::new(),
+            samples: Samples::of(samples),
             ranks: Ranks::of(ranks, events),
             mpi: Mpi::of(ranks, sites),
             analyses: analysed.map(Analyses::of),
-            findings: Empty::new(),
             gaps: &run.gaps,
             notes: notes.map(|note| Note { id: note.id, text: note.in_full() }).collect(),
         }

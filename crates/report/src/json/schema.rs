@@ -40,11 +40,16 @@ impl<T: JsonSchema> JsonSchema for PerMetric<T> {
 }
 
 #[test]
-fn the_published_schema_is_current() {
+fn the_published_schemas_are_current() {
+    assert_published::<Report>("report");
+    assert_published::<super::diff::Document>("diff");
+}
+
+fn assert_published<T: JsonSchema>(name: &str) {
     let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
-    let schema = serde_json::to_string_pretty(&generator.into_root_schema_for::<Report>());
+    let schema = serde_json::to_string_pretty(&generator.into_root_schema_for::<T>());
     let schema = schema.unwrap() + "\n";
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/report.schema.json");
+    let path = &format!("{}/../../docs/{name}.schema.json", env!("CARGO_MANIFEST_DIR"));
     if env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
         fs::write(path, &schema).unwrap();
     }

@@ -64,7 +64,7 @@ fn dates(writer: &Writer, start_ns: u64, end_ns: u64) -> [(&'static str, String)
 }
 
 pub fn job_notes(profile: &Profile) -> Vec<String> {
-    let notes = notes(profile, &job_events(profile));
+    let notes = notes(profile, &job_events(profile), None);
     let notes = notes.iter().filter(|it| !matches!(it, Note::Ranks(RankNote::Launchers { .. })));
     notes.map(|note| Wording::of(note, profile).in_full()).collect()
 }

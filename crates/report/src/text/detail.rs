@@ -5,14 +5,16 @@ use super::fit::{clip, wrap};
 use super::io::{self, Files};
 use super::rankings::{Programs, fold};
 use super::style::{Ink, Style};
-use super::summary::{paragraphs, summary_with};
+use super::summary::{Screen, paragraphs};
 use super::table::{Row, bounded, cell, column, table};
-use super::{derived, ranks, regions};
+use super::{derived, findings, hotspots, ranks, regions};
 use crate::analyses::Analysed;
 use crate::escape::{command, name, printable};
+use crate::findings::Subject;
 use crate::metrics::Deriver;
 use crate::units::{count, counted, duration, exact, in_unit, of_event, of_level, percent, size};
 use crate::wording::{Wording, signal};
+use nonius_analysis::samples::Samples;
 use nonius_analysis::{
     JobEvent, METRICS, Metric, Quantity, Ranks, Regions, Statistics, Status, Totals, job_events,
     notes, program_name, sum, threads,
@@ -36,7 +38,15 @@ pub fn write_text(
     let (ranks, totals) = (Ranks::of(profile), Totals::of(profile));
     let files = Files::of(profile, &ranks);
     let analysed = analyses.map(|results| Analysed::new(results, &files.sites));
-    let mut blocks = analysed.map_or(Vec::new(), |it| super::analyses::blocks(&it, style));
+    let samples = Samples::of(profile);
+    let (samples, analysed) = (samples.as_ref(), analysed.as_ref());
+    let subject =
+        Subject { profile, ranks: &ranks, sites: &files.sites, events: &events, samples, analysed };
+    let findings = subject.findings();
+    let (summary, told) = Screen::new(&subject, &findings, &files, style).fitted(&regions);
+    let mut blocks = Vec::from_iter(findings[told..].iter().map(|it| findings::whole(it, style)));
+    blocks.extend(samples.into_iter().flat_map(|it| hotspots::blocks(it, style)));
+    blocks.extend(analysed.into_iter().flat_map(|it| super::analyses::blocks(it, style)));
     blocks.extend(ranks::blocks(&ranks, &files.sites, &events, style));
     blocks.extend([counters(&events, style), derived::table_of(&deriver.job(), style)]);
     blocks.extend(regions::blocks(&regions, &deriver, style));
@@ -66,7 +76,7 @@ pub fn write_text(
             wrap("CV is the standard deviation over the mean: 0 is even.", style.columns());
         blocks.push(legend.iter().map(|line| style.paint(Ink::Dim, line)).collect());
     }
-    let notes = notes(profile, &events);
+    let notes = notes(profile, &events, samples);
     let in_full = |note| wrap(&Wording::of(note, profile).in_full(), room(style));
     blocks.push(
         notes.iter().flat_map(|n| labelled("Note", Ink::Warning, in_full(n), style)).collect(),
@@ -74,12 +84,7 @@ pub fn write_text(
 
     let rule = if style.color { "─" } else { "-" }.repeat(style.columns().min(80));
     let rule = style.paint(Ink::Dim, &rule);
-    write!(
-        out,
-        "{}\n{rule}\n\n{}",
-        summary_with(profile, &ranks, &files, &regions, style),
-        paragraphs(blocks)
-    )
+    write!(out, "{summary}\n{rule}\n\n{}", paragraphs(blocks))
 }
 
 pub fn counter_value(counted: &JobEvent) -> String {

@@ -3,8 +3,11 @@
 mod analyses;
 mod derived;
 mod detail;
+mod diff;
 mod facts;
+mod findings;
 mod fit;
+mod hotspots;
 mod io;
 mod rankings;
 mod ranks;
@@ -15,6 +18,7 @@ mod summary;
 mod table;
 
 pub use detail::write_text;
+pub use diff::write_diff;
 pub(crate) use fit::shorten;
 pub use saved::saved_line;
 pub use style::Style;

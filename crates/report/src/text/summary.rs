@@ -5,10 +5,13 @@ use super::fit::{clip, wrap};
 use super::io::Files;
 use super::rankings::Programs;
 use super::style::{Ink, Style};
-use super::{derived, ranks, regions};
+use super::{derived, findings, hotspots, ranks, regions};
+use crate::findings::{Finding, RANK_IMBALANCE, Subject};
 use crate::metrics::Deriver;
+use crate::repeats;
 use crate::units::counted;
 use crate::wording::{Wording, who};
+use nonius_analysis::samples::Samples;
 use nonius_analysis::{Note, RankNote, Ranks, Regions, Totals, job_events, notes};
 use nonius_profile::Profile;
 
@@ -20,98 +23,171 @@ const LEAST_ROWS: usize = 2;
 /// More would mostly be an interpreter's own files.
 const MOST_FILE_ROWS: usize = 10;
 const MOST_REGION_ROWS: usize = 6;
+const MOST_FUNCTION_ROWS: usize = 6;
+const MOST_WHOLE_FINDINGS: usize = 2;
 const MOST_COUNTER_LINES: usize = 4;
 /// What a parallel job's ranks take is added to the screen, so as to leave this for files and notes.
 const LINES_AFTER_RANKS: usize = 10;
 const MOST_FILE_ROWS_AFTER_RANKS: usize = 3;
 
-/// A job on one screen: at most 22 lines at 80 columns, each ending in a newline. A parallel job
-/// may take some more, however many ranks it has.
+/// A job on one screen: at most 22 lines at 80 columns, each ending in a newline. A job that is
+/// parallel, sampled or repeated takes some more, however large it is.
 pub fn summary(profile: &Profile, style: &Style) -> String {
-    let ranks = Ranks::of(profile);
-    summary_with(
-        profile,
-        &ranks,
-        &Files::of(profile, &ranks),
-        &Regions::of_job(profile, &job_events(profile)),
-        style,
-    )
+    let (ranks, events, samples) =
+        (&Ranks::of(profile), &job_events(profile), Samples::of(profile));
+    let (files, samples) = (Files::of(profile, ranks), samples.as_ref());
+    let subject = Subject { profile, ranks, sites: &files.sites, events, samples, analysed: None };
+    Screen::new(&subject, &subject.findings(), &files, style)
+        .fitted(&Regions::of_job(profile, events))
+        .0
 }
 
-pub fn summary_with(
-    profile: &Profile,
-    ranks: &Ranks,
-    files: &Files,
-    regions: &Regions,
-    style: &Style,
-) -> String {
-    let fits = |text: &String| text.lines().count() <= MOST_LINES || !ranks.worlds.is_empty();
-    let events = job_events(profile);
-    let metrics = derived::line_of(&Deriver::new(profile, &events).job(), style);
-    let most_rows = regions.by_name.len().min(MOST_REGION_ROWS);
-    let with = |metrics: &[String], rows, counter_lines| {
-        let regions = regions::longest(regions, profile, rows, style);
-        lay_out(profile, ranks, files, metrics, regions, counter_lines, style)
-    };
-    // The first note is never cut, so the regions give way, and then the counters and metrics.
-    let rows = (0..=most_rows).rev().filter(|&rows| rows == most_rows || rows != 1);
-    let mut tries = rows
-        .map(|rows| (&metrics[..], rows, MOST_COUNTER_LINES))
-        .chain([&metrics[..], &[]].map(|metrics| (metrics, 0, MOST_COUNTER_LINES - 1)))
-        .map(|(metrics, rows, counter_lines)| with(metrics, rows, counter_lines));
-    tries.find(fits).unwrap_or_else(|| with(&metrics, most_rows, MOST_COUNTER_LINES))
+/// What the summary is made from.
+pub struct Screen<'s, 'a> {
+    subject: &'s Subject<'s, 'a>,
+    findings: &'s [Finding],
+    files: &'s Files<'a>,
+    style: &'s Style,
+    totals: Totals<'a>,
+    notes: Vec<Note<'a>>,
+    programs: Programs<'a>,
+    /// What was asked for, and so is added to the screen.
+    repeats: Vec<String>,
+    functions: Vec<String>,
 }
 
-fn lay_out(
-    profile: &Profile,
-    ranks: &Ranks,
-    files: &Files,
-    metrics: &[String],
-    regions: Vec<String>,
+/// How much room the parts get that can give way.
+#[derive(Clone, Copy)]
+struct Shape<'m> {
+    whole_findings: usize,
+    region_rows: usize,
     counter_lines: usize,
-    style: &Style,
-) -> String {
-    let (totals, events) = (Totals::of(profile), job_events(profile));
-    let notes = notes(profile, &events);
-    let [rank_facts, rank_table] = ranks::summary(ranks, &files.sites, style);
-    let is_parallel = !rank_facts.is_empty();
-    let mut head = [
-        facts::title(profile, &totals, style),
-        facts::resources(profile, &totals, style),
-        facts::counters(&events, &notes, counter_lines, style),
-        metrics.to_vec(),
-        launchers(&notes, style),
-        rank_facts,
-    ]
-    .concat();
-    for table in [rank_table, regions].into_iter().filter(|table| !table.is_empty()) {
-        head.push(String::new());
-        head.extend(table);
-    }
-    let programs = Programs::of(profile);
-    let (most_lines, most_file_rows) = match is_parallel {
-        true => (MOST_LINES.max(head.len() + LINES_AFTER_RANKS), MOST_FILE_ROWS_AFTER_RANKS),
-        false => (MOST_LINES, MOST_FILE_ROWS),
-    };
-    // The line on the ranks has named their program.
-    let program_rows =
-        if is_parallel && programs.count() == 1 { 0 } else { programs.rows_wanted() };
-    let wanted = [program_rows, files.rows_wanted().min(most_file_rows)];
-    // What was not measured comes before the tails of the tables.
-    let least_for_tables = tables(wanted) * (LINES_AROUND_A_TABLE + LEAST_ROWS);
-    let for_notes = most_lines.saturating_sub(head.len() + least_for_tables + 1);
-    let foot = note_lines(profile, &notes, for_notes, style);
+    metrics: &'m [String],
+}
 
-    let free = most_lines.saturating_sub(head.len() + foot.len() + usize::from(!foot.is_empty()));
-    let [program_rows, file_rows] = share_rows(free, wanted);
-    let programs = if program_rows > 0 { programs.lines(program_rows, style) } else { Vec::new() };
-    let files = match profile.files.is_empty() && totals.io.is_some() {
-        true if free >= programs.len() + 3 => {
-            labelled("Files", Ink::Bold, vec!["no reads or writes seen".to_owned()], style)
+impl<'s, 'a> Screen<'s, 'a> {
+    pub fn new(
+        subject: &'s Subject<'s, 'a>,
+        findings: &'s [Finding],
+        files: &'s Files<'a>,
+        style: &'s Style,
+    ) -> Self {
+        let Subject { profile, events, samples, .. } = *subject;
+        let functions = samples.map(|it| hotspots::functions(it, MOST_FUNCTION_ROWS, style));
+        Self {
+            subject,
+            findings,
+            files,
+            style,
+            totals: Totals::of(profile),
+            notes: notes(profile, events, samples),
+            programs: Programs::of(profile),
+            repeats: repeat_lines(profile, style),
+            functions: functions.unwrap_or_default(),
         }
-        _ => files.lines(file_rows.min(most_file_rows), style),
-    };
-    paragraphs([head, programs, files, foot])
+    }
+
+    /// The text, and how many findings it has in full.
+    pub fn fitted(&self, regions: &Regions) -> (String, usize) {
+        let Subject { profile, ranks, events, .. } = *self.subject;
+        let metrics = derived::line_of(&Deriver::new(profile, events).job(), self.style);
+        let most = Shape {
+            whole_findings: self.findings.len().min(MOST_WHOLE_FINDINGS),
+            region_rows: regions.by_name.len().min(MOST_REGION_ROWS),
+            counter_lines: MOST_COUNTER_LINES,
+            metrics: &metrics,
+        };
+        // The first note is never cut. The second finding gives way, then the regions, the first
+        // finding, and the counters and metrics.
+        let one = Shape { whole_findings: most.whole_findings.min(1), ..most };
+        let rows =
+            (LEAST_ROWS..most.region_rows).rev().map(|region_rows| Shape { region_rows, ..one });
+        let none =
+            Shape { whole_findings: 0, region_rows: most.region_rows.min(LEAST_ROWS), ..most };
+        let least = Shape { region_rows: 0, counter_lines: MOST_COUNTER_LINES - 1, ..none };
+        let rest = [none, Shape { region_rows: 0, ..none }, least, Shape { metrics: &[], ..least }];
+        let text = |shape: Shape| (self.lay_out(shape, regions), shape.whole_findings);
+        let fits = |it: &(String, _)| {
+            it.0.lines().count() <= self.most_lines() || !ranks.worlds.is_empty()
+        };
+        let mut texts = [most, one].into_iter().chain(rows).chain(rest).map(text);
+        texts.find(fits).unwrap_or_else(|| text(most))
+    }
+
+    fn most_lines(&self) -> usize {
+        let added = [&self.repeats, &self.functions].into_iter().filter(|lines| !lines.is_empty());
+        MOST_LINES + added.map(|lines| lines.len() + 1).sum::<usize>()
+    }
+
+    /// Down to the tables of programs and files, and whether it tells of ranks.
+    fn head(&self, shape: Shape, regions: &Regions) -> (Vec<String>, bool) {
+        let (Subject { profile, ranks, events, .. }, style) = (*self.subject, self.style);
+        let has_balance =
+            self.findings[..shape.whole_findings].iter().any(|it| it.kind.id == RANK_IMBALANCE.id);
+        let [rank_facts, rank_table] =
+            ranks::summary(ranks, &self.files.sites, !has_balance, style);
+        let is_parallel = !rank_facts.is_empty();
+        let mut findings = findings::lines(self.findings, shape.whole_findings, style);
+        findings.extend((shape.whole_findings > 0).then(String::new));
+        let mut head = [
+            facts::title(profile, &self.totals, style),
+            findings,
+            facts::resources(profile, &self.totals, style),
+            facts::counters(events, &self.notes, shape.counter_lines, style),
+            shape.metrics.to_vec(),
+            launchers(&self.notes, style),
+            rank_facts,
+        ]
+        .concat();
+        let regions = regions::longest(regions, profile, shape.region_rows, style);
+        for table in [&self.repeats, &self.functions, &rank_table, &regions] {
+            head.extend((!table.is_empty()).then(String::new));
+            head.extend_from_slice(table);
+        }
+        (head, is_parallel)
+    }
+
+    fn lay_out(&self, shape: Shape, regions: &Regions) -> String {
+        let (profile, programs, files, style) =
+            (self.subject.profile, &self.programs, self.files, self.style);
+        let (head, is_parallel) = self.head(shape, regions);
+        let (most_lines, most_file_rows) = match is_parallel {
+            true => (MOST_LINES.max(head.len() + LINES_AFTER_RANKS), MOST_FILE_ROWS_AFTER_RANKS),
+            false => (self.most_lines(), MOST_FILE_ROWS),
+        };
+        // The line on the ranks has named their program.
+        let program_rows =
+            if is_parallel && programs.count() == 1 { 0 } else { programs.rows_wanted() };
+        let wanted = [program_rows, files.rows_wanted().min(most_file_rows)];
+        // What was not measured comes before the tails of the tables.
+        let least_for_tables = tables(wanted) * (LINES_AROUND_A_TABLE + LEAST_ROWS);
+        let for_notes = most_lines.saturating_sub(head.len() + least_for_tables + 1);
+        let foot = note_lines(profile, &self.notes, for_notes, style);
+
+        let free =
+            most_lines.saturating_sub(head.len() + foot.len() + usize::from(!foot.is_empty()));
+        let [program_rows, file_rows] = share_rows(free, wanted);
+        let programs =
+            if program_rows > 0 { programs.lines(program_rows, style) } else { Vec::new() };
+        let files = match profile.files.is_empty() && self.totals.io.is_some() {
+            true if free >= programs.len() + 3 => {
+                labelled("Files", Ink::Bold, vec!["no reads or writes seen".to_owned()], style)
+            }
+            _ => files.lines(file_rows.min(most_file_rows), style),
+        };
+        paragraphs([head, programs, files, foot])
+    }
+}
+
+fn repeat_lines(profile: &Profile, style: &Style) -> Vec<String> {
+    let spreads = repeats::spreads(&profile.run);
+    let Some((_, first)) = spreads.first() else { return Vec::new() };
+    let each = spreads
+        .iter()
+        .map(|(it, spread)| format!("{} {}", it.label, repeats::words(spread, it.unit)));
+    let lead = format!("{}; all other figures are the first's", counted(first.runs, "run"));
+    let lines = [lead].into_iter().chain(each).flat_map(|line| wrap(&line, facts::room(style)));
+    labelled("Repeats", Ink::Bold, lines.collect(), style)
 }
 
 fn launchers(notes: &[Note], style: &Style) -> Vec<String> {

@@ -2,10 +2,12 @@
 
 use fastrand::Rng;
 use nonius_profile::{
-    Balance, Calls, Count, Ending, Event, File, FileKey, FileKind, Gap, Histogram, HostValue, Io,
-    KernelIo, Level, Misuse, MisuseKind, Mount, Mpi, MpiCalls, MpiInterface, MpiTotals, OpenCall,
-    Operation, Peer, Placement, Process, Profile, Region, RegionCost, RegionKind, Run, Scope, Site,
-    SiteId, Socket, Stretch, Text, Thread, ThreadMpi, Traffic, Transfers, Unprobed, Usage, World,
+    Balance, Calls, Count, Ending, Event, File, FileKey, FileKind, Gap, Histogram, HostValue,
+    InFunction, Io, KernelIo, Level, Link, Misuse, MisuseKind, Moment, Mount, Mpi, MpiCalls,
+    MpiInterface, MpiTotals, OpenCall, Operation, Peer, Place, PlaceId, Placement, Process,
+    Profile, Region, RegionCost, RegionKind, Run, Sampled, Sampling, Scope, Site, SiteId, Socket,
+    StackId, Stacks, Stretch, Text, Thread, ThreadMpi, Timeline, Traffic, Transfers, Unprobed,
+    Usage, World,
 };
 
 pub fn job(seed: u64) -> Profile {
@@ -44,7 +46,7 @@ pub fn job(seed: u64) -> Profile {
         let paths = ["/".into(), text(rng)];
         Mount { path: pick(rng, paths), filesystem: text(rng), source: text(rng) }
     };
-    Profile {
+    let mut job = Profile {
         processes: list(rng, |rng| process(rng, &events)),
         files: files.into_iter().collect(),
         sites: (1..).map(SiteId).zip(list(rng, site)).collect(),
@@ -68,13 +70,67 @@ pub fn job(seed: u64) -> Profile {
                     pick(rng, ["cpu_ns", "\x1b"])
                 )
             }),
+            ..Run::default()
         },
-    }
+        ..Profile::default()
+    };
+    let moment = |rng: &mut Rng| Moment::from([(); 6].map(|()| number(rng)));
+    job.timelines = list(rng, |rng| Timeline {
+        host: "a".into(),
+        start_unix_ns: number(rng),
+        moments: list(rng, moment),
+    });
+    job.processes.iter_mut().for_each(|it| it.cpus = (0..rng.usize(..3)).collect());
+    job
 }
 
-/// Every third has ranks.
+/// With call stacks, which may lead in circles or nowhere.
+fn with_samples(mut job: Profile, rng: &mut Rng) -> Profile {
+    let id = |rng: &mut Rng| rng.u64(..12);
+    let function = |rng: &mut Rng| InFunction {
+        file: maybe(rng, text),
+        line: maybe(rng, |rng| rng.u32(..)),
+        name: maybe(rng, text),
+        in_runtime: rng.bool(),
+    };
+    let place = |rng: &mut Rng| Place {
+        functions: list(rng, function),
+        module: maybe(rng, text),
+        offset: number(rng),
+        function_offset: None,
+        in_probe: rng.u8(..8) == 0,
+    };
+    let link = |rng: &mut Rng, own: u64| Link(PlaceId(id(rng)), StackId(rng.u64(..own + 2)));
+    let thread = |rng: &mut Rng| {
+        let counts = list(rng, |rng| (StackId(id(rng)), number(rng)));
+        (
+            Sampled { tid: rng.u32(..), program: text(rng), ..Sampled::default() },
+            counts.into_iter().collect(),
+        )
+    };
+    job.stacks = Stacks {
+        places: (1..).map(PlaceId).zip(list(rng, place)).collect(),
+        links: (1..12).step_by(2).map(|own| (StackId(own), link(rng, own))).collect(),
+        threads: list(rng, thread).into_iter().collect(),
+    };
+    job.run.sampling = list(rng, |rng| Sampling {
+        event: String::from_utf8_lossy(text(rng).as_bytes()).into(),
+        domain: pick(rng, ["user", "user+kernel"]).into(),
+        period: number(rng),
+        is_clock: rng.bool(),
+        unavailable: (rng.u8(..8) == 0).then(|| "\x1b[2J".into()),
+        lost: number(rng),
+        enabled_ns: number(rng),
+        running_ns: number(rng),
+        ..Sampling::default()
+    });
+    job
+}
+
+/// Every third has ranks, and half have samples.
 pub fn any_job(seed: u64) -> Profile {
-    if seed.is_multiple_of(3) { parallel_job(seed) } else { job(seed) }
+    let job = if seed.is_multiple_of(3) { parallel_job(seed) } else { job(seed) };
+    if seed % 4 < 2 { with_samples(job, &mut Rng::with_seed(seed << 32)) } else { job }
 }
 
 pub fn parallel_job(seed: u64) -> Profile {

@@ -89,7 +89,8 @@ impl Rule {
             CfaRule::Expression(expression) => Source::Computed(expression.get(section).ok()?),
         };
         let link = entry.cie().return_address_register();
-        let return_address = source(link.0, &row.register(link).unwrap_or(RegisterRule::SameValue))?;
+        let return_address =
+            source(link.0, &row.register(link).unwrap_or(RegisterRule::SameValue))?;
         let others = row.registers().filter(|(it, _)| *it != link && Registers::is_tracked(it.0));
         let others = others.map(|(register, rule)| Some((register.0, source(register.0, rule)?)));
         let saved: Vec<_> = others.collect::<Option<_>>()?;
@@ -108,7 +109,14 @@ impl Rule {
         };
         let function_start = Some(entry.initial_address());
         let saved = saved.into();
-        Some(Self { base, return_address, saved, function_start, keeps_frame_pointer, is_signal_return })
+        Some(Self {
+            base,
+            return_address,
+            saved,
+            function_start,
+            keeps_frame_pointer,
+            is_signal_return,
+        })
     }
 
     pub fn is_outermost(&self) -> bool {

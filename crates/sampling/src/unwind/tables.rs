@@ -15,7 +15,8 @@ use std::path::Path;
 const MOST_RULES: usize = 1 << 16;
 /// The loader's first instructions have no entry.
 const ENTRY_BYTES: u64 = 128;
-const VENDOR: Vendor = if cfg!(target_arch = "aarch64") { Vendor::AArch64 } else { Vendor::Default };
+const VENDOR: Vendor =
+    if cfg!(target_arch = "aarch64") { Vendor::AArch64 } else { Vendor::Default };
 
 pub struct Tables {
     /// Each segment's address, and its start and size in the file.
@@ -124,7 +125,11 @@ impl Tables {
 }
 
 impl<S: UnwindSection<Bytes, Offset: UnwindOffset<usize>>> Table<S> {
-    fn entry(&mut self, bases: &BaseAddresses, address: u64) -> Option<FrameDescriptionEntry<Bytes>> {
+    fn entry(
+        &mut self,
+        bases: &BaseAddresses,
+        address: u64,
+    ) -> Option<FrameDescriptionEntry<Bytes>> {
         let starts = self.starts.get_or_insert_with(|| {
             let (mut entries, mut starts) = (self.section.entries(bases), Vec::new());
             while let Ok(Some(entry)) = entries.next() {

@@ -1,6 +1,6 @@
 //! `nonius run` as one of many: one directory, and each thing said once.
 
-use super::{Args, complain, last_line, name_of};
+use super::{Args, closing_text, complain, last_line, name_of};
 use crate::rank::{self, Rank};
 use nonius_profile::Profile;
 use nonius_profile::store::{self, RunDir};
@@ -51,14 +51,16 @@ impl Args {
     ) -> String {
         let store = match store {
             Some(store) if store.is_shared() => store,
-            _ if rank.is_first() => return self.closing_text(part, store, saved, style),
+            _ if rank.is_first() => return closing_text(self.quiet, part, store, saved, style),
             Some(_) if !self.quiet || saved.is_err() => return last_line(store, saved, style),
             _ => return String::new(),
         };
         let left = rank.leave(store, part);
         let summary = match left {
             _ if self.quiet => Ok(String::new()),
-            Ok(true) => store.load().map(|job| self.closing_text(&job, Some(store), Ok(()), style)),
+            Ok(true) => {
+                store.load().map(|job| closing_text(self.quiet, &job, Some(store), Ok(()), style))
+            }
             // Rank 0 may run without Nonius, or its host may not share the directory.
             _ if store.stands_in_for_first() => Ok(format!("nonius: {}\n", whereabouts(store))),
             _ => Ok(String::new()),

@@ -2,14 +2,19 @@
 
 mod as_rank;
 pub mod live;
+mod repeat;
 mod sampling;
 mod streaming;
 mod tracing;
+
+pub use repeat::load_with_repeats;
+pub use sampling::check as check_sampling;
 
 use super::complain;
 use crate::probe_file;
 use crate::rank::Rank;
 use nonius_collect::{Finished, Job};
+use nonius_counters::{Plan, Trigger};
 use nonius_profile::Profile;
 use nonius_profile::store::{self, RunDir};
 use nonius_report::Style;
@@ -32,7 +37,7 @@ pub const OWN_FAILURE: u8 = 125;
 /// cannot be executed, and 125 if Nonius could not start it.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  nonius run -- make -j2\n  nonius run -e PAPI_TOT_INS,page-faults -o before -- ./solver input.dat\n  mpirun -n 4 nonius run -- ./app"
+    after_help = "Examples:\n  nonius run -- make -j2\n  nonius run --sample --repeat 5 -o after -- ./solver input.dat\n  nonius run -e PAPI_TOT_INS,page-faults -o before -- ./solver input.dat\n  mpirun -n 4 nonius run -- ./app"
 )]
 pub struct Args {
     /// Events to count in each thread, separated by commas; `nonius events` lists them
@@ -57,6 +62,10 @@ pub struct Args {
     #[command(flatten)]
     streaming: streaming::Streaming,
 
+    /// Run the command N times, for the spread, and for `nonius diff` to tell changes from noise
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    repeat: Option<u32>,
+
     /// Print no summary, unless the run cannot be saved
     #[arg(short, long)]
     quiet: bool,
@@ -68,22 +77,45 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self) -> anyhow::Result<u8> {
-        let plan =
-            nonius_counters::Plan::on(super::events::machine(), &event_names(&self.events)?)?;
-        let metrics = self.metrics.checked_for(&plan)?;
+        let (plan, rank) = (self.plan()?, Rank::of_this_process());
+        match (self.repeat.filter(|&times| times > 1), &rank) {
+            (None, Some(own)) => {
+                self.run_once(plan, self.quiet, || self.claim_as(own), rank.as_ref())
+            }
+            (None, None) => {
+                let claim = || claim_directory(self.output.as_deref(), &self.command[0]);
+                self.run_once(plan, self.quiet, claim, None)
+            }
+            (Some(_), Some(_)) => anyhow::bail!(
+                "one rank cannot repeat a job; put `nonius run --repeat` before the launcher, or \
+                 launch it again with -o DIR/repeat-2, DIR/repeat-3 and so on"
+            ),
+            (Some(times), None) => self.repeat(times),
+        }
+    }
+
+    /// Checks the options.
+    fn plan(&self) -> anyhow::Result<(Plan, Option<Trigger>)> {
+        let plan = Plan::on(super::events::machine(), &event_names(&self.events)?)?;
+        self.metrics.checked_for(&plan)?;
         let trigger = self.sampling.trigger(super::events::machine)?;
         self.tracing.check(self.streaming.is_wanted())?;
-        let (rank, is_lossless) = (Rank::of_this_process(), self.tracing.lossless);
-        let token = self
-            .streaming
-            .token(is_lossless, rank.as_ref().is_none_or(|it| it.is_first_on_host))?;
-        let store = match &rank {
-            Some(rank) => self.claim_as(rank)?,
-            None => claim_directory(self.output.as_deref(), &self.command[0])?,
-        };
+        Ok((plan, trigger))
+    }
+
+    fn run_once(
+        &self,
+        (plan, trigger): (Plan, Option<Trigger>),
+        is_quiet: bool,
+        claim: impl FnOnce() -> Result<Option<RunDir>, store::Error>,
+        rank: Option<&Rank>,
+    ) -> anyhow::Result<u8> {
+        let (metrics, is_lossless) = (self.metrics.checked_for(&plan)?, self.tracing.lossless);
+        let token = self.streaming.token(is_lossless, rank.is_none_or(|it| it.is_first_on_host))?;
+        let store = claim()?;
         // The report's notes tell of the other ranks' blind spots.
         let warn = |warning: &str| {
-            if rank.as_ref().is_none_or(Rank::is_first) {
+            if rank.is_none_or(Rank::is_first) {
                 complain(warning);
             }
         };
@@ -91,7 +123,7 @@ impl Args {
             .inspect_err(|error| warn(&format!("files will not be measured: {error:#}")))
             .ok();
         let style = Style::for_stream(io::stderr().as_fd());
-        let (sink, live) = self.streaming.start(token, is_lossless, store.as_ref(), rank.as_ref());
+        let (sink, live) = self.streaming.start(token, is_lossless, store.as_ref(), rank);
 
         let job = Job {
             command: &self.command,
@@ -102,18 +134,14 @@ impl Args {
             footprints: false,
             sync_time: false,
             store: store.as_ref(),
-            rank: rank.as_ref().map(Rank::for_collector),
-            streaming: self.tracing.streaming(
-                sink.into_iter().collect(),
-                store.as_ref(),
-                rank.as_ref(),
-            ),
+            rank: rank.map(Rank::for_collector),
+            streaming: self.tracing.streaming(sink.into_iter().collect(), store.as_ref(), rank),
             trigger,
             warn: &warn,
         };
-        let present = |profile: &Profile, saved| match &rank {
+        let present = |profile: &Profile, saved| match rank {
             Some(rank) => self.closing_text_of(rank, profile, store.as_ref(), saved, &style),
-            None => self.closing_text(profile, store.as_ref(), saved, &style),
+            None => closing_text(is_quiet, profile, store.as_ref(), saved, &style),
         };
         match nonius_collect::run(job, present) {
             Ok(Finished { status, text }) => {
@@ -130,29 +158,30 @@ impl Args {
         }
     }
 
-    fn closing_text(
-        &self,
-        profile: &Profile,
-        store: Option<&RunDir>,
-        saved: Result<(), store::Error>,
-        style: &Style,
-    ) -> String {
-        if self.quiet && store.is_some() && saved.is_ok() {
-            return String::new();
-        }
-        nonius_report::summary(profile, style) + &last_line(store, saved, style)
-    }
-
     /// What can be said when the collector was killed: its last save.
     fn salvage(&self, store: Option<&RunDir>, style: &Style) -> String {
         let profile = store
             .filter(|store| !store.is_shared())
             .and_then(|store| store.load().ok())
             .filter(|profile| !profile.processes.is_empty());
-        let last_save = profile.map(|profile| self.closing_text(&profile, store, Ok(()), style));
+        let last_save =
+            profile.map(|profile| closing_text(self.quiet, &profile, store, Ok(()), style));
         last_save.unwrap_or_default()
             + "nonius: the collector was killed, so the results end at its last save\n"
     }
+}
+
+fn closing_text(
+    is_quiet: bool,
+    profile: &Profile,
+    store: Option<&RunDir>,
+    saved: Result<(), store::Error>,
+    style: &Style,
+) -> String {
+    if is_quiet && store.is_some() && saved.is_ok() {
+        return String::new();
+    }
+    nonius_report::summary(profile, style) + &last_line(store, saved, style)
 }
 
 pub fn event_names(lists: &[String]) -> anyhow::Result<Vec<String>> {

@@ -46,3 +46,9 @@ fn hertz(text: &str) -> Result<u32, String> {
         format!("give samples per second, from 1 to {MOST_HERTZ}; an event goes in --sample-event")
     })
 }
+
+/// How `--sample` would work here, or why it would not.
+pub fn check(machine: &Machine) -> Result<String, String> {
+    let trigger = Trigger::on(machine, None, Pace::Usual(USUAL_HERTZ));
+    nonius_collect::check_sampling(&trigger.map_err(|error| error.to_string())?)
+}

@@ -1,17 +1,22 @@
 // Stacked bars, side by side.
 
-/** @import { Bars } from "./types.js" */
+/** @import { Bars, Unit } from "./types.js" */
 /** @import { Choices } from "./choices.js" */
 import { h } from "./dom.js";
 import { swatch } from "./figures.js";
 import { plotView } from "./plot.js";
 import { extent, greatest, inUnit } from "./units.js";
 
+const AXIS_TITLES = { ns: "Time", bytes: "Data", count: "Number", share: "Share", rate: "Data rate", cores: "Cores", threads: "Threads" };
+
 /**
  * A round number of which at most five reach `most`.
  * @param {number} most
+ * @param {Unit} unit
+ * @returns {number}
  */
-function gridStep(most) {
+function gridStep(most, unit) {
+  if ((unit === "bytes" || unit === "rate") && most >= 5 * 1024) return 1024 * gridStep(most / 1024, unit);
   const power = 10 ** Math.floor(Math.log10(most / 5));
   return power * ([1, 2, 5].find((factor) => 5 * factor * power >= most) ?? 10);
 }
@@ -20,12 +25,12 @@ function gridStep(most) {
  * @param {Bars} block
  * @param {Choices} choices
  */
-export function barsView({ x, unit, series }, choices) {
+export function barsView({ x, unit, series, is_small }, choices) {
   const totals = x.labels.map((_, at) =>
     series.reduce((sum, { values }) => sum + (values[at] ?? 0), 0),
   );
   const most = greatest(totals) || 1;
-  const step = gridStep(most);
+  const step = gridStep(most, unit);
   const levels = Array.from({ length: Math.floor(most / step) + 1 }, (_, at) => at * step);
   const atLevel = (/** @type {number} */ level) => ({ top: extent(1 - level / most) });
   const bars = x.labels.map((_, at) =>
@@ -45,7 +50,8 @@ export function barsView({ x, unit, series }, choices) {
   const plot = {
     x,
     mostTicks: 12,
-    yTitle: { ns: "Time", bytes: "Data", count: "Number", share: "Share" }[unit],
+    yTitle: AXIS_TITLES[unit],
+    gutter: greatest(levels.map((level) => inUnit(level, unit).length)),
     yTicks: levels.map((level) => h("span", { style: atLevel(level) }, inUnit(level, unit))),
     rows: 1,
     marks: [
@@ -58,14 +64,14 @@ export function barsView({ x, unit, series }, choices) {
         h("div", {}, swatch(color), `${label}: ${inUnit(values[at], unit)}`),
       ),
     ],
-    width: x.labels.length > 24 ? "1fr" : `${Math.max(16, 3 * x.labels.length)}rem`,
-    height: "12rem",
+    width: is_small || x.labels.length > 24 ? "1fr" : `${Math.max(16, 3 * x.labels.length)}rem`,
+    height: is_small ? "7rem" : "12rem",
   };
   const legend = series.map(({ label, color }) => h("span", {}, swatch(color), label));
   return h(
     "div",
     { class: "chart" },
-    h("div", { class: "legend" }, series.length > 1 && legend),
+    h("div", { class: "legend" }, (is_small || series.length > 1) && legend),
     plotView(plot, choices),
   );
 }

@@ -7,11 +7,14 @@ import { barsView } from "./bars.js";
 import { choicesOf } from "./choices.js";
 import { h, update } from "./dom.js";
 import { dataView, factsView, histogramView, splitView, tilesView } from "./figures.js";
+import { findingsView } from "./findings.js";
+import { flameView } from "./flame.js";
 import { mapView } from "./map.js";
 import { tableView } from "./table.js";
 
 /** @type {{[Type in Body["type"]]: (body: Extract<Body, {type: Type}>, choices: Choices) => View}} */
 const KINDS = {
+  findings: findingsView,
   facts: factsView,
   tiles: tilesView,
   split: splitView,
@@ -19,6 +22,7 @@ const KINDS = {
   data: dataView,
   table: tableView,
   bars: barsView,
+  flame: flameView,
   map: mapView,
 };
 
@@ -27,6 +31,7 @@ const KINDS = {
  * @param {Block} block
  */
 function shapeOf(block) {
+  if (block.type === "bars" && block.is_small) return "paired";
   if (block.type === "map" && block.square) return block.x.labels.length <= 16 ? "narrow" : "half";
   return block.type === "histogram" || (block.type === "bars" && block.x.labels.length <= 8)
     ? "narrow"

@@ -11,6 +11,8 @@
  * @property {Map<string, number>} limits How many rows are shown under a row, by its key.
  * @property {string} layer The label of a map's layer.
  * @property {{x: number, y: number} | null} cursor The place in a chart that is read out.
+ * @property {string} zoomed The key of the flame graph's box that fills the width.
+ * @property {string | null} chosen The key of the one that is read out.
  */
 
 /** @type {Map<string, Choices>} */
@@ -28,6 +30,8 @@ export function choicesOf(path) {
     limits: new Map(),
     layer: "",
     cursor: null,
+    zoomed: "",
+    chosen: null,
   };
   choicesByPath.set(path, choices);
   return choices;

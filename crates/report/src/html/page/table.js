@@ -63,7 +63,7 @@ export function tableView(table, choices) {
 
 /** @param {Cell} cell */
 function endOf(cell) {
-  return Array.isArray(cell) ? (cell[2] ?? cell[1]) : null;
+  return Array.isArray(cell) ? Math.abs(cell[2] ?? cell[1]) : null;
 }
 
 /**
@@ -98,7 +98,7 @@ function filterView({ subject, rows }, matching, choices) {
  * @param {Choices} choices
  */
 function headerView({ title, hint, kind }, choices) {
-  const startsDescending = kind === "number" || kind === "bar";
+  const startsDescending = kind === "number" || kind === "bar" || kind === "change";
   const sort = choices.sort?.title === title ? choices.sort : undefined;
   const onclick = choosing(choices, () => {
     if (!sort) choices.sort = { title, descending: startsDescending };
@@ -159,6 +159,12 @@ function nameView({ row, depth, hasChildren, isOpen }, opens, choices) {
 function cellView(cell, { title, kind }, scale) {
   const props = { key: title, class: kind };
   if (cell === null) return h("td", props, h("span", { class: "dim", title: "Not measured" }, "–"));
+  if (Array.isArray(cell) && kind === "change") {
+    const half = Math.abs(cell[1]) / scale / 2;
+    const [left, tone] = cell[1] < 0 ? [0.5 - half, "good"] : [0.5, "bad"];
+    const style = { "margin-left": extent(left), width: extent(half) };
+    return h("td", props, cell[0], h("span", { class: "track" }, h("i", { class: tone, style })));
+  }
   if (!Array.isArray(cell) || (kind !== "bar" && kind !== "span"))
     return h("td", props, textOf(cell));
   const [start, end] = kind === "span" ? [cell[1], cell[2] ?? cell[1]] : [0, cell[1]];

@@ -1,7 +1,7 @@
 // The shapes that view.rs, table.rs and jobs.rs write. This file is only for the type checker.
 
 /** @typedef {"plain" | "good" | "warning" | "bad"} Tone */
-/** @typedef {"ns" | "bytes" | "count" | "share"} Unit */
+/** @typedef {"ns" | "bytes" | "count" | "share" | "rate" | "cores" | "threads"} Unit */
 
 /**
  * @typedef {object} Page
@@ -15,8 +15,10 @@
 
 /** @typedef {{id: string, title: string, blocks: Block[]}} Section */
 /** @typedef {{title: string, note: string} & Body} Block */
-/** @typedef {Facts | Tiles | Split | Histogram | Data | Table | Bars | HeatMap} Body */
+/** @typedef {Findings | Facts | Tiles | Split | Histogram | Data | Table | Bars | Flame | HeatMap} Body */
 
+/** @typedef {{id: string, title: string, stake: string, evidence: string, place: string, advice: string, section: string}} Card */
+/** @typedef {{type: "findings", findings: Card[]}} Findings */
 /** @typedef {{type: "facts", facts: {label: string, text: string, tone: Tone, section?: string}[]}} Facts */
 /** @typedef {{type: "tiles", tiles: {label: string, value: string, note: string}[]}} Tiles */
 /** @typedef {{label: string, text: string, share: number}} Part */
@@ -26,12 +28,14 @@
 
 /** Each place has a short label for the axis and a name for the readout. @typedef {{title: string, labels: string[], names: string[]}} Axis */
 /** @typedef {{label: string, color: string, values: (number | null)[]}} Series */
-/** @typedef {{type: "bars", x: Axis, unit: Unit, series: Series[]}} Bars */
+/** @typedef {{type: "bars", x: Axis, unit: Unit, series: Series[], is_small: boolean}} Bars */
+/** A box is its label, the earlier box that it is under, its samples and its own. @typedef {[number, number | null, number, number]} FlameBox */
+/** @typedef {{type: "flame", labels: {name: string, place: string, color: string}[], boxes: FlameBox[], period: number, unit: Unit, quantity: string}} Flame */
 /** Its values go row by row. @typedef {{label: string, unit: Unit, values: (number | null)[]}} Layer */
 /** @typedef {{type: "map", x: Axis, y: Axis, square: boolean, layers: Layer[]}} HeatMap */
 
 /** Text, then what it sorts by, then where a span ends. Null was not measured. @typedef {null | string | [string, number] | [string, number, number]} Cell */
-/** @typedef {{title: string, hint?: string, kind: "text" | "prose" | "number" | "bar" | "span"}} Column */
+/** @typedef {{title: string, hint?: string, kind: "text" | "prose" | "number" | "bar" | "change" | "span"}} Column */
 /**
  * @typedef {object} Row
  * @property {string} key

@@ -44,10 +44,13 @@ function percent(share) {
 /**
  * @param {number | null} value
  * @param {Unit} unit
+ * @returns {string}
  */
 export function inUnit(value, unit) {
   if (value === null) return "not measured";
   if (unit === "bytes") return scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"]);
+  if (unit === "rate") return `${inUnit(value, "bytes")}/s`;
+  if (unit === "cores" || unit === "threads") return count(value / 1000);
   return { ns: duration, count, share: percent }[unit](value);
 }
 

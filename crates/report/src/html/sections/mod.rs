@@ -4,7 +4,9 @@ mod counters;
 mod events;
 mod files;
 mod gaps;
+mod hotspots;
 mod io;
+mod maps;
 mod matrix;
 mod mpi;
 mod processes;
@@ -19,9 +21,11 @@ use super::table::{Cell, bounded};
 use super::view::{Block, Page, Section, Tone, capitalised};
 use crate::analyses::Analysed;
 use crate::escape::{command, printable};
+use crate::findings::{Finding, Subject};
 use crate::metrics::Deriver;
 use crate::units::{counted, duration};
 use crate::wording::outcome;
+use nonius_analysis::samples::Samples;
 use nonius_analysis::{
     FileGroup, JobEvent, Note, Ranks, Sites, Totals, World, file_groups, job_events, notes,
     own_file_groups,
@@ -38,13 +42,14 @@ type Blocks = fn(&Job) -> Vec<Block>;
 /// Each section's id, title and blocks, in the page's order. One with no block is left out.
 const SECTIONS: &[(&str, &str, Blocks)] = &[
     ("verdict", "Verdict", verdict::blocks),
-    ("ranks", "Ranks", ranks::blocks),
     ("timeline", "Over time", timeline::blocks),
-    ("waits", "Wait states", waits::blocks),
-    ("mpi", "MPI", mpi::blocks),
-    ("regions", "Regions", regions::blocks),
     ("processes", "Processes", processes::blocks),
+    ("hotspots", "Hot spots", hotspots::blocks),
+    ("regions", "Regions", regions::blocks),
     ("files", "I/O", io::blocks),
+    ("mpi", "MPI", mpi::blocks),
+    ("ranks", "Ranks", ranks::blocks),
+    ("waits", "Wait states", waits::blocks),
     ("counters", "Counters", counters::blocks),
     ("plugins", "Plug-ins", events::plugins),
     ("events", "Events", events::blocks),
@@ -55,6 +60,8 @@ const SECTIONS: &[(&str, &str, Blocks)] = &[
 struct Job<'a> {
     profile: &'a Profile,
     analysed: Option<Analysed<'a>>,
+    samples: Option<&'a Samples<'a>>,
+    findings: Vec<Finding>,
     is_running: bool,
     totals: Totals<'a>,
     ranks: Ranks<'a>,
@@ -76,9 +83,21 @@ pub fn page(profile: &Profile, analyses: Option<&Results>, state: JobState) -> P
             (own, Some(others).filter(|it| !it.members.is_empty()))
         }
     };
+    let (samples, analysed) = (Samples::of(profile), analyses.map(|it| Analysed::new(it, &sites)));
+    let samples = samples.as_ref();
+    let subject = Subject {
+        profile,
+        ranks: &ranks,
+        sites: &sites,
+        events: &events,
+        samples,
+        analysed: analysed.as_ref(),
+    };
     let job = Job {
         profile,
-        analysed: analyses.map(|results| Analysed::new(results, &sites)),
+        findings: subject.findings(),
+        analysed,
+        samples,
         is_running: state == JobState::Running,
         totals: Totals::of(profile),
         ranks,
@@ -87,7 +106,7 @@ pub fn page(profile: &Profile, analyses: Option<&Results>, state: JobState) -> P
         sites: &sites,
         events: &events,
         deriver: Deriver::new(profile, &events),
-        notes: notes(profile, &events),
+        notes: notes(profile, &events, samples),
     };
     let sections =
         SECTIONS.iter().map(|&(id, title, blocks)| Section { id, title, blocks: blocks(&job) });

@@ -94,6 +94,6 @@ fn by_rank(function: &FunctionUse, world: &World) -> Vec<Block> {
         note += &format!(" A bar is the mean of {} ranks.", exact(bins.width));
     }
     let series = vec![Series { label: "In this function", color: Color::Mpi, values }];
-    Body::Bars { x: bins.axis("Rank", "Rank"), unit: Unit::Ns, series }
+    Body::Bars { x: bins.axis("Rank", "Rank"), unit: Unit::Ns, series, is_small: false }
         .titled("Time per rank", note)
 }

@@ -130,7 +130,8 @@ fn load(world: &World, suffix: &str) -> Vec<Block> {
             name.extend(rank.map(|rank| format!(": rank {}", rank.number)));
         }
     }
-    Body::Bars { x, unit: Unit::Ns, series }.titled(format!("Load per rank{suffix}"), note.trim())
+    Body::Bars { x, unit: Unit::Ns, series, is_small: false }
+        .titled(format!("Load per rank{suffix}"), note.trim())
 }
 
 fn places(job: &Job, world: &World, suffix: &str) -> Vec<Block> {

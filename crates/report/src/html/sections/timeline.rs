@@ -1,148 +1,60 @@
-//! When the calls were made, and by whom.
+//! The job's use of CPUs, memory, I/O and MPI as it ran.
 
-use super::Job;
-use crate::analyses::Analysed;
-use crate::html::bins;
-use crate::html::view::{Axis, Block, Body, Color, Layer, Series, Unit, capitalised};
-use crate::text::shorten;
-use crate::units::{duration, exact};
-use nonius_plugins::maps::{self, Group, Strip};
-use nonius_plugins::{Actor, Figures, Table};
-use std::collections::HashSet;
+use super::{Job, maps};
+use crate::html::bins::time_axis;
+use crate::html::view::{Block, Body, Color, Series, Unit, capitalised};
+use nonius_analysis::Steps;
+use nonius_profile::Moment;
 
-const MOST_ROWS_OF_RANKS: u64 = 128;
-const MOST_ROWS: usize = 256;
-const MOST_TICKS: u64 = 8;
-const LONGEST_LABEL: usize = 20;
-
-/// Polls are in none, since a program is idle in them.
-const GROUPS: [(Group, &str, Color); 7] = [
-    (Group::PointToPoint, "Sends and receives", Color::Mpi),
-    (Group::Waits, "Waits for requests", Color::Requests),
-    (Group::Collectives, "Collectives", Color::Collectives),
-    (Group::OneSided, "One-sided", Color::Waiting),
-    (Group::MpiIo, "MPI-IO", Color::Computing),
-    (Group::OtherMpi, "Other MPI, with start and end", Color::Other),
-    (Group::Io, "I/O", Color::Io),
-];
-
-type Strips<'a> = (&'a Actor, &'a Table<Group, Strip>);
+type Figure = (&'static str, Color, fn(&Moment) -> u64);
 
 pub fn blocks(job: &Job) -> Vec<Block> {
-    let Some(analysed) = &job.analysed else { return Vec::new() };
-    let Some(steps) = maps::axis(&analysed.results.maps) else { return Vec::new() };
-    // A rank has a row as a process too, for what its launcher did between `fork` and `exec`.
-    let processes = job.profile.processes.iter().enumerate();
-    let launchers = processes.filter(|(at, it)| it.rank.is_some() || job.ranks.is_launcher(*at));
-    let launchers: HashSet<_> = launchers.map(|(_, it)| (Some(&it.host), Some(it.pid))).collect();
-    let is_worker = |(actor, _): &Strips| {
-        let identity = analysed.results.events.actors.get(actor).filter(|_| actor.rank().is_none());
-        identity.is_none_or(|it| !launchers.contains(&(it.host.as_ref(), it.pid)))
-    };
-    let all: Vec<_> = analysed.results.maps.iter().filter(is_worker).collect();
-    let x = || time_axis(steps, job.profile.run.start_unix_ns);
-    [map(&all, steps, x(), analysed), by_group(&all, steps, x())].into_iter().flatten().collect()
+    let mut blocks = Steps::of(job.profile).map(|steps| charts(&steps)).unwrap_or_default();
+    blocks.extend(maps::blocks(job));
+    blocks
 }
 
-/// The figures of each step, summed over these rows and the wanted groups.
-fn sums(rows: &[Strips], steps: maps::Axis, is_wanted: impl Fn(Group) -> bool) -> Vec<Figures> {
-    let mut sums = vec![Figures::default(); steps.bins];
-    let strips = rows.iter().flat_map(|(_, row)| row.iter()).filter(|it| is_wanted(*it.0));
-    strips.for_each(|(_, strip)| strip.add_to(steps, &mut sums));
-    sums
-}
-
-/// Only the steps that hold a round time have a label.
-fn time_axis(steps: maps::Axis, start_unix_ns: u64) -> Axis {
-    let edge = |step: usize| {
-        let since_first = steps.bin_ns().saturating_mul(step as u64);
-        steps.start_ns().saturating_add(since_first).saturating_sub(start_unix_ns)
-    };
-    let least = ((edge(steps.bins) - edge(0)) / MOST_TICKS).max(1);
-    let in_seconds = (0..11).flat_map(|power| [1, 2, 5].map(|it| it * 10u64.pow(power)));
-    let in_minutes = [1, 2, 5, 10, 20, 30, 60, 120, 240, 480].map(|it| it * 60_000_000_000);
-    let round = in_seconds.chain(in_minutes).find(|&it| it >= least).unwrap_or(least);
-    let place = |step| {
-        let (from, to) = (edge(step), edge(step + 1));
-        let tick = from.checked_next_multiple_of(round).filter(|&tick| tick < to);
-        (
-            tick.map(duration).unwrap_or_default(),
-            format!("at {} to {}", duration(from), duration(to)),
-        )
-    };
-    let title = format!("Time since the start, in steps of {}", duration(steps.bin_ns()));
-    Axis::new(title, (0..steps.bins).map(place))
-}
-
-fn map(all: &[Strips], steps: maps::Axis, x: Axis, analysed: &Analysed) -> Vec<Block> {
-    let world = |row: &Strips| row.0.rank().map(|(world, _)| world);
-    let ranks = all.iter().filter_map(world).count();
-    let width = bins::width(ranks as u64, MOST_ROWS_OF_RANKS) as usize;
-    let worlds = all.chunk_by(|one, next| world(one).is_some() && world(one) == world(next));
-    let mut rows: Vec<_> = worlds.flat_map(|ranks| ranks.chunks(width)).collect();
-    let left_out = rows.split_off(rows.len().min(MOST_ROWS)).len();
-
-    let mut layers = Vec::new();
-    for (sort, is_io) in [("MPI", false), ("I/O", true)] {
-        let is_wanted = |it| it != Group::Polling && (it == Group::Io) == is_io;
-        let of_row = |row: &&[Strips]| {
-            sums(row, steps, is_wanted).into_iter().zip(std::iter::repeat(row.len() as u64))
+fn charts(steps: &Steps) -> Vec<Block> {
+    let chart = |title, note, unit, figures: &[Figure]| {
+        let per_step = match unit {
+            Unit::Cores | Unit::Threads => 1e3 / steps.step_ns as f64,
+            Unit::Rate => 1e9 / steps.step_ns as f64,
+            _ => 1.0,
         };
-        let cells: Vec<_> = rows.iter().flat_map(of_row).collect();
-        if cells.iter().all(|(figures, _)| figures.is_empty()) {
-            continue;
-        }
-        let shares =
-            cells.iter().map(|&(it, ranks)| it.ns as f64 / ranks as f64 / steps.bin_ns() as f64);
-        let means = |figure: fn(&Figures) -> u64| {
-            cells.iter().map(move |(it, ranks)| Some(figure(it).div_ceil(*ranks)))
-        };
-        layers.extend([
-            Layer::shares(&format!("Time in {sort}"), shares),
-            Layer::counts(&format!("{sort} calls"), Unit::Count, means(|it| it.count)),
-            Layer::counts(&format!("{sort} data"), Unit::Bytes, means(|it| it.bytes)),
-        ]);
-    }
-    let place = |row: &&[Strips]| match row[0].0.rank() {
-        Some((world, first)) => {
-            let numbers = row.iter().filter_map(|it| Some(it.0.rank()?.1));
-            (first.to_string(), capitalised(&analysed.ranks(world, numbers)))
-        }
-        None => (shorten(&analysed.label(row[0].0), LONGEST_LABEL), analysed.label(row[0].0)),
+        let series = figures.iter().filter(|it| steps.used.iter().any(|step| it.2(step) > 0));
+        let series = series.map(|&(label, color, figure)| {
+            let values =
+                steps.used.iter().map(|it| Some((figure(it) as f64 * per_step).round() as u64));
+            Series { label, color, values: values.collect() }
+        });
+        let mut x = time_axis(0, steps.step_ns, steps.used.len());
+        x.names.iter_mut().for_each(|name| *name = capitalised(name));
+        Body::Bars { x, unit, series: series.collect(), is_small: true }.titled(title, note)
     };
-    let (who, mut note) = match ranks {
-        0 => (
-            "Process",
-            "Time is the share of a step spent in calls, summed over threads.".to_owned(),
+    let io: [Figure; 2] = [
+        ("Read", Color::Io, |it| it.read_bytes),
+        ("Written", Color::Collectives, |it| it.write_bytes),
+    ];
+    let charts = [
+        chart(
+            "CPU",
+            "How many cores the job kept busy.",
+            Unit::Cores,
+            &[("Busy cores", Color::Computing, |it| it.cpu_ns)],
         ),
-        _ => (
-            "Rank",
-            "A rank that is seldom in MPI while the others are is the one that they wait for."
-                .to_owned(),
+        chart(
+            "Memory",
+            "Resident, summed over the processes.",
+            Unit::Bytes,
+            &[("Resident", Color::Requests, |it| it.resident_bytes)],
         ),
-    };
-    if width > 1 {
-        note += &format!(" A row is the mean of {} ranks.", exact(width as u64));
-    }
-    if left_out > 0 {
-        note += &format!(
-            " The last {} rows are left out; the JSON report has them.",
-            exact(left_out as u64)
-        );
-    }
-    let y = Axis::new(who, rows.iter().map(place));
-    Body::Map { x, y, square: false, layers }.titled(format!("{who} against time"), note)
-}
-
-fn by_group(all: &[Strips], steps: maps::Axis, mut x: Axis) -> Vec<Block> {
-    let series = |&(group, label, color): &(Group, _, _)| {
-        let sums = sums(all, steps, |it| it == group);
-        let values = sums.iter().map(|it| Some(it.ns)).collect();
-        sums.iter().any(|it| it.ns > 0).then_some(Series { label, color, values })
-    };
-    x.names.iter_mut().for_each(|name| *name = capitalised(name));
-    Body::Bars { x, unit: Unit::Ns, series: GROUPS.iter().filter_map(series).collect() }.titled(
-        "By kind of call",
-        "The time in calls in each step, summed over threads. I/O that MPI makes is in both.",
-    )
+        chart("I/O", "Files, pipes and sockets. A call counts as it returns.", Unit::Rate, &io),
+        chart(
+            "MPI",
+            "How many ranks or threads were in an MPI call.",
+            Unit::Threads,
+            &[("In MPI", Color::Mpi, |it| it.mpi_ns)],
+        ),
+    ];
+    charts.into_iter().flatten().collect()
 }

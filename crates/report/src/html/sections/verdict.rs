@@ -1,9 +1,13 @@
 //! What a reader should learn first: the job's size, where its time went and what held it back.
 
-use super::{Job, events, files, gaps, waits};
+use super::{Job, events, files, gaps};
 use crate::escape::{name, printable};
+use crate::findings::{Finding, OVERSUBSCRIBED, RANK_IMBALANCE};
+use crate::hotspots::{named_place, share};
+use crate::html::table::bounded;
 use crate::html::table::ratio;
-use crate::html::view::{Block, Body, Color, Fact, Part, Slice, Tile, Tone, sentence};
+use crate::html::view::{Block, Body, Card, Color, Fact, Part, Slice, Tile, Tone, sentence};
+use crate::repeats;
 use crate::text::{rank_balance, rank_members, rank_stop};
 use crate::units::{count, counted, duration, exact, in_unit, percent};
 use nonius_analysis::mpi::{Efficiency, Imbalance};
@@ -18,22 +22,73 @@ pub fn blocks(job: &Job) -> Vec<Block> {
         split.and_then(|it| ratio(part(&it)?, it.total_ns())).is_some_and(|it| it >= NOTABLE_SHARE)
     };
     let mut facts = ranks(job);
-    facts.extend(waits::culprits(job));
+    facts.extend(repeated(job));
     facts.extend(busiest_program(job));
+    facts.extend(hottest_function(job, is_notable(|it| Some(it.computing_ns))));
     facts.extend(is_notable(|it| it.io_ns).then(|| slowest_file(job)).flatten());
-    facts.extend(is_notable(|it| it.cpu_wait_ns).then(|| {
+    facts.extend((is_notable(|it| it.cpu_wait_ns) && !has_found(job, OVERSUBSCRIBED.id)).then(|| {
         let text = "Threads spent much time ready to run with no CPU free, which swells the times of \
-            calls too. Try fewer at once, and check what else runs on the machine.";
-        Fact::new("Too few CPUs", text).toned(Tone::Warning)
+            calls too. Check what else runs on the machine.";
+        Fact::new("Busy machine", text).toned(Tone::Warning)
     }));
     facts.extend(gaps::reminder(job));
     facts.extend(events::shortfall(job));
     let parts = [
-        Body::Tiles { tiles: tiles(job) }.untitled(),
+        findings(job),
         split.map(time_split).unwrap_or_default(),
+        Body::Tiles { tiles: tiles(job) }.untitled(),
         Body::Facts { facts }.untitled(),
     ];
     parts.into_iter().flatten().collect()
+}
+
+fn has_found(job: &Job, id: &str) -> bool {
+    job.findings.iter().any(|finding| finding.kind.id == id)
+}
+
+fn findings(job: &Job) -> Vec<Block> {
+    if job.findings.is_empty() && !job.totals.processes.is_empty() {
+        let text = "None of the usual faults in I/O, MPI, threads or memory costs a tenth of the wall time.";
+        return Body::Facts { facts: vec![Fact::new("No findings", text).toned(Tone::Good)] }
+            .untitled();
+    }
+    let card = |it: &Finding| Card {
+        id: it.kind.id,
+        title: it.kind.title,
+        stake: it.stake(),
+        evidence: bounded(sentence(&it.evidence)),
+        place: bounded(it.place.clone()),
+        advice: sentence(it.advice),
+        section: it.kind.section,
+    };
+    let note = match job.findings.len() {
+        1 => "The time at stake is an estimate of the most that a fix could save.",
+        _ => {
+            "The time at stake is an estimate of the most that a fix could save. Findings may overlap."
+        }
+    };
+    Body::Findings { findings: job.findings.iter().map(card).collect() }.titled("Findings", note)
+}
+
+fn repeated(job: &Job) -> Option<Fact> {
+    let (metric, spread) = *repeats::spreads(&job.profile.run).first()?;
+    let (runs, words) = (counted(spread.runs, "run"), repeats::words(&spread, metric.unit));
+    Some(Fact::new("Repeats", format!("{runs} took {words}. This page shows the first.")))
+}
+
+fn hottest_function(job: &Job, is_computing: bool) -> Option<Fact> {
+    let Some(samples) = job.samples else {
+        let text = "Run with --sample to see which functions and lines do the computing.";
+        return (is_computing && job.profile.run.sampling.is_empty())
+            .then(|| Fact::new("Next step", text));
+    };
+    let first = samples.hotspots.first()?;
+    let text = format!(
+        "{} has {} of the samples.",
+        named_place(samples, first),
+        percent(share(samples, first.own))
+    );
+    Some(Fact::new("Hottest function", bounded(text)).more_in("hotspots"))
 }
 
 fn tiles(job: &Job) -> Vec<Tile> {
@@ -121,7 +176,9 @@ fn ranks(job: &Job) -> Vec<Fact> {
     let mut facts = vec![Fact::new("Ranks", members + ".").more_in("ranks")];
     if let Some(words) = rank_stop(world).filter(|_| !job.is_running) {
         facts.push(Fact::new("Stopped", sentence(&words)).toned(Tone::Bad).more_in("ranks"));
-    } else if let Some(efficiency) = efficiency.filter(|it| it.ranks > 1) {
+    } else if let Some(efficiency) =
+        efficiency.filter(|it| it.ranks > 1 && !has_found(job, RANK_IMBALANCE.id))
+    {
         let is_uneven = Imbalance::of(world, &efficiency, job.sites).is_some();
         let fact = Fact::new("Balance", sentence(&rank_balance(world, &efficiency, job.sites)));
         facts.push(if is_uneven { fact.toned(Tone::Warning).more_in("ranks") } else { fact });

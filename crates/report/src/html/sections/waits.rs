@@ -4,7 +4,7 @@ use super::Job;
 use crate::analyses::{Analysed, longest};
 use crate::html::cuts;
 use crate::html::table::{Cell, Kind, Row, Table};
-use crate::html::view::{Block, Body, Fact, Tone, sentence};
+use crate::html::view::{Block, Body, Fact, sentence};
 use crate::text::wait_account;
 use nonius_plugins::waits::{Matching, Reason, Spot, Wait};
 
@@ -21,13 +21,6 @@ pub fn blocks(job: &Job) -> Vec<Block> {
         .into_iter()
         .flatten()
         .collect()
-}
-
-/// The verdict's lines on the ranks that are late.
-pub fn culprits(job: &Job) -> Vec<Fact> {
-    let verdicts = job.analysed.iter().flat_map(Analysed::verdicts);
-    let facts = verdicts.map(|it| Fact::new(kind(it.cause.reason), sentence(&it.text)));
-    facts.map(|fact| fact.toned(Tone::Warning).more_in("waits")).collect()
 }
 
 fn kind(reason: Reason) -> &'static str {

@@ -14,7 +14,13 @@ use std::collections::HashSet;
 const MOST_PROGRAMS: usize = 3;
 const LONGEST_NAME: usize = 24;
 
-pub fn lines(ranks: &Ranks, index: usize, sites: &Sites, style: &Style) -> Vec<String> {
+pub fn lines(
+    ranks: &Ranks,
+    index: usize,
+    sites: &Sites,
+    with_balance: bool,
+    style: &Style,
+) -> Vec<String> {
     let world = &ranks.worlds[index];
     let which = match ranks.worlds.len() {
         1 => String::new(),
@@ -31,7 +37,7 @@ pub fn lines(ranks: &Ranks, index: usize, sites: &Sites, style: &Style) -> Vec<S
     }
     if let Some(sentence) = stuck::sentence(world) {
         lines.extend(fact("Stopped", Ink::Bad, &[sentence]));
-    } else if let Some(efficiency) = efficiency.filter(|it| it.ranks > 1) {
+    } else if let Some(efficiency) = efficiency.filter(|it| it.ranks > 1 && with_balance) {
         lines.extend(fact("Balance", Ink::Bold, &[balance(world, &efficiency, sites)]));
     }
     lines

@@ -21,7 +21,12 @@ const MOST_ROWS: usize = 20;
 const MOST_WORLDS: usize = 3;
 
 /// The summary's lines on the main world: facts to follow the others, and then one table.
-pub fn summary(ranks: &Ranks, sites: &Sites, style: &Style) -> [Vec<String>; 2] {
+pub fn summary(
+    ranks: &Ranks,
+    sites: &Sites,
+    with_balance: bool,
+    style: &Style,
+) -> [Vec<String>; 2] {
     let Some(main) = ranks.main() else { return Default::default() };
     let world = &ranks.worlds[main];
     let tables: [&dyn Fn() -> Vec<String>; 3] = [
@@ -30,7 +35,7 @@ pub fn summary(ranks: &Ranks, sites: &Sites, style: &Style) -> [Vec<String>; 2] 
         &|| load::table_of(world, &[], RANKS_IN_THE_SUMMARY, style),
     ];
     let table = tables.iter().map(|table| table()).find(|lines| !lines.is_empty());
-    [facts::lines(ranks, main, sites, style), table.unwrap_or_default()]
+    [facts::lines(ranks, main, sites, with_balance, style), table.unwrap_or_default()]
 }
 
 /// All that the full report says about ranks.
@@ -46,7 +51,7 @@ pub fn blocks(
     for index in [main].into_iter().chain(others).take(MOST_WORLDS) {
         let world = &ranks.worlds[index];
         if ranks.worlds.len() > 1 {
-            blocks.push(facts::lines(ranks, index, sites, style));
+            blocks.push(facts::lines(ranks, index, sites, true, style));
         }
         blocks.extend([
             stuck::table_of(world, sites, MOST_ROWS, style),

@@ -1,0 +1,270 @@
+//! A comparison of runs, and the words for it that all formats share.
+
+use crate::escape::{command, name, printable};
+use crate::findings::Subject;
+use crate::hotspots::amount_title;
+use crate::units::{counted, in_unit, percent, real, size};
+use crate::wording::outcome;
+use nonius_analysis::comparison::{
+    Caveat, Change, Comparison, Limit, Measures, Outcome, Row, Topic, Verdict,
+};
+use nonius_analysis::{Metric, Ranks, Sites, job_events};
+use nonius_profile::{Profile, Text};
+
+/// What `nonius diff` presents.
+#[allow(missing_docs)]
+pub struct Diff<'a> {
+    pub comparison: &'a Comparison,
+    pub old: Side,
+    pub new: Side,
+    /// Each limit, the figure that it is on, and how that stands to it.
+    pub checks: Vec<(&'a Limit, &'a Row, Outcome)>,
+}
+
+/// What a comparison's measures do not say of one side.
+pub struct Side {
+    pub(crate) path: Text,
+    pub(crate) findings: Vec<&'static str>,
+}
+
+impl Side {
+    /// That of the runs at `path`, of which this is the first.
+    pub fn of(path: &[u8], profile: &Profile) -> Self {
+        let (ranks, sites, events) =
+            (&Ranks::of(profile), &Sites::of(profile), &job_events(profile));
+        let findings =
+            Subject { profile, ranks, sites, events, samples: None, analysed: None }.findings();
+        Self { path: path.into(), findings: findings.iter().map(|it| it.kind.id).collect() }
+    }
+}
+
+/// The topics after the totals: the key in JSON, the title, and the header over the names.
+pub const TOPICS: [(Topic, &str, &str, &str); 5] = [
+    (Topic::Region, "regions", "Regions", "Region"),
+    (Topic::Function, "functions", "Functions", "Function"),
+    (Topic::File, "files", "Files", "File"),
+    (Topic::MpiCall, "mpi_calls", "MPI calls", "MPI call"),
+    (Topic::Program, "programs", "Programs", "Program"),
+];
+
+pub fn label(row: &Row) -> String {
+    row.label.as_ref().map_or_else(|| name(&row.name), |label| printable(label.as_bytes()))
+}
+
+pub fn figure(change: &Change, value: f64) -> String {
+    change.unit.map_or_else(|| real(value), |unit| in_unit(value, unit))
+}
+
+fn sign(change: &Change) -> &'static str {
+    if change.difference() < 0.0 { "-" } else { "+" }
+}
+
+/// `-1.20 s`.
+pub fn difference(change: &Change) -> String {
+    match change.verdict() {
+        Verdict::Same => "0".to_owned(),
+        _ => sign(change).to_owned() + &figure(change, change.difference().abs()),
+    }
+}
+
+/// `-62%`, or a word if one side has none.
+pub fn ratio(change: &Change) -> String {
+    match change.ratio().map(f64::abs) {
+        _ if change.verdict() == Verdict::Same => String::new(),
+        None => "new".to_owned(),
+        Some(_) if change.new.mean == 0.0 => "gone".to_owned(),
+        Some(ratio @ 10.0..) => format!("x{}", real((ratio + 1.0).round())),
+        Some(ratio @ ..0.0995) => format!("{}{:.1}%", sign(change), 100.0 * ratio),
+        Some(ratio) => sign(change).to_owned() + &percent(ratio).replace(">99", "99.9"),
+    }
+}
+
+/// `400 to 7`, unless they are the same or differ by noise.
+pub fn from_to(change: Option<&Change>) -> String {
+    let change = change.filter(|it| matches!(it.verdict(), Verdict::Real | Verdict::Unjudged));
+    change
+        .map(|it| format!("{} to {}", figure(it, it.old.mean), figure(it, it.new.mean)))
+        .unwrap_or_default()
+}
+
+pub fn remark(change: &Change) -> &'static str {
+    if change.verdict() == Verdict::Noise { "within noise" } else { "" }
+}
+
+impl Diff<'_> {
+    pub(crate) fn wall_time(&self) -> Option<&Change> {
+        let totals = self.comparison.about(Topic::Total);
+        Some(&totals.iter().find(|row| row.name.as_bytes() == Metric::WALL.key.as_bytes())?.main)
+    }
+
+    /// `the wall time fell by 62%, from 1.20 s to 456 ms`.
+    pub(crate) fn headline(&self) -> String {
+        let Some(wall) = self.wall_time() else { return String::new() };
+        let (old, new) = (figure(wall, wall.old.mean), figure(wall, wall.new.mean));
+        let verb = if wall.difference() < 0.0 { "fell" } else { "rose" };
+        let by = ratio(wall).trim_start_matches(['+', '-']).to_owned();
+        match wall.verdict() {
+            Verdict::Same => format!("the wall time is the same, {old}"),
+            Verdict::Noise => format!("the wall time is the same within noise: {old}, then {new}"),
+            _ if by.ends_with('%') => format!("the wall time {verb} by {by}, from {old} to {new}"),
+            _ => format!("the wall time {verb} from {old} to {new}"),
+        }
+    }
+
+    /// Labelled sentences on the sides, their findings and the noise.
+    pub(crate) fn facts(&self) -> Vec<(&'static str, String)> {
+        let Comparison { old, new, .. } = self.comparison;
+        let side = |side: &Side, runs: &[Measures]| {
+            format!(
+                "{}: {} of {}",
+                name(&side.path),
+                counted(runs.len(), "run"),
+                command(&runs[0].command)
+            )
+        };
+        let findings = |of: &Side, other: &Side, is_in_other| {
+            let ids = of.findings.iter().filter(|id| other.findings.contains(id) == is_in_other);
+            ids.copied().collect::<Vec<_>>().join(", ")
+        };
+        let groups = [
+            ("gone", findings(&self.old, &self.new, false)),
+            ("new", findings(&self.new, &self.old, false)),
+            ("still", findings(&self.new, &self.old, true)),
+        ];
+        let groups =
+            groups.iter().filter(|it| !it.1.is_empty()).map(|(word, ids)| format!("{word}: {ids}"));
+        let noise = match self.wall_time().and_then(|wall| Some(figure(wall, wall.margin?))) {
+            Some(margin) => {
+                format!("the wall time may move by {margin} by chance; figures are means")
+            }
+            None => "not known from single runs; make them with `nonius run --repeat 5`".to_owned(),
+        };
+        let facts = [
+            ("Old", side(&self.old, old)),
+            ("New", side(&self.new, new)),
+            ("Findings", groups.collect::<Vec<_>>().join("; ")),
+            ("Noise", noise),
+        ];
+        facts.into_iter().filter(|fact| !fact.1.is_empty()).collect()
+    }
+
+    /// What the main figure of a topic's rows is.
+    pub(crate) fn quantity(&self, topic: Topic) -> String {
+        match (topic, &self.comparison.new[0].sampling) {
+            (Topic::Function, Some(way)) => format!("own {}", amount_title(way)),
+            (Topic::Program, _) => "CPU time".to_owned(),
+            _ => "time".to_owned(),
+        }
+    }
+
+    /// Each with a stable name for scripts.
+    pub fn warnings(&self) -> Vec<(&'static str, String)> {
+        self.comparison.caveats.iter().map(|&caveat| warning(caveat, self.comparison)).collect()
+    }
+
+    /// A sentence for each limit.
+    pub fn verdicts(&self) -> Vec<(Outcome, String)> {
+        let words = |&(limit, row, outcome): &(&Limit, &Row, Outcome)| {
+            let change = &row.main;
+            let (metric, allowed) = (printable(limit.metric.as_bytes()), real(limit.percent));
+            let (old, new) = (figure(change, change.old.mean), figure(change, change.new.mean));
+            let by = Some(ratio(change)).filter(|it| !it.is_empty()).unwrap_or("0%".to_owned());
+            let standing = match outcome {
+                Outcome::Within => format!("within the limit of {allowed}%"),
+                Outcome::Noise => {
+                    format!("above {allowed}% but within noise; more repeats would tell")
+                }
+                Outcome::Above => format!("above the limit of {allowed}%"),
+            };
+            (outcome, format!("{metric} went from {old} to {new} ({by}), {standing}"))
+        };
+        self.checks.iter().map(words).collect()
+    }
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    const MOST_ITEMS: usize = 4;
+    let mut items: Vec<_> = items.collect();
+    let more = items.split_off(items.len().min(MOST_ITEMS)).len();
+    items.extend((more > 0).then(|| format!("{more} more")));
+    if items.is_empty() { "none".to_owned() } else { printable(items.join(", ").as_bytes()) }
+}
+
+fn warning(caveat: Caveat, Comparison { old, new, .. }: &Comparison) -> (&'static str, String) {
+    let both = |what: &str, describe: &dyn Fn(&Measures, &Measures) -> String| {
+        format!("{what} (old: {}; new: {})", describe(&old[0], &new[0]), describe(&new[0], &old[0]))
+    };
+    match caveat {
+        Caveat::Partial => {
+            ("partial", "a run is partial, so its figures are lower bounds".to_owned())
+        }
+        Caveat::Endings => {
+            let endings = |runs: &[Measures]| {
+                let all = runs.iter().map(|run| outcome(run.ending).0);
+                list(std::collections::BTreeSet::from_iter(all).into_iter())
+            };
+            (
+                "endings",
+                format!(
+                    "the runs ended differently (old: {}; new: {})",
+                    endings(old),
+                    endings(new)
+                ),
+            )
+        }
+        Caveat::Machines => ("machines", both("the machines differ", &machines)),
+        Caveat::Hosts => (
+            "hosts",
+            both("the machines are other hosts", &|run, _| list(run.hosts.iter().cloned())),
+        ),
+        Caveat::Events => {
+            ("events", both("the events differ, and only common ones are compared", &events))
+        }
+        Caveat::Sampling => {
+            let way = |run: &Measures, _: &Measures| {
+                list(run.sampling.iter().map(|way| format!("{} in {} mode", way.event, way.domain)))
+            };
+            ("sampling", both("the sampling differs, so functions cannot be compared well", &way))
+        }
+        Caveat::Ranks => (
+            "ranks",
+            both("the numbers of ranks differ, and figures are sums", &|run, _| {
+                run.ranks.to_string()
+            }),
+        ),
+        Caveat::Unprobed => {
+            let processes = |run: &Measures, _: &Measures| counted(run.unprobed, "process");
+            ("unprobed", both("files were not measured in some processes", &processes))
+        }
+    }
+}
+
+/// Only those that the other side lacks.
+fn events(run: &Measures, other: &Measures) -> String {
+    list(run.events.difference(&other.events).map(|(name, mode, is_estimated)| {
+        let is_in_both = other.events.iter().any(|it| it.0 == *name);
+        match (is_in_both, is_estimated) {
+            (false, _) => name.clone(),
+            (true, true) => format!("{name} estimated"),
+            (true, false) => format!("{name} in {mode} mode"),
+        }
+    }))
+}
+
+/// Only the properties that differ.
+fn machines(run: &Measures, other: &Measures) -> String {
+    let properties = |run: &Measures| -> std::collections::BTreeSet<String> {
+        let each = run.machines.iter().flat_map(|it| {
+            let text = |text: &Text| String::from_utf8_lossy(text.as_bytes()).into_owned();
+            let memory = format!("{} of memory", size(it.memory_bytes));
+            [
+                text(&it.processor),
+                counted(it.cpus as usize, "CPU"),
+                memory,
+                format!("Linux {}", text(&it.kernel)),
+            ]
+        });
+        each.collect()
+    };
+    list(properties(run).difference(&properties(other)).cloned())
+}
