@@ -76,7 +76,7 @@ pub fn counted(number: usize, noun: &str) -> String {
 /// Only none reads as 0%, and only all as 100%.
 pub fn percent(fraction: f64) -> String {
     match fraction * 100.0 {
-        hundredths if hundredths > 0.0 && hundredths < 0.5 => "<1%".to_owned(),
+        hundredths if hundredths > 0.0 && hundredths <= 0.5 => "<1%".to_owned(),
         hundredths if (99.5..100.0).contains(&hundredths) => ">99%".to_owned(),
         hundredths => format!("{hundredths:.0}%"),
     }
@@ -141,7 +141,7 @@ mod tests {
     #[test]
     fn a_little_is_not_none_and_nearly_all_is_not_all() {
         assert_eq!(
-            [0.0, 0.001, 0.5, 0.999, 1.0].map(percent),
+            [0.0, 0.005, 0.5, 0.999, 1.0].map(percent),
             ["0%", "<1%", "50%", ">99%", "100%"]
         );
         assert_eq!(in_unit(0.0004, Unit::Count), "4.0e-4");

@@ -22,13 +22,18 @@ pub fn is_users(scope: &Scope) -> bool {
         && scope.name.as_deref().is_none_or(|name| runtimes::of_symbol(name).is_none())
 }
 
+/// glibc calls its own functions by a second name.
+fn without_alias(name: &[u8]) -> &[u8] {
+    name.strip_prefix(b"__GI_").map_or(name, |own| own.strip_prefix(b"__").unwrap_or(own))
+}
+
 pub fn at(module: &mut Module, address: u64) -> Vec<InFunction> {
     let (inlined, mut outer) = scopes(module, address);
     outer.name = outer.name.or_else(|| module.private_symbol(address));
     let inlined = inlined.into_iter().map(|scope| (is_users(&scope), scope));
     let all = inlined.chain([(module.is_user_code(address), outer)]);
     let describe = |(is_users, Scope { name, file, line }): (bool, Scope)| InFunction {
-        name: name.map(|name| mangling::readable(&name)[..].into()),
+        name: name.map(|name| mangling::readable(without_alias(&name))[..].into()),
         file: file.map(|file| file[..].into()),
         line,
         in_runtime: !is_users,

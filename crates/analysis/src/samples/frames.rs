@@ -14,7 +14,7 @@ pub enum Origin {
     Program,
     /// A language's runtime or standard library.
     Runtime,
-    /// Nonius's own.
+    /// Nonius's own, or its wrapper of a call.
     Probe,
 }
 
@@ -115,9 +115,8 @@ impl<'a> Frames<'a> {
         for (index, (place, frames)) in places.iter().enumerate().rev() {
             let is_private_helper = caller.is_some_and(|caller| caller.module == place.module)
                 && place.functions.iter().any(|it| it.in_runtime && it.name.is_none());
-            // The probe stands between the program and a library, or has made the system call itself.
-            let is_in_passing = place.in_probe
-                && (places[..index].iter().any(|inner| !inner.0.in_probe) || stack.in_kernel);
+            // The probe only stands between the program and a library.
+            let is_in_passing = place.in_probe && places[..index].iter().any(|it| !it.0.in_probe);
             let is_repeated = place.in_probe && caller.is_some_and(|caller| caller.in_probe);
             if !(is_private_helper || is_in_passing || is_repeated) {
                 stack.frames.extend(frames);
@@ -145,15 +144,22 @@ impl<'a> Frames<'a> {
                 || index == 0 && (is_named(0, b"_start") || is_named(1, b"__libc_start_main"))
         };
         let first = (0..stack.frames.len()).find(|index| !is_start_up(index));
-        let entry = usize::from(is_named(1, b"__libc_start_main"));
-        stack.frames.drain(..first.unwrap_or(entry));
+        let starts_c = |&index: &usize| {
+            function(index).is_some_and(|it| it.name.as_bytes().starts_with(b"__libc_start_"))
+        };
+        let after_entry = (1..3)
+            .rfind(starts_c)
+            .map_or(0, |last| last + 1)
+            .min(stack.frames.len().saturating_sub(1));
+        stack.frames.drain(..first.unwrap_or(after_entry));
     }
 }
 
 fn describe<'a>(place: &'a Place, scope: &'a InFunction) -> Function<'a> {
     let module = place.module.as_ref();
     if place.in_probe {
-        let name = "(measuring by Nonius)".into();
+        // A wrapper has the name of its call, whose system call it may make itself.
+        let name = scope.name.clone().unwrap_or_else(|| "(Nonius's probe)".into());
         return Function { name, file: None, module: None, origin: Origin::Probe };
     }
     let by_address = || match module {

@@ -43,12 +43,15 @@ pub fn measure(bench: &Bench) {
     print_added(bench, measured, "Open MPI", 2.0);
     print_added(bench, measured, "MPICH", 2.0);
 
-    let pairs = in_turn(bench, measured, &LAMMPS, 31, |command| {
+    let loop_time = |command| {
         let printed = output(command);
         let after = printed.split_once("Loop time of ").and_then(|it| it.1.split(' ').next());
         after.and_then(|seconds| seconds.parse().ok()).expect("LAMMPS prints its loop time")
-    });
+    };
+    let pairs = in_turn(bench, measured, &LAMMPS, 31, loop_time);
     print_ratio("LAMMPS melt on 2 ranks, loop time", &pairs, 1.02);
+    let sampled: Measurer = &|words| bench.measured_with(&["--sample"], words);
+    print_ratio("The same with --sample", &in_turn(bench, sampled, &LAMMPS, 31, loop_time), 1.03);
 
     write_hpcc_input(bench);
     let pairs = in_turn(bench, measured, &HPCC, 7, |command| {

@@ -8,12 +8,12 @@ const [chromium, file, markup] = process.argv.slice(2);
 
 async function verdict(page) {
   const sections = await page.locator("section").evaluateAll((all) => all.map((it) => it.id));
-  const expected = "verdict ranks timeline waits mpi processes files counters plugins events gaps";
+  const expected = "verdict timeline processes files mpi ranks waits counters plugins events gaps";
   assert.equal(sections.join(" "), expected);
   const verdict = page.locator("#verdict");
   await assertContains(verdict, "Rank 1 sends late from MPI_Send at late.c:26: rank 0 waited");
   await assertContains(verdict, "2 ranks of late on 1 host");
-  await verdict.getByRole("link", { name: "More: Late sender" }).click();
+  await verdict.getByRole("link", { name: "More: A rank sends late" }).click();
   assert.ok((await page.locator("#waits").boundingBox()).y < 100);
 
   const causes = block(page, "Who is waited for");

@@ -2,8 +2,9 @@
 //!
 //! `guest.sh` makes the runs that are named here.
 
-use crate::support::{Job, Report, assert_contains, numbers, skip, source};
-use crate::{hazards, sites};
+use crate::support::document::{pick, row};
+use crate::support::{Job, NONIUS, Report, assert_contains, numbers, skip, source};
+use crate::{hazards, samples, sites};
 use nonius_profile::store::RunDir;
 use std::fs;
 
@@ -21,6 +22,7 @@ fn instruction_counts_and_hazards() {
     fs::copy(source("guest.sh"), job.path("bin/guest.sh")).unwrap();
     job.compile_with(COMPILER, "known_loops.c");
     job.compile_with(COMPILER, "known_region.c");
+    job.compile_with(COMPILER, "samples/split.c");
     let (loops, static_loops) = (source("known_loops.c"), job.path("bin/static_loops"));
     job.bare(&[COMPILER, "-O2", "-static", "-pthread", &loops, "-o", &static_loops]).exited(0);
     for program in SITE_PROGRAMS {
@@ -41,6 +43,7 @@ fn instruction_counts_and_hazards() {
     guest.check_static_program();
     guest.check_detached_counters();
     guest.check_rights();
+    guest.check_samples();
     for program in SITE_PROGRAMS {
         sites::assert_marked_lines(&format!("{program}.c"), &guest.report(program));
     }
@@ -158,6 +161,19 @@ impl Guest {
         assert_eq!(setuid.threads[0].counters["instructions"], None);
         assert!(report.events[1].threads_missed > 0, "{report:#?}");
         assert_contains(&self.text("setuid_child.out"), "detached the counters of 1 process");
+    }
+
+    fn check_samples(&self) {
+        let json = self.0.bare(&[NONIUS, "report", "sampled.run", "--format", "json"]).exited(0);
+        let report: serde_json::Value = serde_json::from_str(&json.stdout).unwrap();
+        assert_eq!(
+            pick(&report["sampling"], "event domain lost"),
+            serde_json::json!(["cycles", "user", 0])
+        );
+        samples::assert_three_to_one(&report, &self.text("sampled.out"));
+        let [main, work] =
+            ["main", "work"].map(|it| &row(&report["hotspots"], "function", it)["total_samples"]);
+        assert_eq!(main, work);
     }
 
     /// An unprivileged user, with `perf_event_paranoid` at 2 and then at 3.

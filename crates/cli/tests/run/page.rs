@@ -42,6 +42,26 @@ fn the_report_answers_clicks_and_keys_and_makes_no_request() {
 }
 
 #[test]
+fn the_flame_graph_and_the_timeline_answer_clicks_and_keys() {
+    let Some(mut browser) = browser("samples.cjs") else { return };
+    let mut job = Job::new();
+    job.options(&["--sample", "--sample-event", "cpu-clock:u"]);
+    let program = job.compile("samples/split.c");
+    job.bare(&[
+        "objcopy",
+        "--strip-debug",
+        "--redefine-sym",
+        &format!("light={}", MARKUP.replace('=', "")),
+        &program,
+    ])
+    .exited(0);
+    job.run(&[&program, "400"]).exited(0);
+    let (run, file) = (job.path("run"), job.path("report.html"));
+    job.bare(&[NONIUS, "report", &run, "--format", "html", "-o", &file]).exited(0);
+    Running::start(browser.args([&file, &MARKUP.replace('=', "")])).finish().exited(0);
+}
+
+#[test]
 fn the_live_page_follows_a_job_and_says_when_the_analyzer_is_gone() {
     const TOKEN: &str = "0123456789abcdef0123456789abcdef";
     let Some(mut browser) = browser("live.cjs") else { return };

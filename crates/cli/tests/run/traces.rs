@@ -1,7 +1,7 @@
 //! What `--trace` stores, read back event by event.
 
 use crate::support::mpi::{Mpi, turn, words};
-use crate::support::{Job, NONIUS, assert_contains, descendants, send, state, wait_until};
+use crate::support::{Job, NONIUS, assert_contains, send, state, wait_until};
 use nonius_profile::store::RunDir;
 use nonius_profile::{Gap, Profile};
 use nonius_trace::{
@@ -203,11 +203,7 @@ fn flood_stopped_collector(options: &[&str], is_held_up: bool) -> Trace {
     job.wrap_in_shell("ulimit -v 120000");
     let mut nonius = job.start_with(options, &[&job.compile("traced.c"), "flood", "600000"]);
     nonius.line(1);
-    let is_named =
-        |pid: &i32, name| fs::read_to_string(format!("/proc/{pid}/comm")).unwrap() == name;
-    let find = |name| descendants(nonius.pid()).into_iter().find(|pid| is_named(pid, name));
-    wait_until("the collector runs", || find("nonius-collect\n").is_some());
-    let [collector, program] = ["nonius-collect\n", "traced\n"].map(|name| find(name).unwrap());
+    let [collector, program] = ["nonius-collect", "traced"].map(|name| nonius.descendant(name));
     send(collector, libc::SIGSTOP);
     job.write("work/go", "");
     if is_held_up {

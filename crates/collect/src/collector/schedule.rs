@@ -23,7 +23,7 @@ impl Chore {
     /// The whole profile, for an analyzer.
     pub const SEND: Self = Self::new(200, 1000, 20, 30_000);
     pub const SAMPLE: Self = Self::new(20, 250, 250, 4000);
-    pub const NOTE_TOTALS: Self = Self::new(25, 25, 300, 10_000);
+    pub const NOTE_TOTALS: Self = Self::new(40, 40, 50, 10_000);
     /// Its longest pause is what a kill of every process can lose.
     pub const SAVE: Self = Self::new(100, 2000, 50, 3000);
     pub const SAVE_WHILE_WATCHED: Self = Self::new(100, 900, 50, 3000);

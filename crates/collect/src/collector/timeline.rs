@@ -36,9 +36,9 @@ impl Chronicle {
         let (now, last) = (ledger.moment(at_ns), moments.last().copied().unwrap_or_default());
         // Witnesses differ a little, and a total must not shrink.
         let (cpu_ns, mpi_ns) = (now.cpu_ns.max(last.cpu_ns), now.mpi_ns.max(last.mpi_ns));
-        if at_ns > last.at_ns {
-            moments.push(Moment { cpu_ns, mpi_ns, resident_bytes, ..now });
-        }
+        // The command may have ended before the last look, with the news still on its way.
+        let at_ns = at_ns.max(last.at_ns + 1);
+        moments.push(Moment { at_ns, cpu_ns, mpi_ns, resident_bytes, ..now });
         if moments.len() > 2 * STEPS as usize {
             thin_out(moments, at_ns / u64::from(STEPS));
         }

@@ -58,6 +58,18 @@ impl Running {
         self.child.id() as i32
     }
 
+    /// Waits for a descendant that the kernel knows by this name, and returns its id.
+    pub fn descendant(&self, name: &str) -> i32 {
+        let comm =
+            |pid: &i32| std::fs::read_to_string(format!("/proc/{pid}/comm")).unwrap_or_default();
+        let mut found = None;
+        wait_until(name, || {
+            found = descendants(self.pid()).into_iter().find(|pid| comm(pid).trim_end() == name);
+            found.is_some()
+        });
+        found.unwrap()
+    }
+
     /// Waits for that many whole lines of output, and returns the last of them.
     #[track_caller]
     pub fn line(&self, number: usize) -> String {

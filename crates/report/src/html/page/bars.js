@@ -7,7 +7,15 @@ import { swatch } from "./figures.js";
 import { plotView } from "./plot.js";
 import { extent, greatest, inUnit } from "./units.js";
 
-const AXIS_TITLES = { ns: "Time", bytes: "Data", count: "Number", share: "Share", rate: "Data rate", cores: "Cores", threads: "Threads" };
+const AXIS_TITLES = {
+  ns: "Time",
+  bytes: "Data",
+  count: "Number",
+  share: "Share",
+  rate: "Data rate",
+  cores: "Cores",
+  threads: "Threads",
+};
 
 /**
  * A round number of which at most five reach `most`.
@@ -16,7 +24,8 @@ const AXIS_TITLES = { ns: "Time", bytes: "Data", count: "Number", share: "Share"
  * @returns {number}
  */
 function gridStep(most, unit) {
-  if ((unit === "bytes" || unit === "rate") && most >= 5 * 1024) return 1024 * gridStep(most / 1024, unit);
+  if ((unit === "bytes" || unit === "rate") && most >= 5 * 1024)
+    return 1024 * gridStep(most / 1024, unit);
   const power = 10 ** Math.floor(Math.log10(most / 5));
   return power * ([1, 2, 5].find((factor) => 5 * factor * power >= most) ?? 10);
 }

@@ -8,8 +8,17 @@ export function findingsView({ findings }) {
   const cards = findings.map(({ id, title, stake, evidence, place, advice, section }) => {
     const more = h("a", { href: `#${section}`, "aria-label": `More: ${title}` }, "More");
     const lines = { Evidence: [evidence, " ", more], Where: [place], Try: [advice] };
-    const terms = Object.entries(lines).flatMap(([term, text]) => [h("dt", { class: "dim" }, term), h("dd", {}, text)]);
-    const head = h("p", {}, h("b", {}, title), h("span", { class: "stake" }, `At stake: ${stake}`), h("code", { class: "dim" }, id));
+    const terms = Object.entries(lines).flatMap(([term, text]) => [
+      h("dt", { class: "dim" }, term),
+      h("dd", {}, text),
+    ]);
+    const head = h(
+      "p",
+      {},
+      h("b", {}, title),
+      h("span", { class: "stake" }, `At stake: ${stake}`),
+      h("code", { class: "dim" }, id),
+    );
     return h("li", { key: id }, head, h("dl", {}, terms));
   });
   return h("ol", { class: "findings" }, cards);

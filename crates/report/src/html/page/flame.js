@@ -92,7 +92,12 @@ function neighbour(placed, from, key) {
   const row = placed.filter(({ box }) => box.depth === from.depth).map(({ box }) => box);
   const below = placed.find(({ box }) => box.parent === from)?.box;
   const at = row.indexOf(from);
-  return { ArrowUp: from.parent, ArrowDown: below, ArrowLeft: row[at - 1], ArrowRight: row[at + 1] }[key];
+  return {
+    ArrowUp: from.parent,
+    ArrowDown: below,
+    ArrowLeft: row[at - 1],
+    ArrowRight: row[at + 1],
+  }[key];
 }
 
 /**
@@ -102,7 +107,7 @@ function neighbour(placed, from, key) {
  */
 function matchingSamples(root, matches) {
   let samples = 0;
-  for (const waiting = [root]; waiting.length > 0; ) {
+  for (const waiting = [root]; waiting.length > 0;) {
     const box = /** @type {Box} */ (waiting.pop());
     if (matches(box)) samples += box.total;
     else waiting.push(...box.children);
@@ -120,7 +125,8 @@ export function flameView(block, choices) {
   const placed = placeBoxes(zoomed);
   const chosen = placed.find(({ box }) => box.key === choices.chosen)?.box;
   const sought = choices.filter.trim().toLowerCase();
-  const matches = (/** @type {Box} */ box) => box !== root && box.label.name.toLowerCase().includes(sought);
+  const matches = (/** @type {Box} */ box) =>
+    box !== root && box.label.name.toLowerCase().includes(sought);
   const amount = (/** @type {number} */ samples) =>
     `${inUnit(samples * block.period, block.unit)} (${inUnit(samples / root.total, "share")})`;
 
@@ -147,7 +153,8 @@ export function flameView(block, choices) {
     event.preventDefault();
     const from = chosen ?? zoomed;
     if (event.key === "Escape") choices.zoomed = "";
-    else if (event.key.startsWith("Arrow")) choices.chosen = (neighbour(placed, from, event.key) ?? from).key;
+    else if (event.key.startsWith("Arrow"))
+      choices.chosen = (neighbour(placed, from, event.key) ?? from).key;
     else choices.zoomed = from.key;
   });
   const rows = placed.reduce((most, { box }) => Math.max(most, box.depth + 1), 0);
@@ -179,9 +186,17 @@ export function flameView(block, choices) {
     { class: "legend" },
     legend,
     h("input", { type: "search", placeholder: "Find", "aria-label": "Find a function", oninput }),
-    h("span", { class: "found dim", role: "status" }, sought && `Found: ${amount(matchingSamples(root, matches))}`),
+    h(
+      "span",
+      { class: "found dim", role: "status" },
+      sought && `Found: ${amount(matchingSamples(root, matches))}`,
+    ),
     zoomed !== root &&
-      h("button", { class: "pill", onclick: choosing(choices, () => (choices.zoomed = "")) }, "Zoom out"),
+      h(
+        "button",
+        { class: "pill", onclick: choosing(choices, () => (choices.zoomed = "")) },
+        "Zoom out",
+      ),
   );
   const inner = h("div", { style: { height: `${BOX_REM * rows}rem` } }, boxes);
   return h("div", { class: "flame" }, tools, readout, h("div", area, inner));

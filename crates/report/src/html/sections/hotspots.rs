@@ -33,7 +33,7 @@ fn describe(samples: &Samples, label: Label) -> FlameLabel {
                 _ if function.name.as_bytes().starts_with(b"MPI_") => (Color::Mpi, place),
                 Origin::Program => (Color::Computing, place),
                 Origin::Runtime => (Color::Io, place),
-                Origin::Probe => (Color::Other, "The cost of timing calls".to_owned()),
+                Origin::Probe => (Color::Io, "In Nonius's probe".to_owned()),
             }
         }
         Label::Kernel => (Color::Waiting, "System calls, page faults and interrupts".to_owned()),

@@ -1,0 +1,55 @@
+// flags: -fomit-frame-pointer -fno-optimize-sibling-calls
+// Spends three parts of its CPU time in `heavy` and one in `light`, in each of the threads and
+// processes that its arguments ask for. Each prints its thread id and the two times.
+#include "../common.h"
+#include <pthread.h>
+
+static long cpu_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1000000000L + now.tv_nsec;
+}
+
+#define SPIN(turns) for (long left = turns; left > 0; left--) __asm__ volatile("" : "+r"(left))
+
+// By the clock, since a shared core's speed varies.
+static inline __attribute__((always_inline)) void inlined(long until_ns) {
+    do SPIN(1000000); while (cpu_ns() < until_ns); // line: inlined
+}
+
+__attribute__((noinline)) void heavy(long until_ns) {
+    do SPIN(1000000); while (cpu_ns() < until_ns); // line: heavy
+}
+
+__attribute__((noinline)) void light(long until_ns) {
+    inlined(until_ns); // line: light
+}
+
+static long total_ns = 800000000;
+
+__attribute__((noinline)) void *work(void *unused) {
+    long start = cpu_ns();
+    heavy(start + total_ns / 4 * 3); // line: work
+    long middle = cpu_ns();
+    light(start + total_ns);
+    printf("%d %ld %ld\n", gettid(), middle - start, cpu_ns() - middle);
+    fflush(stdout);
+    return unused;
+}
+
+static void refuse(int signal) { _exit(100 + signal); }
+
+int main(int count, char **arguments) {
+    for (int number = 1; number < NSIG; number++)
+        if (number != SIGCHLD) signal(number, refuse);
+    if (count > 1) total_ns = atol(arguments[1]) * 1000000;
+    if (count > 2 && is(arguments[2], "family")) {
+        pid_t child = fork();
+        if (child == 0) return work(NULL) != NULL;
+        pthread_t thread;
+        MUST(pthread_create(&thread, NULL, work, NULL) == 0 && pthread_join(thread, NULL) == 0);
+        MUST(status_of(child) == 0);
+    }
+    work(NULL);
+    if (count > 2 && is(arguments[2], "killed")) raise(SIGKILL);
+}
