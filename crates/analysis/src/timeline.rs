@@ -78,7 +78,7 @@ fn at(moments: &[Moment], at_ns: u64) -> Moment {
     Moment {
         at_ns,
         cpu_ns: between(|it| it.cpu_ns),
-        resident_bytes: from.resident_bytes,
+        resident_bytes: if earlier.is_empty() && at_ns > 0 { to } else { &from }.resident_bytes,
         read_bytes: between(|it| it.read_bytes),
         write_bytes: between(|it| it.write_bytes),
         mpi_ns: between(|it| it.mpi_ns),

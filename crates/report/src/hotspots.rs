@@ -2,7 +2,7 @@
 
 use crate::escape::{name, printable};
 use crate::units::{count, counted, duration, percent, size};
-use nonius_analysis::samples::{Cut, Function, Hotspot, SampleNote, Samples};
+use nonius_analysis::samples::{Cut, Function, Hotspot, Origin, SampleNote, Samples};
 use nonius_profile::{Profile, Sampling, Text};
 
 fn last_part(path: &Text) -> String {
@@ -12,6 +12,7 @@ fn last_part(path: &Text) -> String {
 /// `solver.c:42`, or else the function's module, unless its name holds that.
 pub fn source(function: &Function, line: Option<u32>) -> String {
     match (function.file.zip(line), function.module.map(last_part)) {
+        _ if function.origin == Origin::Probe => "Nonius's probe".to_owned(),
         (Some((file, line)), _) => format!("{}:{line}", last_part(file)),
         (None, Some(module)) if !name(&function.name).starts_with(&format!("{module}+")) => module,
         _ => String::new(),

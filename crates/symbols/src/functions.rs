@@ -22,8 +22,9 @@ pub fn is_users(scope: &Scope) -> bool {
         && scope.name.as_deref().is_none_or(|name| runtimes::of_symbol(name).is_none())
 }
 
-/// glibc calls its own functions by a second name.
+/// glibc calls its own functions by a second name, and MPI has one for tools.
 fn without_alias(name: &[u8]) -> &[u8] {
+    let name = name.strip_prefix(b"P").filter(|it| it.starts_with(b"MPI_")).unwrap_or(name);
     name.strip_prefix(b"__GI_").map_or(name, |own| own.strip_prefix(b"__").unwrap_or(own))
 }
 

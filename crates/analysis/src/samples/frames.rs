@@ -2,7 +2,7 @@
 
 use crate::program_name::file_name;
 use nonius_profile::{InFunction, Link, Place, PlaceId, StackId, Stacks, Text};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// No sample has more, so only a damaged run comes this far.
 const MOST_PLACES: usize = 5000;
@@ -71,6 +71,8 @@ pub struct Frames<'a> {
     pub functions: Vec<Function<'a>>,
     /// Outermost first.
     at: HashMap<PlaceId, (&'a Place, Vec<Frame>)>,
+    /// For a function, the one that stands for the unnamed ones of its module under it.
+    helpers: HashMap<usize, usize>,
 }
 
 impl<'a> Frames<'a> {
@@ -93,7 +95,27 @@ impl<'a> Frames<'a> {
             frames.collect()
         };
         let at = stacks.places.iter().map(|(&id, place)| (id, (place, frames_at(place)))).collect();
-        Self { stacks, functions, at }
+        let mut frames = Self { stacks, functions, at, helpers: HashMap::new() };
+        frames.add_helpers();
+        frames
+    }
+
+    /// An address tells a reader nothing, but the exported function above it does.
+    fn add_helpers(&mut self) {
+        let unnamed = self.stacks.places.values().filter(|place| is_unnamed(place));
+        let stripped: HashSet<_> = unnamed.map(|place| &place.module).collect();
+        for (id, place) in &self.stacks.places {
+            let caller = self.at[id].1[0].function;
+            if !is_unnamed(place) && stripped.contains(&place.module) {
+                self.helpers.entry(caller).or_insert_with(|| {
+                    let mut helpers = self.functions[caller].clone();
+                    helpers.name =
+                        [helpers.name.as_bytes(), b" (unnamed helpers)"].concat()[..].into();
+                    self.functions.push(Function { file: None, ..helpers });
+                    self.functions.len() - 1
+                });
+            }
+        }
     }
 
     /// The stack that has this id.
@@ -111,16 +133,22 @@ impl<'a> Frames<'a> {
             StackId::TOO_MANY => Some(Cut::TooMany),
             _ => Some(Cut::Undescribed),
         };
-        let mut caller: Option<&Place> = None;
+        let mut caller: Option<(&Place, Option<&usize>)> = None;
         for (index, (place, frames)) in places.iter().enumerate().rev() {
-            let is_private_helper = caller.is_some_and(|caller| caller.module == place.module)
-                && place.functions.iter().any(|it| it.in_runtime && it.name.is_none());
             // The probe only stands between the program and a library.
             let is_in_passing = place.in_probe && places[..index].iter().any(|it| !it.0.in_probe);
-            let is_repeated = place.in_probe && caller.is_some_and(|caller| caller.in_probe);
-            if !(is_private_helper || is_in_passing || is_repeated) {
-                stack.frames.extend(frames);
-                caller = Some(place);
+            if is_in_passing || place.in_probe && caller.is_some_and(|it| it.0.in_probe) {
+                continue;
+            }
+            match caller.filter(|it| it.0.module == place.module && is_unnamed(place)) {
+                Some((_, Some(&function))) => {
+                    let frame = Frame { function, line: None, is_inlined: false };
+                    stack.frames.extend((stack.frames.last() != Some(&frame)).then_some(frame));
+                }
+                _ => {
+                    stack.frames.extend(frames);
+                    caller = Some((place, self.helpers.get(&frames[0].function)));
+                }
             }
         }
         self.drop_start_up(&mut stack);
@@ -155,11 +183,15 @@ impl<'a> Frames<'a> {
     }
 }
 
+fn is_unnamed(place: &Place) -> bool {
+    place.functions.last().is_none_or(|outer| outer.name.is_none())
+}
+
 fn describe<'a>(place: &'a Place, scope: &'a InFunction) -> Function<'a> {
     let module = place.module.as_ref();
     if place.in_probe {
         // A wrapper has the name of its call, whose system call it may make itself.
-        let name = scope.name.clone().unwrap_or_else(|| "(Nonius's probe)".into());
+        let name = scope.name.as_ref().and_then(wrapped_call).unwrap_or(b"(measuring)").into();
         return Function { name, file: None, module: None, origin: Origin::Probe };
     }
     let by_address = || match module {
@@ -175,4 +207,10 @@ fn describe<'a>(place: &'a Place, scope: &'a InFunction) -> Function<'a> {
         module,
         origin: if scope.in_runtime { Origin::Runtime } else { Origin::Program },
     }
+}
+
+fn wrapped_call(name: &Text) -> Option<&[u8]> {
+    let own = name.as_bytes().strip_prefix(b"nonius_probe::exports::");
+    let exported = Some(name.as_bytes()).filter(|name| !name.contains(&b':'));
+    own.or(exported)?.split(|&byte| byte == b':').next()
 }

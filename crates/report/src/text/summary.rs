@@ -28,6 +28,7 @@ const MOST_WHOLE_FINDINGS: usize = 2;
 const MOST_COUNTER_LINES: usize = 4;
 /// What a parallel job's ranks take is added to the screen, so as to leave this for files and notes.
 const LINES_AFTER_RANKS: usize = 10;
+const MOST_LINES_FOR_RANKS: usize = 26;
 const MOST_FILE_ROWS_AFTER_RANKS: usize = 3;
 
 /// A job on one screen: at most 22 lines at 80 columns, each ending in a newline. A job that is
@@ -62,6 +63,7 @@ struct Shape<'m> {
     whole_findings: usize,
     region_rows: usize,
     counter_lines: usize,
+    has_programs: bool,
     metrics: &'m [String],
 }
 
@@ -95,21 +97,29 @@ impl<'s, 'a> Screen<'s, 'a> {
             whole_findings: self.findings.len().min(MOST_WHOLE_FINDINGS),
             region_rows: regions.by_name.len().min(MOST_REGION_ROWS),
             counter_lines: MOST_COUNTER_LINES,
+            has_programs: true,
             metrics: &metrics,
         };
         // The first note is never cut. The second finding gives way, then the regions, the first
-        // finding, and the counters and metrics.
+        // finding, and the counters, metrics and programs.
         let one = Shape { whole_findings: most.whole_findings.min(1), ..most };
         let rows =
             (LEAST_ROWS..most.region_rows).rev().map(|region_rows| Shape { region_rows, ..one });
         let none =
             Shape { whole_findings: 0, region_rows: most.region_rows.min(LEAST_ROWS), ..most };
         let least = Shape { region_rows: 0, counter_lines: MOST_COUNTER_LINES - 1, ..none };
-        let rest = [none, Shape { region_rows: 0, ..none }, least, Shape { metrics: &[], ..least }];
+        let bare = Shape { metrics: &[], ..least };
+        let rest = [
+            none,
+            Shape { region_rows: 0, ..none },
+            least,
+            bare,
+            Shape { has_programs: false, ..bare },
+        ];
         let text = |shape: Shape| (self.lay_out(shape, regions), shape.whole_findings);
-        let fits = |it: &(String, _)| {
-            it.0.lines().count() <= self.most_lines() || !ranks.worlds.is_empty()
-        };
+        let most_lines =
+            self.most_lines() + if ranks.worlds.is_empty() { 0 } else { MOST_LINES_FOR_RANKS };
+        let fits = |it: &(String, _)| it.0.lines().count() <= most_lines;
         let mut texts = [most, one].into_iter().chain(rows).chain(rest).map(text);
         texts.find(fits).unwrap_or_else(|| text(most))
     }
@@ -156,8 +166,11 @@ impl<'s, 'a> Screen<'s, 'a> {
             false => (self.most_lines(), MOST_FILE_ROWS),
         };
         // The line on the ranks has named their program.
-        let program_rows =
-            if is_parallel && programs.count() == 1 { 0 } else { programs.rows_wanted() };
+        let program_rows = if is_parallel && programs.count() == 1 || !shape.has_programs {
+            0
+        } else {
+            programs.rows_wanted()
+        };
         let wanted = [program_rows, files.rows_wanted().min(most_file_rows)];
         // What was not measured comes before the tails of the tables.
         let least_for_tables = tables(wanted) * (LINES_AROUND_A_TABLE + LEAST_ROWS);

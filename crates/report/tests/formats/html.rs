@@ -50,18 +50,19 @@ fn sections_without_data_are_left_out() {
         each(&page(&jobs::solver())["sections"], "id"),
         ["verdict", "processes", "files", "counters"]
     );
-    let parallel = ["verdict", "ranks", "mpi", "processes", "files", "counters", "gaps"];
+    let parallel = ["verdict", "processes", "files", "mpi", "ranks", "counters", "gaps"];
     assert_eq!(each(&page(&ring(&[400; 4]))["sections"], "id"), parallel);
     let regions = page(&crate::regions::marked());
-    assert_eq!(each(&regions["sections"], "id")[1], "regions");
+    assert_eq!(each(&regions["sections"], "id")[2], "regions");
 }
 
 #[test]
 fn the_verdict_names_the_rank_that_others_wait_for() {
     let page = page(&ring(&[400, 400, 800, 400]));
-    let balance = "The others wait for rank 2, mostly in MPI_Barrier at app.c:42: it worked for 800 ms \
-        outside MPI, and they for 400 ms on average.";
-    assert_eq!(verdict(&page), ["4 ranks of app on 1 host, at 50% parallel efficiency.", balance]);
+    let findings = &page["sections"][0]["blocks"][0]["findings"];
+    assert_eq!(each(findings, "id"), ["rank-imbalance"]);
+    assert!(each(findings, "place")[0].contains("rank 2 in MPI_Barrier at app.c:42"), "{findings}");
+    assert_eq!(verdict(&page)[0], "4 ranks of app on 1 host, at 50% parallel efficiency.");
     let work = &block(&page, "Load per rank")["series"][0]["values"];
     assert_eq!(work, &json!([400 * MS, 400 * MS, 800 * MS, 400 * MS]));
     let messages = &block(&page, "Communication matrix")["layers"][1]["values"];
@@ -87,7 +88,7 @@ fn a_running_job_is_not_called_a_deadlock() {
 #[test]
 fn what_was_not_measured_is_not_zero() {
     let page = page(&jobs::static_and_partial());
-    let tiles = &page["sections"][0]["blocks"][0]["tiles"];
+    let tiles = &blocks(&page).find(|it| it["type"] == "tiles").unwrap()["tiles"];
     assert_eq!(
         each(tiles, "value"),
         ["≥ 5.90 s", "≥ 2.00 MiB", "not measured", "not measured", "1"]

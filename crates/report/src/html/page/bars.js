@@ -9,7 +9,7 @@ import { extent, greatest, inUnit } from "./units.js";
 
 const AXIS_TITLES = {
   ns: "Time",
-  bytes: "Data",
+  bytes: "Size",
   count: "Number",
   share: "Share",
   rate: "Data rate",
@@ -21,11 +21,9 @@ const AXIS_TITLES = {
  * A round number of which at most five reach `most`.
  * @param {number} most
  * @param {Unit} unit
- * @returns {number}
  */
 function gridStep(most, unit) {
-  if ((unit === "bytes" || unit === "rate") && most >= 5 * 1024)
-    return 1024 * gridStep(most / 1024, unit);
+  if (unit === "bytes" || unit === "rate") return 2 ** Math.ceil(Math.log2(most / 5));
   const power = 10 ** Math.floor(Math.log10(most / 5));
   return power * ([1, 2, 5].find((factor) => 5 * factor * power >= most) ?? 10);
 }

@@ -93,7 +93,8 @@ fn functions(samples: &Samples) -> Vec<Block> {
         Row { aside: source(function, it.line), ..Row::new(name(&function.name), cells) }
     });
     let has_lines = samples.lines.is_empty().then_some(" Build with -g to see source lines.");
-    let note = "Where the samples fell. A name such as app+0x1a40 is a function with no symbol.";
+    let note =
+        "Where the samples fell. A stripped file leaves some functions unnamed, as in app+0x1a40.";
     let note = note.to_owned() + has_lines.unwrap_or_default();
     Table::new("Function", columns).with(rows).with_cut(cut).titled("Hot functions", note)
 }

@@ -44,7 +44,7 @@ fn charts(steps: &Steps) -> Vec<Block> {
         ),
         chart(
             "Memory",
-            "Resident, summed over the processes.",
+            "Resident, summed over all processes, so shared pages count in each.",
             Unit::Bytes,
             &[("Resident", Color::Requests, |it| it.resident_bytes)],
         ),

@@ -12,6 +12,7 @@ use crate::text::{rank_balance, rank_members, rank_stop};
 use crate::units::{count, counted, duration, exact, in_unit, percent};
 use nonius_analysis::mpi::{Efficiency, Imbalance};
 use nonius_analysis::{Metric, TimeSplit, program_name, programs};
+use nonius_profile::FileKind;
 
 /// A part with less of the time gets no sentence.
 const NOTABLE_SHARE: f64 = 0.1;
@@ -83,11 +84,9 @@ fn hottest_function(job: &Job, is_computing: bool) -> Option<Fact> {
             .then(|| Fact::new("Next step", text));
     };
     let first = samples.hotspots.first()?;
-    let text = format!(
-        "{} has {} of the samples.",
-        named_place(samples, first),
-        percent(share(samples, first.own))
-    );
+    let (place, share) = (named_place(samples, first), share(samples, first.own));
+    let remark = if share < NOTABLE_SHARE { ", so the time is spread thinly" } else { "" };
+    let text = format!("{place} has {} of the samples{remark}.", percent(share));
     Some(Fact::new("Hottest function", bounded(text)).more_in("hotspots"))
 }
 
@@ -202,9 +201,13 @@ fn busiest_program(job: &Job) -> Option<Fact> {
 fn slowest_file(job: &Job) -> Option<Fact> {
     let group =
         job.files.iter().chain(&job.incidental_files).max_by_key(|group| group.load.busy_ns())?;
+    let remark = match group.kind() {
+        Some(FileKind::Pipe | FileKind::Socket) => ", with the waits for its other end",
+        _ => "",
+    };
     let members = Some(files::members(group)).filter(|it| !it.is_empty());
     let text = format!(
-        "{}{} took {} in {}.",
+        "{}{} took {} in {}{remark}.",
         printable(&group.path),
         members.map(|it| format!(" ({it})")).unwrap_or_default(),
         duration(group.load.busy_ns()),
