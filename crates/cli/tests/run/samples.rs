@@ -349,7 +349,7 @@ fn pprof_has_the_same_samples_with_lines_and_labels() {
             .sum::<f64>()
     };
     assert_eq!(
-        sum(&|it| it["labels"]["tid"] == tid.to_string(), 1),
+        sum(&|it| it["labels"]["tid"] == tid, 1),
         1e6 * number(&report["sampling"]["samples"])
     );
     let inlined = json!([at("inlined"), at("light")]);

@@ -50,6 +50,10 @@ pub struct Label {
     pub key: u64,
     #[prost(uint64, tag = "2")]
     pub text: u64,
+    #[prost(uint64, tag = "3")]
+    pub number: u64,
+    #[prost(uint64, tag = "4")]
+    pub unit: u64,
 }
 
 #[derive(Message)]

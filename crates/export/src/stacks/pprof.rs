@@ -35,16 +35,9 @@ pub fn write(profile: &Profile, samples: &Samples, path: &Path) -> io::Result<()
     for (thread, counts) in samples.threads().iter().zip(profile.stacks.threads.values()) {
         let rank = thread.process.and_then(|process| process.rank);
         let (own, program) = (thread.thread, printable(thread.thread.program.as_bytes()));
-        let labels = [
-            ("program", program),
-            ("host", own.host.clone()),
-            ("pid", own.pid.to_string()),
-            ("tid", own.tid.to_string()),
-        ];
-        let labels = labels.into_iter().chain(rank.map(|rank| ("rank", rank.to_string())));
-        let label: Vec<_> = labels
-            .map(|(key, text)| message::Label { key: it.string(key), text: it.string(&text) })
-            .collect();
+        let mut label = vec![it.label("program", &program), it.label("host", &own.host)];
+        let numbers = [("pid", Some(own.pid)), ("tid", Some(own.tid)), ("rank", rank)];
+        label.extend(numbers.into_iter().filter_map(|(key, n)| Some(it.numeric_label(key, n?))));
         for (&id, &count) in counts {
             let location_id = stacks.entry(id).or_insert_with(|| it.stack(id)).clone();
             let value = vec![count, samples.events(count)];
@@ -72,6 +65,16 @@ impl<'s> Builder<'s> {
             table.push(text.to_owned());
             table.len() as u64 - 1
         })
+    }
+
+    fn label(&mut self, key: &str, text: &str) -> message::Label {
+        message::Label { key: self.string(key), text: self.string(text), ..Default::default() }
+    }
+
+    /// pprof's filters take `rank=3` for a number, and drop a zero that has no unit.
+    fn numeric_label(&mut self, key: &str, number: u32) -> message::Label {
+        let key = self.string(key);
+        message::Label { key, text: 0, number: number.into(), unit: key }
     }
 
     fn line(&mut self, label: Label<'s>, line: Option<u32>) -> message::Line {
