@@ -10,6 +10,7 @@ use nonius_analysis::comparison::{
 };
 use nonius_analysis::{Metric, Ranks, Sites, job_events};
 use nonius_profile::{Profile, Text};
+use std::collections::BTreeSet;
 
 /// What `nonius diff` presents.
 #[allow(missing_docs)]
@@ -73,15 +74,18 @@ pub fn ratio(change: &Change) -> String {
         _ if change.verdict() == Verdict::Same => String::new(),
         None => "new".to_owned(),
         Some(_) if change.new.mean == 0.0 => "gone".to_owned(),
-        Some(ratio @ 10.0..) => format!("x{}", real((ratio + 1.0).round())),
+        Some(ratio @ 10.0..) => format!("{}x", real((ratio + 1.0).round())),
+        Some(..0.0005) => format!("{}<0.1%", sign(change)),
         Some(ratio @ ..0.0995) => format!("{}{:.1}%", sign(change), 100.0 * ratio),
-        Some(ratio) => sign(change).to_owned() + &percent(ratio).replace(">99", "99.9"),
+        // Only what is gone fell by 100%.
+        Some(ratio @ 0.995..1.0) => format!("{}{:.1}%", sign(change), (100.0 * ratio).min(99.9)),
+        Some(ratio) => sign(change).to_owned() + &percent(ratio),
     }
 }
 
 /// `400 to 7`, unless they are the same or differ by noise.
 pub fn from_to(change: Option<&Change>) -> String {
-    let change = change.filter(|it| matches!(it.verdict(), Verdict::Real | Verdict::Unjudged));
+    let change = change.filter(|it| it.stands_out());
     change
         .map(|it| format!("{} to {}", figure(it, it.old.mean), figure(it, it.new.mean)))
         .unwrap_or_default()
@@ -91,7 +95,26 @@ pub fn remark(change: &Change) -> &'static str {
     if change.verdict() == Verdict::Noise { "within noise" } else { "" }
 }
 
+/// The totals that come first, whatever happened to them.
+pub fn is_main_total(row: &Row) -> bool {
+    let main = [Metric::WALL, Metric::CPU, Metric::PEAK_MEMORY];
+    main.iter().any(|metric| metric.key.as_bytes() == row.name.as_bytes())
+}
+
+/// What a row's `calls` are.
+pub fn calls_title(topic: Topic) -> &'static str {
+    if topic == Topic::Program { "Processes" } else { "Calls" }
+}
+
 impl Diff<'_> {
+    /// The rows of a topic that are worth a table. One program's would repeat the totals.
+    pub(crate) fn rows(&self, topic: Topic) -> &[Row] {
+        match self.comparison.about(topic) {
+            [_] if topic == Topic::Program => &[],
+            rows => rows,
+        }
+    }
+
     pub(crate) fn wall_time(&self) -> Option<&Change> {
         let totals = self.comparison.about(Topic::Total);
         Some(&totals.iter().find(|row| row.name.as_bytes() == Metric::WALL.key.as_bytes())?.main)
@@ -135,7 +158,7 @@ impl Diff<'_> {
             groups.iter().filter(|it| !it.1.is_empty()).map(|(word, ids)| format!("{word}: {ids}"));
         let noise = match self.wall_time().and_then(|wall| Some(figure(wall, wall.margin?))) {
             Some(margin) => {
-                format!("the wall time may move by {margin} by chance; figures are means")
+                format!("chance alone can move the mean wall time by {margin}")
             }
             None => "not known from single runs; make them with `nonius run --repeat 5`".to_owned(),
         };
@@ -201,7 +224,7 @@ fn warning(caveat: Caveat, Comparison { old, new, .. }: &Comparison) -> (&'stati
         Caveat::Endings => {
             let endings = |runs: &[Measures]| {
                 let all = runs.iter().map(|run| outcome(run.ending).0);
-                list(std::collections::BTreeSet::from_iter(all).into_iter())
+                list(BTreeSet::from_iter(all).into_iter())
             };
             (
                 "endings",
@@ -215,16 +238,19 @@ fn warning(caveat: Caveat, Comparison { old, new, .. }: &Comparison) -> (&'stati
         Caveat::Machines => ("machines", both("the machines differ", &machines)),
         Caveat::Hosts => (
             "hosts",
-            both("the machines are other hosts", &|run, _| list(run.hosts.iter().cloned())),
+            both("the machines have different host names", &|run, _| {
+                list(run.hosts.iter().cloned())
+            }),
         ),
         Caveat::Events => {
-            ("events", both("the events differ, and only common ones are compared", &events))
+            let (old, new) = (events(&old[0], &new[0]), events(&new[0], &old[0]));
+            ("events", format!("the events differ (only in old: {old}; only in new: {new})"))
         }
         Caveat::Sampling => {
             let way = |run: &Measures, _: &Measures| {
                 list(run.sampling.iter().map(|way| format!("{} in {} mode", way.event, way.domain)))
             };
-            ("sampling", both("the sampling differs, so functions cannot be compared well", &way))
+            ("sampling", both("the sampling differs", &way))
         }
         Caveat::Ranks => (
             "ranks",
@@ -253,7 +279,7 @@ fn events(run: &Measures, other: &Measures) -> String {
 
 /// Only the properties that differ.
 fn machines(run: &Measures, other: &Measures) -> String {
-    let properties = |run: &Measures| -> std::collections::BTreeSet<String> {
+    let properties = |run: &Measures| -> BTreeSet<String> {
         let each = run.machines.iter().flat_map(|it| {
             let text = |text: &Text| String::from_utf8_lossy(text.as_bytes()).into_owned();
             let memory = format!("{} of memory", size(it.memory_bytes));

@@ -1,6 +1,7 @@
 //! The ways in which two sides may differ besides the change that is under test.
 
 use super::Measures;
+use nonius_profile::Machine;
 
 /// One way in which the sides are not alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +29,8 @@ pub(super) fn between(old: &[Measures], new: &[Measures]) -> Vec<Caveat> {
     let (first, last) = (&old[0], &new[0]);
     let way = |run: &Measures| run.sampling.clone().map(|way| (way.event, way.domain));
     let are_known = !first.machines.is_empty() && !last.machines.is_empty();
-    let machines_differ = are_known && first.machines != last.machines;
+    let machines_differ =
+        are_known && (has_other_machine(first, last) || has_other_machine(last, first));
     let all = [
         (Caveat::Partial, runs.clone().any(|run| !run.is_complete)),
         (Caveat::Endings, runs.any(|run| run.ending != first.ending)),
@@ -40,4 +42,13 @@ pub(super) fn between(old: &[Measures], new: &[Measures]) -> Vec<Caveat> {
         (Caveat::Unprobed, (first.unprobed == 0) != (last.unprobed == 0)),
     ];
     all.into_iter().filter(|caveat| caveat.1).map(|caveat| caveat.0).collect()
+}
+
+fn has_other_machine(run: &Measures, other: &Measures) -> bool {
+    let are_alike = |a: &Machine, b: &Machine| {
+        // What the kernel keeps for itself varies from boot to boot.
+        a.memory_bytes.abs_diff(b.memory_bytes) <= a.memory_bytes / 50
+            && (&a.processor, a.cpus, &a.kernel) == (&b.processor, b.cpus, &b.kernel)
+    };
+    run.machines.iter().any(|a| !other.machines.iter().any(|b| are_alike(a, b)))
 }

@@ -1,5 +1,6 @@
 //! A limit on how much a figure may grow, which makes a comparison a check.
 
+use super::measures::relative;
 use super::{Comparison, Row, Topic, Verdict};
 use std::str::FromStr;
 
@@ -11,8 +12,13 @@ const TOPICS: [(&str, Topic); 5] = [
     ("program:", Topic::Program),
 ];
 /// What people call the totals whose keys are hard to guess.
-const OTHER_NAMES: [(&str, &str); 3] =
-    [("time", "wall_ns"), ("memory", "max_rss_bytes"), ("rss", "max_rss_bytes")];
+const OTHER_NAMES: [(&str, &str); 5] = [
+    ("time", "wall_ns"),
+    ("elapsed", "wall_ns"),
+    ("memory", "max_rss_bytes"),
+    ("mem", "max_rss_bytes"),
+    ("rss", "max_rss_bytes"),
+];
 
 /// `METRIC=PERCENT`.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,19 +70,41 @@ impl Limit {
         Some((row, outcome))
     }
 
-    fn find<'c>(&self, comparison: &'c Comparison) -> Option<&'c Row> {
+    /// What sort of thing the metric names, and the name without its prefix.
+    pub fn subject(&self) -> (Topic, &str) {
         let lower = self.metric.to_ascii_lowercase();
-        if let Some((prefix, topic)) = TOPICS.into_iter().find(|it| lower.starts_with(it.0)) {
-            let name = self.metric[prefix.len()..].trim().as_bytes();
-            return comparison.about(topic).iter().find(|row| row.name.as_bytes() == name);
+        match TOPICS.into_iter().find(|it| lower.starts_with(it.0)) {
+            Some((prefix, topic)) => (topic, self.metric[prefix.len()..].trim()),
+            None => (Topic::Total, &self.metric),
         }
-        let key = OTHER_NAMES.iter().find(|it| it.0 == lower).map_or(&*lower, |it| it.1);
-        let plain = key.replace('-', "_");
-        let stem = plain.trim_end_matches("_time");
-        let keys = [key.to_owned(), plain.clone(), format!("{stem}_ns"), format!("{stem}_bytes")];
-        let totals = comparison.about(Topic::Total);
-        keys.iter().find_map(|key| {
-            totals.iter().find(|row| row.name.as_bytes().eq_ignore_ascii_case(key.as_bytes()))
+    }
+
+    fn find<'c>(&self, comparison: &'c Comparison) -> Option<&'c Row> {
+        let (topic, name) = self.subject();
+        let rows = comparison.about(topic);
+        let named = |name: &[u8]| rows.iter().find(|row| row.name.as_bytes() == name);
+        named(name.as_bytes()).or_else(|| match topic {
+            Topic::Total => total(rows, name),
+            Topic::File => comparison.runs().find_map(|run| {
+                named(relative(name.trim_start_matches("./").as_bytes(), run.directory.as_ref()))
+            }),
+            Topic::MpiCall => in_any_case(rows, name),
+            _ => None,
         })
     }
+}
+
+/// By its key, with or without the unit, or by its label.
+fn total<'c>(rows: &'c [Row], name: &str) -> Option<&'c Row> {
+    let plain = |words: &str| words.to_ascii_lowercase().replace(['-', ' '], "_");
+    let wanted = plain(name);
+    let key = OTHER_NAMES.iter().find(|it| it.0 == wanted).map_or(&*wanted, |it| it.1);
+    let stem = key.trim_end_matches("_time");
+    let keys = [name, key, &format!("{stem}_ns"), &format!("{key}_bytes")];
+    let labelled = |row: &&Row| row.label.as_deref().is_some_and(|label| plain(label) == wanted);
+    keys.iter().find_map(|key| in_any_case(rows, key)).or_else(|| rows.iter().find(labelled))
+}
+
+fn in_any_case<'c>(rows: &'c [Row], name: &str) -> Option<&'c Row> {
+    rows.iter().find(|row| row.name.as_bytes().eq_ignore_ascii_case(name.as_bytes()))
 }

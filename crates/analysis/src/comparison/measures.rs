@@ -30,7 +30,7 @@ pub(super) type Values = [Option<f64>; 3];
 #[allow(missing_docs)]
 pub struct Measures {
     pub command: Vec<Text>,
-    pub start_unix_ns: u64,
+    pub directory: Option<Text>,
     pub is_complete: bool,
     pub ending: Ending,
     pub hosts: BTreeSet<String>,
@@ -43,7 +43,7 @@ pub struct Measures {
     pub unprobed: usize,
     /// The totals in the order of reports, each with its label and unit.
     pub(super) totals: Vec<(Text, String, Option<Unit>)>,
-    /// Only topics that were measured are here. Of those, a missing thing was not used.
+    /// Only topics that were measured are here. A thing that one lacks was not used.
     pub(super) topics: BTreeMap<Topic, BTreeMap<Text, Values>>,
 }
 
@@ -55,7 +55,7 @@ impl Measures {
         let counted = events.iter().filter(|it| it.value.is_some());
         let mut it = Self {
             command: run.command.clone(),
-            start_unix_ns: run.start_unix_ns,
+            directory: run.directory.clone(),
             is_complete: totals.is_complete,
             ending: totals.ending,
             hosts: profile.processes.iter().map(|process| process.host.clone()).collect(),
@@ -120,6 +120,9 @@ impl Measures {
         samples.inspect(|samples| it.add_functions(samples));
         if totals.io.is_some() {
             it.add_files(profile, ranks.with_mpi());
+            for topic in [Topic::Region, Topic::MpiCall] {
+                it.topics.entry(topic).or_default();
+            }
         }
         it
     }
@@ -166,6 +169,14 @@ fn lasting_name(member: (&FileKey, &File), directory: Option<&Text>) -> Text {
     if likeness.is_anonymous() {
         return likeness.pattern()[..].into();
     }
-    let inside = directory.and_then(|it| path.strip_prefix(it.as_bytes())?.strip_prefix(b"/"));
-    inside.unwrap_or(path).into()
+    relative(path, directory).into()
+}
+
+/// `path` as seen from `directory`, if it lies there.
+pub(super) fn relative<'p>(path: &'p [u8], directory: Option<&Text>) -> &'p [u8] {
+    match directory.and_then(|it| path.strip_prefix(it.as_bytes())) {
+        Some([]) => b".",
+        Some([b'/', inside @ ..]) => inside,
+        _ => path,
+    }
 }

@@ -93,6 +93,11 @@ impl Change {
             None => Verdict::Unjudged,
         }
     }
+
+    /// Whether the means differ, and noise is not known to explain it.
+    pub fn stands_out(&self) -> bool {
+        matches!(self.verdict(), Verdict::Real | Verdict::Unjudged)
+    }
 }
 
 impl Row {
@@ -139,7 +144,7 @@ impl Comparison {
                 [Some((_, is_clock))] => unit = if is_clock { unit } else { Unit::Count },
                 _ => return Vec::new(),
             }
-        } else if topic == Topic::File && self.runs().any(|run| !run.topics.contains_key(&topic)) {
+        } else if self.runs().any(|run| !run.topics.contains_key(&topic)) {
             return Vec::new();
         }
         let things = self.runs().filter_map(|run| run.topics.get(&topic));
@@ -150,16 +155,17 @@ impl Comparison {
         rows
     }
 
-    /// A total must be in every run. Any other thing is zero where it is missing.
+    /// `None` if a run did not measure it.
     fn row(&self, topic: Topic, name: &Text, unit: Option<Unit>) -> Option<Row> {
         let change = |index: usize, unit| {
-            let value = |run: &Measures| run.topics.get(&topic)?.get(name)?[index];
-            let present = self.runs().filter_map(value).count();
-            if present == 0 || topic == Topic::Total && present < self.runs().count() {
-                return None;
-            }
-            let spread =
-                |side: &[Measures]| Spread::of(side.iter().map(|it| value(it).unwrap_or(0.0)));
+            let values = |run: &Measures| run.topics.get(&topic)?.get(name).copied();
+            let value = |run: &Measures| match values(run) {
+                Some(values) => values[index],
+                None => (topic != Topic::Total).then_some(0.0),
+            };
+            let spread = |side: &[Measures]| {
+                Spread::of(side.iter().map(value).collect::<Option<Vec<_>>>()?.into_iter())
+            };
             let (old, new) = (spread(&self.old)?, spread(&self.new)?);
             Some(Change { old, new, unit, margin: self.margin(topic, &old, &new, unit) })
         };

@@ -66,15 +66,8 @@ impl Args {
         };
         let checks = self.fail_above.iter().map(check).collect::<Result<_, _>>()?;
         let diff = Diff { comparison, old, new, checks };
-        // A run that was cut short is fast, and must not pass for that.
-        let mut warnings = comparison.caveats.iter().zip(diff.warnings());
-        if let Some((_, (_, warning))) =
-            warnings.find(|it| matches!(it.0, Caveat::Partial | Caveat::Endings))
-            && !self.fail_above.is_empty()
-        {
-            bail!(
-                "cannot check the limits: {warning}; make the runs again, or leave out --fail-above"
-            );
+        if !self.fail_above.is_empty() {
+            ensure_alike_endings(&diff)?;
         }
         self.output.write(&|style, out| match self.format {
             Format::Text => nonius_report::write_diff(&diff, style, out),
@@ -91,6 +84,17 @@ impl Args {
     }
 }
 
+/// A run that was cut short is fast, and must not pass for that.
+fn ensure_alike_endings(diff: &Diff) -> anyhow::Result<()> {
+    let mut warnings = diff.comparison.caveats.iter().zip(diff.warnings());
+    match warnings.find(|it| matches!(it.0, Caveat::Partial | Caveat::Endings)) {
+        Some((_, (_, warning))) => bail!(
+            "cannot check the limits: {warning}; make the runs again, or leave out --fail-above"
+        ),
+        None => Ok(()),
+    }
+}
+
 fn load(path: &Path) -> anyhow::Result<(Side, Vec<Measures>)> {
     let runs = RunDir::open(path)?.repeats()?;
     let first = runs[0].load()?;
@@ -104,11 +108,22 @@ fn load(path: &Path) -> anyhow::Result<(Side, Vec<Measures>)> {
 }
 
 fn unknown(limit: &Limit, comparison: &Comparison) -> anyhow::Error {
-    let totals = comparison.about(Topic::Total).iter().map(|row| words::name(&row.name));
-    anyhow!(
-        "--fail-above: the runs have no {:?} to compare; give one of {}, or region:, function:, \
-         file:, mpi: or program: with a name that `nonius diff` shows",
-        limit.metric,
-        totals.collect::<Vec<_>>().join(", ")
-    )
+    const MOST_NAMES: usize = 8;
+    let topic = limit.subject().0;
+    let names: Vec<_> = comparison.about(topic).iter().map(|row| words::name(&row.name)).collect();
+    let step = match (topic, names.len()) {
+        (Topic::Total, _) => format!(
+            "give one of {}, an event that all runs counted, or region:, function:, file:, mpi: \
+             or program: and a name",
+            names.join(", ")
+        ),
+        (Topic::Function, 0) => "make all runs with the same --sample".to_owned(),
+        (_, 0) => "they have nothing of that sort; see `nonius report` on each".to_owned(),
+        (_, ..=MOST_NAMES) => format!("after the colon, give one of {}", names.join(", ")),
+        _ => format!(
+            "after the colon, give one of {} or another name from --format json",
+            names[..MOST_NAMES].join(", ")
+        ),
+    };
+    anyhow!("--fail-above: the runs have no {:?} to compare; {step}", limit.metric)
 }

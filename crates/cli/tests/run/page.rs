@@ -9,7 +9,7 @@ const NODE_MODULES: &str = "NONIUS_TEST_NODE_MODULES";
 const MARKUP: &str = "</script><img src=x onerror=alert(1)><!--$POLICY";
 
 /// The command that runs a script of `tests/browser`. `None` is a reported skip.
-fn browser(script: &str) -> Option<Command> {
+pub fn browser(script: &str) -> Option<Command> {
     let on_path = std::env::var_os("PATH").unwrap_or_default();
     let chromium =
         std::env::split_paths(&on_path).map(|it| it.join("chromium")).find(|it| it.exists());

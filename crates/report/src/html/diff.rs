@@ -3,7 +3,9 @@
 use super::cuts;
 use super::table::{Cell, Kind, Row, Table, bounded};
 use super::view::{Block, Body, Fact, Page, Section, Tone, capitalised, sentence};
-use crate::diff::{Diff, TOPICS, difference, figure, from_to, label, ratio, remark};
+use crate::diff::{
+    Diff, TOPICS, calls_title, difference, figure, from_to, is_main_total, label, ratio, remark,
+};
 use crate::escape::name;
 use nonius_analysis::comparison::{self, Outcome, Topic, Verdict};
 
@@ -11,16 +13,18 @@ const MOST_ROWS: usize = 500;
 
 pub fn page(diff: &Diff) -> Page {
     let section = |id, title, blocks| Section { id, title, blocks };
-    let totals = table("Figure", diff.comparison.about(Topic::Total), "");
+    let mut totals = diff.rows(Topic::Total).to_vec();
+    totals.retain(|row| row.main.old.mean != 0.0 || row.main.new.mean != 0.0);
+    totals.sort_by_key(|row| (!is_main_total(row), !is_main_total(row) && !row.main.stands_out()));
+    let totals = table("Figure", &totals, "");
     let mut sections =
         vec![section("verdict", "Verdict", verdict(diff)), section("totals", "Totals", totals)];
     sections.extend(TOPICS.iter().map(|&(topic, id, title, subject)| {
         let note = format!("By {}, the biggest change first.", diff.quantity(topic));
-        section(id, title, table(subject, diff.comparison.about(topic), &note))
+        section(id, title, table(subject, diff.rows(topic), &note))
     }));
     sections.retain(|section| !section.blocks.is_empty());
-    let real =
-        diff.wall_time().filter(|it| matches!(it.verdict(), Verdict::Real | Verdict::Unjudged));
+    let real = diff.wall_time().filter(|it| it.stands_out());
     Page {
         command: bounded(format!("{} → {}", name(&diff.old.path), name(&diff.new.path))),
         outcome: capitalised(&diff.headline()),
@@ -55,7 +59,7 @@ fn table(subject: &'static str, all: &[comparison::Row], note: &str) -> Vec<Bloc
         if topic == Some(Topic::Total) { Kind::Number } else { Kind::Change }.column("Change"),
         Kind::Number.column("By"),
         Kind::Text.hinted("Noise", "The largest change that chance explains"),
-        Kind::Text.column(if topic == Some(Topic::Program) { "Processes" } else { "Calls" }),
+        Kind::Text.column(topic.map_or("", calls_title)),
         Kind::Text.column("Bytes"),
     ];
     let row = |row: &comparison::Row| {

@@ -5,15 +5,17 @@ use super::fit::wrap;
 use super::style::{Ink, Style};
 use super::summary::paragraphs;
 use super::table::{Row, column, table, with_legend};
-use crate::diff::{Diff, TOPICS, difference, figure, from_to, label, ratio, remark};
+use crate::diff::{
+    Diff, TOPICS, calls_title, difference, figure, is_main_total, label, ratio, remark,
+};
 use crate::units::exact;
-use nonius_analysis::Metric;
-use nonius_analysis::comparison::{self, Outcome, Topic, Verdict};
+use nonius_analysis::comparison::{self, Change, Outcome, Topic, Verdict};
 use std::io::{self, Write};
 
 const MOST_ROWS: usize = 10;
-/// These totals are shown even if nothing happened to them.
-const MAIN_TOTALS: [&Metric; 3] = [Metric::WALL, Metric::CPU, Metric::PEAK_MEMORY];
+const MOST_ROWS_OF_NOISE: usize = 3;
+/// Between single runs, nearly every total moves a little.
+const LEAST_UNJUDGED_RATIO: f64 = 0.01;
 
 /// Writes what changed, the biggest changes first.
 pub fn write_diff(diff: &Diff, style: &Style, mut out: impl Write) -> io::Result<()> {
@@ -31,71 +33,62 @@ pub fn write_diff(diff: &Diff, style: &Style, mut out: impl Write) -> io::Result
 }
 
 fn totals(diff: &Diff, style: &Style) -> Vec<String> {
-    let all = diff.comparison.about(Topic::Total);
-    let is_shown = |row: &&comparison::Row| {
-        MAIN_TOTALS.iter().any(|metric| metric.key.as_bytes() == row.name.as_bytes())
-            || matches!(row.main.verdict(), Verdict::Real | Verdict::Unjudged)
+    let is_slight = |it: &Change| {
+        it.verdict() == Verdict::Unjudged
+            && it.ratio().is_some_and(|ratio| ratio.abs() < LEAST_UNJUDGED_RATIO)
     };
-    let shown: Vec<_> = all.iter().filter(is_shown).collect();
-    let rest = all.len() - shown.len();
-    table_of(
-        "Total",
-        &shown,
-        (rest > 0).then(|| format!("{rest} more are the same, or within noise.")),
-        style,
-    )
+    let is_shown = |row: &comparison::Row| {
+        is_main_total(row) || row.main.stands_out() && !is_slight(&row.main)
+    };
+    table_of("Total", diff.rows(Topic::Total), is_shown, style)
 }
 
 fn of_topic(diff: &Diff, topic: Topic, subject: &str, style: &Style) -> Vec<String> {
-    let all = diff.comparison.about(topic);
-    // One program's row would repeat the total.
-    if topic == Topic::Program && all.len() == 1 {
-        return Vec::new();
-    }
-    let shown: Vec<_> = all.iter().take(MOST_ROWS).collect();
-    let rest = all.get(MOST_ROWS..).filter(|rest| !rest.is_empty());
-    let legend = rest.map(|rest| format!("{} more changed less.", exact(rest.len() as u64)));
-    table_of(&format!("{subject}, by {}", diff.quantity(topic)), &shown, legend, style)
+    // Each has its own room, so that noise cannot crowd out a small but real change.
+    let (mut changed, mut noisy) = (0..MOST_ROWS, 0..MOST_ROWS_OF_NOISE);
+    let is_shown = |row: &comparison::Row| match row.changes().any(Change::stands_out) {
+        true => changed.next().is_some(),
+        false => row.main.verdict() == Verdict::Noise && noisy.next().is_some(),
+    };
+    table_of(&format!("{subject}, by {}", diff.quantity(topic)), diff.rows(topic), is_shown, style)
 }
 
 fn table_of(
     title: &str,
-    rows: &[&comparison::Row],
-    legend: Option<String>,
+    all: &[comparison::Row],
+    mut is_shown: impl FnMut(&comparison::Row) -> bool,
     style: &Style,
 ) -> Vec<String> {
-    let row = |row: &&comparison::Row| {
-        let it = &row.main;
-        let by = match remark(it) {
-            "" => ratio(it),
-            remark => remark.to_owned(),
-        };
-        let (calls, bytes) = (from_to(row.calls.as_ref()), from_to(row.bytes.as_ref()));
-        Row::new(
-            label(row),
-            vec![
-                figure(it, it.old.mean),
-                figure(it, it.new.mean),
-                difference(it),
-                by,
-                calls,
-                bytes,
-            ],
-        )
+    let (shown, rest): (Vec<_>, Vec<_>) = all.iter().partition(|row| is_shown(row));
+    let columns = [column("Old", 2), column("New", 2), column("Change", 1), column("By", 0)];
+    let rows: Vec<_> = shown.into_iter().flat_map(with_details).collect();
+    let lines = table(title, &columns, &rows, style);
+    if rest.is_empty() {
+        return lines;
+    }
+    let has = |verdict| rest.iter().any(|row| row.changes().any(|it| it.verdict() == verdict));
+    let why = match (has(Verdict::Real) || has(Verdict::Unjudged), has(Verdict::Noise)) {
+        (true, _) => "smaller changes, or none",
+        (false, true) => "the same, or within noise",
+        (false, false) => "the same",
     };
-    let counted = if rows.first().is_some_and(|row| row.topic == Topic::Program) {
-        "Processes"
-    } else {
-        "Calls"
+    with_legend(lines, &format!("{} more: {why}.", exact(rest.len() as u64)), style)
+}
+
+/// A thing's own line, and under it its calls and bytes if those changed.
+fn with_details(row: &comparison::Row) -> impl Iterator<Item = Row> {
+    let details = [(calls_title(row.topic), row.calls), ("Bytes", row.bytes)];
+    let details = details.into_iter().filter_map(|(title, change)| {
+        let cells = cells(&change.filter(Change::stands_out)?);
+        Some(Row { indented: true, ..Row::new(title.to_lowercase(), cells) })
+    });
+    [Row::new(label(row), cells(&row.main))].into_iter().chain(details)
+}
+
+fn cells(it: &Change) -> Vec<String> {
+    let by = match remark(it) {
+        "" => ratio(it),
+        remark => remark.to_owned(),
     };
-    let columns = [
-        column("Old", 1),
-        column("New", 1),
-        column("Change", 3),
-        column("By", 0),
-        column(counted, 2),
-        column("Bytes", 4),
-    ];
-    let lines = table(title, &columns, &rows.iter().map(row).collect::<Vec<_>>(), style);
-    legend.map_or(lines.clone(), |legend| with_legend(lines, &legend, style))
+    vec![figure(it, it.old.mean), figure(it, it.new.mean), difference(it), by]
 }

@@ -2,6 +2,7 @@
 
 mod analyses;
 mod data;
+mod diff;
 mod html;
 mod jobs;
 mod parallel;
