@@ -8,7 +8,7 @@ use crate::wording::outcome;
 use nonius_analysis::comparison::{
     Caveat, Change, Comparison, Limit, Measures, Outcome, Row, Topic, Verdict,
 };
-use nonius_analysis::{Metric, Ranks, Sites, job_events};
+use nonius_analysis::{Metric, Ranks, Sites, Unit, job_events};
 use nonius_profile::{Profile, Text};
 use std::collections::BTreeSet;
 
@@ -39,8 +39,10 @@ impl Side {
     }
 }
 
-/// The topics after the totals: the key in JSON, the title, and the header over the names.
-pub const TOPICS: [(Topic, &str, &str, &str); 5] = [
+/// A topic, its section's id and title, and the header over its names.
+type Heading = (Topic, &'static str, &'static str, &'static str);
+
+const TOPICS: [Heading; 5] = [
     (Topic::Region, "regions", "Regions", "Region"),
     (Topic::Function, "functions", "Functions", "Function"),
     (Topic::File, "files", "Files", "File"),
@@ -107,6 +109,20 @@ pub fn calls_title(topic: Topic) -> &'static str {
 }
 
 impl Diff<'_> {
+    /// The topics after the totals, that with the biggest change of a time first.
+    pub(crate) fn topics(&self) -> [Heading; 5] {
+        let biggest = |topic| {
+            let mut changes = self.rows(topic).iter().map(|row| &row.main);
+            // A program's change only sums up those in the other topics.
+            let first = changes.find(|it| topic != Topic::Program && it.stands_out());
+            let time = first.filter(|it| it.unit == Some(Unit::Nanoseconds));
+            time.map_or(0.0, |it| it.difference().abs())
+        };
+        let mut topics = TOPICS;
+        topics.sort_by(|a, b| biggest(b.0).total_cmp(&biggest(a.0)));
+        topics
+    }
+
     /// The rows of a topic that are worth a table. One program's would repeat the totals.
     pub(crate) fn rows(&self, topic: Topic) -> &[Row] {
         match self.comparison.about(topic) {
@@ -128,7 +144,7 @@ impl Diff<'_> {
         let by = ratio(wall).trim_start_matches(['+', '-']).to_owned();
         match wall.verdict() {
             Verdict::Same => format!("the wall time is the same, {old}"),
-            Verdict::Noise => format!("the wall time is the same within noise: {old}, then {new}"),
+            Verdict::Noise => format!("the wall time moved within noise, from {old} to {new}"),
             _ if by.ends_with('%') => format!("the wall time {verb} by {by}, from {old} to {new}"),
             _ => format!("the wall time {verb} from {old} to {new}"),
         }
@@ -258,6 +274,15 @@ fn warning(caveat: Caveat, Comparison { old, new, .. }: &Comparison) -> (&'stati
                 run.ranks.to_string()
             }),
         ),
+        Caveat::Formats => {
+            let side = if old[0].totals_only { "old" } else { "new" };
+            (
+                "formats",
+                format!(
+                    "the {side} run is from an earlier Nonius, so its files have only reads and writes"
+                ),
+            )
+        }
         Caveat::Unprobed => {
             let processes = |run: &Measures, _: &Measures| counted(run.unprobed, "process");
             ("unprobed", both("files were not measured in some processes", &processes))

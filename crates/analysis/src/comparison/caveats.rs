@@ -22,6 +22,8 @@ pub enum Caveat {
     Ranks,
     /// Only one side has processes whose files were not measured.
     Unprobed,
+    /// Only one side was saved in the first format.
+    Formats,
 }
 
 pub(super) fn between(old: &[Measures], new: &[Measures]) -> Vec<Caveat> {
@@ -40,6 +42,7 @@ pub(super) fn between(old: &[Measures], new: &[Measures]) -> Vec<Caveat> {
         (Caveat::Sampling, way(first) != way(last)),
         (Caveat::Ranks, first.ranks != last.ranks),
         (Caveat::Unprobed, (first.unprobed == 0) != (last.unprobed == 0)),
+        (Caveat::Formats, first.totals_only != last.totals_only),
     ];
     all.into_iter().filter(|caveat| caveat.1).map(|caveat| caveat.0).collect()
 }

@@ -33,6 +33,8 @@ pub struct Measures {
     pub directory: Option<Text>,
     pub is_complete: bool,
     pub ending: Ending,
+    /// It was saved in the first format, which has only the reads and writes of files.
+    pub totals_only: bool,
     pub hosts: BTreeSet<String>,
     pub machines: BTreeSet<Machine>,
     /// The events that were counted, each with its mode, and whether it was only estimated.
@@ -58,6 +60,7 @@ impl Measures {
             directory: run.directory.clone(),
             is_complete: totals.is_complete,
             ending: totals.ending,
+            totals_only: run.totals_only,
             hosts: profile.processes.iter().map(|process| process.host.clone()).collect(),
             machines: run.machines.clone(),
             events: BTreeSet::from_iter(counted.clone().map(|it| {
@@ -72,12 +75,9 @@ impl Measures {
 
         let whole = |value: u64| value as f64;
         for metric in &METRICS {
-            it.add_total(
-                metric.key,
-                metric.label,
-                Some(metric.unit),
-                totals.value(metric).map(whole),
-            );
+            // Its own label needs the line above, which a comparison may leave out.
+            let label = if metric.key == "wait_ns" { "Time waiting for I/O" } else { metric.label };
+            it.add_total(metric.key, label, Some(metric.unit), totals.value(metric).map(whole));
         }
         let in_mpi = mpi::totals(workers(profile)).map(|mpi| whole(mpi.ns));
         it.add_total("mpi_ns", "Time in MPI", Some(Unit::Nanoseconds), in_mpi);
@@ -120,8 +120,9 @@ impl Measures {
         samples.inspect(|samples| it.add_functions(samples));
         if totals.io.is_some() {
             it.add_files(profile, ranks.with_mpi());
-            for topic in [Topic::Region, Topic::MpiCall] {
-                it.topics.entry(topic).or_default();
+            if !run.totals_only {
+                it.topics.entry(Topic::Region).or_default();
+                it.topics.entry(Topic::MpiCall).or_default();
             }
         }
         it
@@ -129,6 +130,8 @@ impl Measures {
 
     fn add_total(&mut self, key: &str, label: &str, unit: Option<Unit>, value: Option<f64>) {
         let totals = self.topics.entry(Topic::Total).or_default();
+        // A formula or a scale may give what is no number, or what overflows when squared.
+        let value = value.filter(|value| value.abs() < 1e100);
         if value.is_some() && totals.insert(key.into(), [value, None, None]).is_none() {
             self.totals.push((key.into(), label.to_owned(), unit));
         }

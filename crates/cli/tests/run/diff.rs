@@ -5,7 +5,7 @@ use crate::support::document::{pick, row, rows};
 use crate::support::mpi::{Mpi, turn, words};
 use crate::support::{Finished, Job, NONIUS, Running, assert_contains, skip};
 use nonius_profile::store::RunDir;
-use nonius_profile::{Ending, Machine, Process, Profile, Run};
+use nonius_profile::{Ending, Io, Machine, Process, Profile, Run, Thread};
 use serde_json::{Value, json};
 use std::fs;
 
@@ -210,6 +210,24 @@ fn a_run_that_was_cut_short_cannot_pass() {
             cause,
         );
     }
+}
+
+#[test]
+fn a_run_of_the_first_format_is_compared_by_what_it_has() {
+    let job = Job::new();
+    make_up(&job, "old", &[100], |it| {
+        it.processes[0].threads.push(Thread { io: Some(Io::default()), ..Thread::default() })
+    });
+    job.write("old/nonius-run.json", r#"{"format":1,"start_unix_ns":1}"#);
+    measure(&job, "new", &[], &[&job.compile("changing.c"), "1"]);
+    let found = document(&job, "old", "new");
+    assert_contains(
+        row(&found["warnings"], "id", "formats")["text"].as_str().unwrap(),
+        "the old run",
+    );
+    assert_eq!(found["regions"], json!([]));
+    assert_eq!(row(&found["totals"], "name", "write_bytes")["change"], 1030.0);
+    assert!(rows(&found["totals"]).all(|total| total["name"] != "metadata_calls"));
 }
 
 #[test]

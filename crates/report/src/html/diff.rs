@@ -4,7 +4,7 @@ use super::cuts;
 use super::table::{Cell, Kind, Row, Table, bounded};
 use super::view::{Block, Body, Fact, Page, Section, Tone, capitalised, sentence};
 use crate::diff::{
-    Diff, TOPICS, calls_title, difference, figure, from_to, is_main_total, label, ratio, remark,
+    Diff, calls_title, difference, figure, from_to, is_main_total, label, ratio, remark,
 };
 use crate::escape::name;
 use nonius_analysis::comparison::{self, Outcome, Topic, Verdict};
@@ -19,7 +19,7 @@ pub fn page(diff: &Diff) -> Page {
     let totals = table("Figure", &totals, "");
     let mut sections =
         vec![section("verdict", "Verdict", verdict(diff)), section("totals", "Totals", totals)];
-    sections.extend(TOPICS.iter().map(|&(topic, id, title, subject)| {
+    sections.extend(diff.topics().map(|(topic, id, title, subject)| {
         let note = format!("By {}, the biggest change first.", diff.quantity(topic));
         section(id, title, table(subject, diff.rows(topic), &note))
     }));

@@ -5,9 +5,7 @@ use super::fit::wrap;
 use super::style::{Ink, Style};
 use super::summary::paragraphs;
 use super::table::{Row, column, table, with_legend};
-use crate::diff::{
-    Diff, TOPICS, calls_title, difference, figure, is_main_total, label, ratio, remark,
-};
+use crate::diff::{Diff, calls_title, difference, figure, is_main_total, label, ratio, remark};
 use crate::units::exact;
 use nonius_analysis::comparison::{self, Change, Outcome, Topic, Verdict};
 use std::io::{self, Write};
@@ -28,7 +26,7 @@ pub fn write_diff(diff: &Diff, style: &Style, mut out: impl Write) -> io::Result
         Outcome::Above => fact("Failed", Ink::Bad, text),
         _ => fact("Passed", Ink::Good, text),
     }));
-    let topics = TOPICS.iter().map(|&(topic, _, _, subject)| of_topic(diff, topic, subject, style));
+    let topics = diff.topics().map(|(topic, _, _, subject)| of_topic(diff, topic, subject, style));
     out.write_all(paragraphs([head, totals(diff, style)].into_iter().chain(topics)).as_bytes())
 }
 

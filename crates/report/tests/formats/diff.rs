@@ -1,9 +1,10 @@
 //! Comparisons of runs.
 
+use crate::jobs::{add_process, job};
 use crate::random::{any_job, assert_harmless};
 use crate::text::plain;
 use nonius_analysis::comparison::{Comparison, Limit, Measures};
-use nonius_profile::Profile;
+use nonius_profile::{FileKey, FileKind, Io, Profile, Region};
 use nonius_report::{Diff, Side, html, write_diff, write_diff_json};
 
 const MARKUP: &str = "</script><img src=x>\x1b[2J";
@@ -22,6 +23,43 @@ fn formats(old: &[Profile], new: &[Profile], columns: usize) -> [String; 3] {
     write_diff_json(&diff, &mut json).unwrap();
     html::write_diff(&diff, &mut page).unwrap();
     [text, json, page].map(|bytes| String::from_utf8(bytes).unwrap())
+}
+
+/// One run, with a region and a file that take so long.
+fn run(region_ms: u64, file_ms: u64, write_calls: u64) -> Profile {
+    let mut run = job("app", region_ms + file_ms, None);
+    add_process(&mut run, "app", 10, &[("app", 100)]);
+    let thread = &mut run.processes[0].threads[0];
+    let io = Io { write_calls, write_bytes: 8192, write_ns: file_ms * 1_000_000, ..Io::default() };
+    let (name, wall_ns) = (MARKUP.into(), region_ms * 1_000_000);
+    thread.regions.push(Region { name, calls: 1, wall_ns, ..Region::default() });
+    thread.io = Some(io);
+    run.files.insert(FileKey { path: "/data/out.dat".into(), kind: FileKind::File }, io.into());
+    run
+}
+
+#[test]
+fn the_table_with_the_biggest_change_comes_first() {
+    for (new, expected) in
+        [(run(900, 150, 8), ["Region", "File"]), (run(150, 900, 8), ["File", "Region"])]
+    {
+        let [text, ..] = formats(&[run(100, 100, 8)], &[new], 80);
+        let titles = text.lines().filter_map(|line| Some(line.split_once(", by time")?.0));
+        assert_eq!(Vec::from_iter(titles), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_change_in_calls_shows_even_where_the_time_is_within_noise() {
+    let old = [90, 100, 110].map(|ms| run(100, ms, 1024));
+    let new = [95, 105, 115].map(|ms| run(100, ms, 2));
+    let [text, ..] = formats(&old, &new, 80);
+    let table = "\
+File, by time     Old     New    Change            By
+/data/out.dat  100 ms  105 ms  +5.00 ms  within noise
+  calls         1,024       2    -1,022        -99.8%
+";
+    assert!(text.ends_with(table), "{text}");
 }
 
 #[test]
