@@ -31,7 +31,8 @@ impl Args {
             if !status.is_success() || repeater.is_asked_to_end() {
                 // A command that could not be started has said why, and leaves no run.
                 if number > 1 || saved.is_some() {
-                    let why = if status.is_success() { "on a signal" } else { "which failed" };
+                    let why =
+                        if repeater.is_asked_to_end() { "on a signal" } else { "which failed" };
                     complain(format!("stopped after run {number} of {times}, {why}"));
                 }
                 if saved.is_some() {
