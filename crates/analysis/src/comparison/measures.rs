@@ -30,9 +30,11 @@ pub(super) type Values = [Option<f64>; 3];
 #[allow(missing_docs)]
 pub struct Measures {
     pub command: Vec<Text>,
-    pub start_unix_ns: u64,
+    pub directory: Option<Text>,
     pub is_complete: bool,
     pub ending: Ending,
+    /// It was saved in the first format, which has only the reads and writes of files.
+    pub totals_only: bool,
     pub hosts: BTreeSet<String>,
     pub machines: BTreeSet<Machine>,
     /// The events that were counted, each with its mode, and whether it was only estimated.
@@ -43,7 +45,7 @@ pub struct Measures {
     pub unprobed: usize,
     /// The totals in the order of reports, each with its label and unit.
     pub(super) totals: Vec<(Text, String, Option<Unit>)>,
-    /// Only topics that were measured are here. Of those, a missing thing was not used.
+    /// Only topics that were measured are here. A thing that one lacks was not used.
     pub(super) topics: BTreeMap<Topic, BTreeMap<Text, Values>>,
 }
 
@@ -55,9 +57,10 @@ impl Measures {
         let counted = events.iter().filter(|it| it.value.is_some());
         let mut it = Self {
             command: run.command.clone(),
-            start_unix_ns: run.start_unix_ns,
+            directory: run.directory.clone(),
             is_complete: totals.is_complete,
             ending: totals.ending,
+            totals_only: run.totals_only,
             hosts: profile.processes.iter().map(|process| process.host.clone()).collect(),
             machines: run.machines.clone(),
             events: BTreeSet::from_iter(counted.clone().map(|it| {
@@ -72,12 +75,9 @@ impl Measures {
 
         let whole = |value: u64| value as f64;
         for metric in &METRICS {
-            it.add_total(
-                metric.key,
-                metric.label,
-                Some(metric.unit),
-                totals.value(metric).map(whole),
-            );
+            // Its own label needs the line above, which a comparison may leave out.
+            let label = if metric.key == "wait_ns" { "Time waiting for I/O" } else { metric.label };
+            it.add_total(metric.key, label, Some(metric.unit), totals.value(metric).map(whole));
         }
         let in_mpi = mpi::totals(workers(profile)).map(|mpi| whole(mpi.ns));
         it.add_total("mpi_ns", "Time in MPI", Some(Unit::Nanoseconds), in_mpi);
@@ -120,12 +120,18 @@ impl Measures {
         samples.inspect(|samples| it.add_functions(samples));
         if totals.io.is_some() {
             it.add_files(profile, ranks.with_mpi());
+            if !run.totals_only {
+                it.topics.entry(Topic::Region).or_default();
+                it.topics.entry(Topic::MpiCall).or_default();
+            }
         }
         it
     }
 
     fn add_total(&mut self, key: &str, label: &str, unit: Option<Unit>, value: Option<f64>) {
         let totals = self.topics.entry(Topic::Total).or_default();
+        // A formula or a scale may give what is no number, or what overflows when squared.
+        let value = value.filter(|value| value.abs() < 1e100);
         if value.is_some() && totals.insert(key.into(), [value, None, None]).is_none() {
             self.totals.push((key.into(), label.to_owned(), unit));
         }
@@ -166,6 +172,14 @@ fn lasting_name(member: (&FileKey, &File), directory: Option<&Text>) -> Text {
     if likeness.is_anonymous() {
         return likeness.pattern()[..].into();
     }
-    let inside = directory.and_then(|it| path.strip_prefix(it.as_bytes())?.strip_prefix(b"/"));
-    inside.unwrap_or(path).into()
+    relative(path, directory).into()
+}
+
+/// `path` as seen from `directory`, if it lies there.
+pub(super) fn relative<'p>(path: &'p [u8], directory: Option<&Text>) -> &'p [u8] {
+    match directory.and_then(|it| path.strip_prefix(it.as_bytes())) {
+        Some([]) => b".",
+        Some([b'/', inside @ ..]) => inside,
+        _ => path,
+    }
 }
