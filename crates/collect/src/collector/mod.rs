@@ -210,7 +210,7 @@ impl Collector<'_> {
             if noting.due() <= clock.elapsed() {
                 // So that the chore's cost is only what it adds.
                 self.drain(false);
-                noting.run_if_due(&clock, || self.note_totals(clock.elapsed_ns()));
+                noting.run_if_due(&clock, || self.note_totals(None));
                 noting.put_off_until(Chronicle::next_after(clock.elapsed()));
             }
             saving.run_if_due(&clock, || self.checkpoint());
@@ -268,8 +268,10 @@ impl Collector<'_> {
         false
     }
 
-    fn note_totals(&mut self, at_ns: u64) -> bool {
+    fn note_totals(&mut self, end_ns: Option<u64>) -> bool {
         self.drain(true);
+        // After the reading, or a delay would put later work into this moment.
+        let at_ns = end_ns.unwrap_or_else(|| self.clock.elapsed_ns());
         self.chronicle.note(&mut self.ledger, at_ns, self.sampler.has_proc);
         false
     }
@@ -338,7 +340,7 @@ impl Collector<'_> {
             std::thread::sleep(STRAGGLER_TIME / 20);
         }
         // Once more, for records that were too new to be put in order.
-        self.note_totals(wall_ns);
+        self.note_totals(Some(wall_ns));
         self.stacks.iter_mut().for_each(nonius_sampling::Sampler::stop);
         self.gather_stacks();
         if !self.is_resolved() {
