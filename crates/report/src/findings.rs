@@ -7,7 +7,7 @@ use crate::ranks::{call_at, named};
 use crate::units::{count, counted, duration, percent, size};
 use crate::wording::place;
 use nonius_analysis::findings::{
-    self as rules, Fault, IoFault, LateSender, MpiPlace, SmallMessages, UnevenRanks,
+    self as rules, Fault, IoFault, LateSender, MpiPlace, Pages, Paging, SmallMessages, UnevenRanks,
 };
 use nonius_analysis::samples::Samples;
 use nonius_analysis::{JobEvent, Ranks, Sites, program_name, programs};
@@ -104,6 +104,12 @@ impl Subject<'_, '_> {
         for (analysed, verdict) in
             self.analysed.iter().flat_map(|it| it.verdicts().into_iter().map(move |v| (it, v)))
         {
+            // Events number the worlds in their own way.
+            let world = self.ranks.worlds.first().filter(|_| self.ranks.worlds.len() == 1);
+            let (rank, delay_ns) = (verdict.cause.rank, verdict.delay_ns);
+            if world.is_some_and(|it| rules::is_late_for_want_of_a_cpu(it, rank, delay_ns)) {
+                continue;
+            }
             let (kind, advice) = match verdict.id {
                 "late-sender" => (Kind { section: "waits", ..LATE_SENDER }, SEND_EARLIER),
                 "late-receiver" => (LATE_RECEIVER, "post the receive sooner, with MPI_Irecv"),
@@ -115,7 +121,7 @@ impl Subject<'_, '_> {
             all.retain(|it| it.1.0.id != kind.id);
             let place = analysed.call(verdict.cause);
             if !has(&by_events, kind) {
-                by_events.push((verdict.delay_ns, (kind, verdict.text, place, advice)));
+                by_events.push((delay_ns, (kind, verdict.text, place, advice)));
             }
         }
         all.extend(by_events);
@@ -141,7 +147,7 @@ impl Subject<'_, '_> {
             Fault::MetadataHeavy(io) => metadata(io),
             Fault::FsyncHeavy(io) => {
                 let (calls, mean) = (count(io.all.calls), duration(io.all.ns / io.all.calls));
-                let evidence = format!("{calls} calls of fsync took {mean} each");
+                let evidence = format!("{calls} syncs took {mean} each");
                 (
                     FSYNC_HEAVY,
                     evidence,
@@ -153,8 +159,9 @@ impl Subject<'_, '_> {
             Fault::ThreadImbalance(it) => (
                 THREAD_IMBALANCE,
                 format!(
-                    "of {}, one ran for {} and the rest for {} on average",
+                    "of {}, one {} {}, the others {} on average",
                     counted(it.threads, "thread"),
+                    if it.are_blocked { "lasted" } else { "computed for" },
                     duration(it.busiest_ns),
                     duration(it.others_ns)
                 ),
@@ -170,7 +177,7 @@ impl Subject<'_, '_> {
             Fault::SmallMessages(SmallMessages { rank, transfers, most_bytes, place }) => (
                 SMALL_MESSAGES,
                 format!(
-                    "rank {rank} made {} transfers under 1 KiB, many under {}",
+                    "rank {rank} made {} transfers under 1 KiB, most often under {}",
                     count(*transfers),
                     size(most_bytes + 1)
                 ),
@@ -185,25 +192,10 @@ impl Subject<'_, '_> {
                     counted(crowd.cpus as usize, "CPU"),
                     duration(crowd.waited_ns)
                 ),
-                program(crowd.process),
-                "allow the job more CPUs, or start one thread or rank for each",
+                format!("most of all in {}", process_named(crowd.process)),
+                "give the job more CPUs, or start only one thread or rank per CPU",
             ),
-            &Fault::Paging { faults, is_major, ns, process } => {
-                let (kind, advice) = match is_major {
-                    true => {
-                        ("from storage", "fit the data in memory, or read them in order and ahead")
-                    }
-                    false => {
-                        ("of fresh memory", "keep and reuse large buffers instead of freeing them")
-                    }
-                };
-                let evidence = format!(
-                    "{} faults for pages {kind} took about {}",
-                    count(faults),
-                    duration(ns)
-                );
-                (PAGING, evidence, program(process), advice)
-            }
+            Fault::Paging(it) => paging(it),
             Fault::ShortProcesses(it) => {
                 let (mean, (most, times)) = (duration(it.cpu_ns / it.count as u64), &it.commonest);
                 let starter =
@@ -266,6 +258,25 @@ fn program(process: &Process) -> String {
     name(&program_name(process)) + &rank.unwrap_or_default()
 }
 
+/// `solver (pid 12)`, or with its rank.
+fn process_named(process: &Process) -> String {
+    let pid = process.rank.is_none().then(|| format!(" (pid {})", process.pid));
+    program(process) + &pid.unwrap_or_default()
+}
+
+fn paging(paging: &Paging) -> Words {
+    let (cause, advice) = match paging.pages {
+        Pages::Stored => ("on pages from disk", "fit the data in memory, or read them in order"),
+        Pages::Retaken => ("on memory freed and retaken", "keep large buffers and reuse them"),
+        Pages::New => {
+            ("on new memory", "touch less memory, or ask for huge pages with MADV_HUGEPAGE")
+        }
+    };
+    let (faults, time) = (count(paging.faults), duration(paging.ns));
+    let evidence = format!("{faults} faults {cause} took about {time}");
+    (PAGING, evidence, process_named(paging.process), advice)
+}
+
 fn small_io(io: &IoFault) -> Words {
     let (calls, mean) = (count(io.all.calls), size(io.all.bytes / io.all.calls));
     let advice = match io.operation {
@@ -288,7 +299,7 @@ fn metadata(io: &IoFault) -> Words {
     };
     let (calls, paths) = (count(io.all.calls), counted(io.paths, "path"));
     let evidence =
-        format!("{calls} calls on {paths} moved no data and took {}", duration(io.all.ns));
+        format!("{calls} calls such as open and stat, on {paths}, took {}", duration(io.all.ns));
     (METADATA_HEAVY, evidence, io_place(io), advice)
 }
 
@@ -297,7 +308,7 @@ fn io_place(io: &IoFault) -> String {
     let call = format!("{} {}", call_at(io.operation.name(), io.site), place(io.site).1);
     let others = match io.paths_of_site - 1 {
         0 => String::new(),
-        more => format!(" and {} more", count(more as u64)),
+        more => format!(" and {}", counted(more, "other path")),
     };
     format!("{}, on {}{others}", call.trim_end(), name(&io.path.path))
 }
@@ -312,7 +323,7 @@ fn uneven_ranks(ranks: &UnevenRanks) -> Words {
     let verb = if ranks.has_mpi { "worked" } else { "ran" };
     let evidence = format!("{slow} {verb} for {most}{slowest}, the others for {others} on average");
     let waiting = ranks.waiting_in.map(|it| format!(" in {}", mpi_place(it))).unwrap_or_default();
-    (RANK_IMBALANCE, evidence, format!("they wait for {slow}{waiting}"), SHARE_THE_WORK)
+    (RANK_IMBALANCE, evidence, format!("the others wait for {slow}{waiting}"), SHARE_THE_WORK)
 }
 
 fn late_sender(late: &LateSender) -> Words {

@@ -16,6 +16,9 @@ const SOME_CALLS: u64 = 100;
 const SLOW_NS: u64 = 200_000_000;
 /// A program that syncs its few results once each has no choice.
 const LEAST_SYNCS: u64 = 10;
+const MANY_SYNCS: u64 = 20;
+/// So many calls cost about as much again in the code around them, which is not timed.
+const VERY_MANY_CALLS: u64 = 5000;
 /// A call on a pipe, socket or terminal that takes longer has waited for the other end.
 const LONGEST_CHANNEL_CALL_NS: u64 = 5000;
 
@@ -51,7 +54,8 @@ pub(super) fn small<'a>(job: &Job<'a, '_>) -> Option<Finding<'a>> {
     });
     let fault = fault.filter(|it| it.all.calls >= MANY_CALLS)?;
     let stake_ns = stake(job, &fault, |io| io.read_calls.saturating_add(io.write_calls));
-    job.finding(stake_ns, LEAST_COUNTED_NS, Fault::SmallIo(fault))
+    matters(job, &fault, stake_ns, LEAST_COUNTED_NS)
+        .then_some(Finding { stake_ns, fault: Fault::SmallIo(fault) })
 }
 
 pub(super) fn metadata<'a>(job: &Job<'a, '_>) -> Option<Finding<'a>> {
@@ -63,14 +67,21 @@ pub(super) fn metadata<'a>(job: &Job<'a, '_>) -> Option<Finding<'a>> {
     });
     let fault = fault.filter(|it| it.all.calls >= SOME_CALLS)?;
     let least_ns = if fault.all.calls >= MANY_CALLS { LEAST_COUNTED_NS } else { SLOW_NS };
-    job.finding(stake(job, &fault, |io| io.metadata_ns), least_ns, Fault::MetadataHeavy(fault))
+    let stake_ns = stake(job, &fault, |io| io.metadata_ns);
+    matters(job, &fault, stake_ns, least_ns)
+        .then_some(Finding { stake_ns, fault: Fault::MetadataHeavy(fault) })
 }
 
 pub(super) fn syncs<'a>(job: &Job<'a, '_>) -> Option<Finding<'a>> {
     let fault = gather(job, |_, calls| (calls.operation == Operation::Sync).then_some(calls.ns));
     let fault = fault.filter(|it| it.all.calls >= LEAST_SYNCS)?;
-    let least_ns = if fault.all.calls >= SOME_CALLS { LEAST_COUNTED_NS } else { LEAST_TIMED_NS };
+    let least_ns = if fault.all.calls >= MANY_SYNCS { LEAST_COUNTED_NS } else { LEAST_TIMED_NS };
     job.finding(stake(job, &fault, |io| io.metadata_ns), least_ns, Fault::FsyncHeavy(fault))
+}
+
+fn matters(job: &Job, fault: &IoFault, stake_ns: u64, least_ns: u64) -> bool {
+    let weight = if fault.all.calls >= VERY_MANY_CALLS { 2 } else { 1 };
+    super::matters(stake_ns, job.profile.run.wall_ns / weight, least_ns)
 }
 
 /// Files do not say which thread made their calls, so `share` tells how the threads divide them.

@@ -1,7 +1,7 @@
 //! Rules that say what held a job back.
 //!
 //! Each estimates how much of the wall time mending its fault could save at most, and keeps silent
-//! unless that is a tenth. Faults overlap, so those times do not add up.
+//! unless that is about a tenth. Faults overlap, so those times do not add up.
 
 mod counters;
 mod io;
@@ -11,7 +11,8 @@ mod processes;
 mod threads;
 
 pub use io::IoFault;
-pub use mpi::{LateSender, MpiPlace, SmallMessages, UnevenRanks};
+pub use memory::{Pages, Paging};
+pub use mpi::{LateSender, MpiPlace, SmallMessages, UnevenRanks, is_late_for_want_of_a_cpu};
 pub use processes::ShortProcesses;
 pub use threads::{Crowd, UnevenThreads};
 
@@ -21,7 +22,7 @@ use std::cmp::Reverse;
 
 const LEAST_SHARE: f64 = 0.1;
 /// For the rules that rest on counts of calls, which no noise makes up.
-const LEAST_COUNTED_NS: u64 = 2_000_000;
+const LEAST_COUNTED_NS: u64 = 1_000_000;
 /// For those that rest on times alone. Less may be the scheduler's doing.
 const LEAST_TIMED_NS: u64 = 20_000_000;
 
@@ -46,13 +47,7 @@ pub enum Fault<'a> {
     LateSender(LateSender<'a>),
     SmallMessages(SmallMessages<'a>),
     Oversubscribed(Crowd<'a>),
-    /// The faults are those that waited for storage if `is_major`. Most were in `process`.
-    Paging {
-        faults: u64,
-        is_major: bool,
-        ns: u64,
-        process: &'a Process,
-    },
+    Paging(Paging<'a>),
     ShortProcesses(ShortProcesses<'a>),
     LowIpc {
         instructions: f64,

@@ -89,6 +89,24 @@ fn without_cpu_ns(rank: &Rank, stretch_ns: u64) -> u64 {
     (stretch_ns as f64 * share.unwrap_or(0.0).min(1.0)) as u64
 }
 
+fn work_without_cpu_ns(rank: &Rank) -> Option<u64> {
+    Some(without_cpu_ns(rank, rank.mpi()?.outside_ns()))
+}
+
+/// How far a rank fell behind `other` by having no CPU while it had work.
+fn handicap_ns(rank: &Rank, other: &Rank) -> u64 {
+    work_without_cpu_ns(rank).unwrap_or(0).saturating_sub(work_without_cpu_ns(other).unwrap_or(0))
+}
+
+/// Whether the scheduler, and not its work, explains that a rank held others up for so long.
+pub fn is_late_for_want_of_a_cpu(world: &World, rank: u32, delay_ns: u64) -> bool {
+    let luckiest = world.ranks.iter().min_by_key(|it| work_without_cpu_ns(it).unwrap_or(u64::MAX));
+    let handicap_ns =
+        world.rank(rank).zip(luckiest).map_or(0, |(it, other)| handicap_ns(it, other));
+    let elapsed_ns = Efficiency::of(world).map_or(0, |it| it.elapsed_ns);
+    handicap_ns > 0 && !matters(delay_ns.saturating_sub(handicap_ns), elapsed_ns, LEAST_TIMED_NS)
+}
+
 pub(super) fn imbalance<'a>(job: &Job<'a, '_>) -> Option<Finding<'a>> {
     let world = job.world()?;
     let efficiency = Efficiency::of(world);
@@ -133,7 +151,7 @@ pub(super) fn late_sender<'a>(job: &Job<'a, '_>) -> Option<Finding<'a>> {
             messages.saturating_mul(LONGEST_MESSAGE_NS),
             bytes.saturating_mul(LONGEST_BYTE_NS),
             sender.mpi()?.inside_ns,
-            without_cpu_ns(sender, ns),
+            without_cpu_ns(sender, ns).max(handicap_ns(sender, receiver)),
         ];
         Some((ns.saturating_sub(total(excuses.into_iter())), sender, receiver, peer.received))
     });

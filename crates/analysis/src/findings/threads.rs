@@ -6,11 +6,15 @@ use nonius_profile::{Cpus, Process, Thread};
 use std::collections::BTreeMap;
 
 /// Equal work takes unequal CPU time on shared cores, but not by this much.
-const MOST_EVEN_SHARE: f64 = 0.75;
+const MOST_EVEN_SHARE: f64 = 0.8;
 /// A thread with less of the busiest's CPU time has taken no part in the work.
 const IDLE_SHARE: f64 = 0.02;
 /// Pools spin for a while before they sleep, so beside a main thread they need more.
-const IDLE_SHARE_BESIDE_MAIN: f64 = 0.1;
+const IDLE_SHARE_BESIDE_MAIN: f64 = 0.04;
+/// OpenBLAS's unused threads call `sched_yield` for up to this long.
+const LONGEST_YIELDING_NS: u64 = 250_000_000;
+/// A thread that was busy for less of a team's time only waited, as a main thread does in a join.
+const WAITING_SHARE: f64 = 0.1;
 /// The threads of a team start within this part of its time.
 const STARTING_SHARE: f64 = 0.2;
 /// A thread that wanted a CPU for less of its life does not crowd the others.
@@ -23,7 +27,9 @@ pub struct UnevenThreads<'a> {
     pub process: &'a Process,
     pub busiest: &'a Thread,
     pub threads: usize,
-    /// The busiest's CPU time.
+    /// They hardly computed, so the times are those of their lives and not CPU times.
+    pub are_blocked: bool,
+    /// The busiest's time.
     pub busiest_ns: u64,
     /// The mean of the others'.
     pub others_ns: u64,
@@ -44,6 +50,12 @@ pub struct Crowd<'a> {
 
 fn cpu_ns(thread: &Thread) -> u64 {
     thread.usage.cpu_ns.unwrap_or(0)
+}
+
+/// Its time on a CPU or in calls on files, pipes and sockets.
+fn active_ns(thread: &Thread) -> u64 {
+    let io = thread.io.unwrap_or_default();
+    total([cpu_ns(thread), io.read_ns, io.write_ns, io.metadata_ns, io.wait_ns].into_iter())
 }
 
 fn end_ns(thread: &Thread) -> u64 {
@@ -102,8 +114,12 @@ fn judge<'a>(process: &'a Process, team: &[&'a Thread]) -> Option<(u64, UnevenTh
     // The main thread may have worked before or after the team, and gets the benefit of the doubt.
     let main = process.threads.first()?;
     let surely_ns = cpu_ns(main).saturating_sub(main.wall_ns.saturating_sub(span_ns));
+    let is_waiting = |ns: u64| (ns as f64) < WAITING_SHARE * span_ns as f64;
+    if process.threads.iter().all(|it| is_waiting(active_ns(it))) {
+        return judge_lives(process, team, span_ns);
+    }
     let is_alike = without_numbers(&main.name) == without_numbers(&team[0].name);
-    if is_alike && surely_ns as f64 > IDLE_SHARE_BESIDE_MAIN * most_ns as f64 {
+    if is_alike && surely_ns as f64 > WAITING_SHARE * most_ns as f64 {
         let mean_ns = total(work.iter().map(|it| it.0)) / work.len() as u64;
         work.push((mean_ns.clamp(surely_ns, cpu_ns(main)), main));
     }
@@ -112,11 +128,36 @@ fn judge<'a>(process: &'a Process, team: &[&'a Thread]) -> Option<(u64, UnevenTh
     let least_ns = busiest_ns as f64 * if is_main { IDLE_SHARE_BESIDE_MAIN } else { IDLE_SHARE };
     // One that ended early had work, however little. One that idled to the end may be a helper.
     work.retain(|&(ns, it)| ns as f64 >= least_ns || !is_main && it.wall_ns < span_ns / 2);
+    let only_yields =
+        |it: &Thread| cpu_ns(it) < LONGEST_YIELDING_NS && it.usage.system_ns > Some(cpu_ns(it) / 4);
+    work.retain(|&(_, it)| !is_main || std::ptr::eq(it, main) || !only_yields(it));
+    unevenness(process, &work, false)
+}
+
+/// Threads whose work is to sleep, as for a device, are uneven if the process is left waiting for one.
+fn judge_lives<'a>(
+    process: &'a Process,
+    team: &[&'a Thread],
+    span_ns: u64,
+) -> Option<(u64, UnevenThreads<'a>)> {
+    // A timer or watchdog is not joined: it ends with its process.
+    let was_joined = |it: &&Thread| !it.usage.sampled && end_ns(it) < end_ns(&process.threads[0]);
+    let had_work = |it: &&Thread| it.wall_ns as f64 >= IDLE_SHARE * span_ns as f64;
+    let lives = team.iter().copied().filter(was_joined).filter(had_work);
+    unevenness(process, &Vec::from_iter(lives.map(|it| (it.wall_ns, it))), true)
+}
+
+fn unevenness<'a>(
+    process: &'a Process,
+    work: &[(u64, &'a Thread)],
+    are_blocked: bool,
+) -> Option<(u64, UnevenThreads<'a>)> {
+    let &(busiest_ns, busiest) = work.iter().max_by_key(|it| it.0)?;
     let (threads, sum_ns) = (work.len(), total(work.iter().map(|it| it.0)));
     let (mean_ns, others) =
         (sum_ns / threads as u64, Some(threads as u64 - 1).filter(|&it| it > 0)?);
     let others_ns = (sum_ns - busiest_ns) / others;
-    let uneven = UnevenThreads { process, busiest, threads, busiest_ns, others_ns };
+    let uneven = UnevenThreads { process, busiest, threads, are_blocked, busiest_ns, others_ns };
     (mean_ns as f64 <= MOST_EVEN_SHARE * busiest_ns as f64)
         .then_some((busiest_ns - mean_ns, uneven))
 }

@@ -24,6 +24,7 @@ mod emulated_pmu;
 mod ending;
 mod export;
 mod file_calls;
+mod findings;
 mod hazards;
 mod inheritance;
 mod install;

@@ -165,12 +165,17 @@ impl Job {
 
     /// Runs `script` in a copy of `bin`, on a machine that has a PMU, and returns what it printed.
     pub fn on_emulated_machine(&self, script: &str) -> String {
+        self.on_emulated_machine_with_shift(1, script)
+    }
+
+    /// Likewise, where an instruction takes 2 to the power of `shift` cycles.
+    pub fn on_emulated_machine_with_shift(&self, shift: u32, script: &str) -> String {
         // The machine keeps its own deadline, which allows for a first download of the guest system.
         let machine = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/pmu-vm"))
             .args([&self.path("bin"), script])
             .envs([
                 ("PMU_VM_CPU", "max,pauth=off"),
-                ("PMU_VM_SHIFT", "1"),
+                ("PMU_VM_SHIFT", &shift.to_string()),
                 ("PMU_VM_TIMEOUT", "600"),
             ])
             .output()

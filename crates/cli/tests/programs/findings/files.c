@@ -1,0 +1,22 @@
+// Each fault in the use of files, and the same work done well.
+#include "work.h"
+#include <sys/stat.h>
+
+// Arguments: how many writes, of what size, and after how many to sync.
+static void records(int fd, int count, int size, int batch) {
+    for (int i = 1; i <= count; i++) {
+        MUST(write(fd, block, size) == size); // place: write
+        if (i % batch == 0) MUST(fsync(fd) == 0); // place: fsync
+    }
+}
+
+static void look_up(const char *path, int count) {
+    struct stat status;
+    for (int i = 0; i < count; i++) MUST(stat(path, &status) == 0); // place: stat
+}
+
+int main(int argc, char **argv) {
+    int fd = create("data");
+    if (is(argv[1], "write")) records(fd, atoi(argv[2]), atoi(argv[3]), atoi(argv[4]));
+    if (is(argv[1], "stat")) look_up("data", atoi(argv[2]));
+}
