@@ -98,12 +98,23 @@ fn branch_misses_need_no_other_event() {
 }
 
 #[test]
-fn a_pool_that_only_yields_is_no_team() {
-    let beside_main = |user_ns, system_ns| {
-        job(vec![thread(SECOND, SECOND, 0), thread(SECOND, user_ns, system_ns)])
+fn a_pool_that_spins_once_and_is_dismissed_at_the_exit_is_no_team() {
+    let beside_main = |wall_ns| job(vec![thread(SECOND, SECOND, 0), thread(wall_ns, 100 * MS, 0)]);
+    assert_silent(&beside_main(SECOND - MS));
+    assert_eq!(only(&beside_main(SECOND)).0, 450 * MS);
+}
+
+#[test]
+fn threads_that_take_turns_do_not_crowd_each_other() {
+    let on_two_cpus = |cpu_ns, cpu_wait_ns| {
+        let mut each = thread(SECOND, cpu_ns, 0);
+        each.usage.cpu_wait_ns = Some(cpu_wait_ns);
+        let mut profile = job(vec![each; 4]);
+        profile.processes[0].cpus = [0, 1].into_iter().collect();
+        profile
     };
-    assert_silent(&beside_main(40 * MS, 60 * MS));
-    assert_eq!(only(&beside_main(100 * MS, 0)).0, 450 * MS);
+    assert_silent(&on_two_cpus(200 * MS, 200 * MS));
+    assert_eq!(only(&on_two_cpus(500 * MS, 500 * MS)).0, 500 * MS);
 }
 
 #[test]

@@ -192,7 +192,7 @@ impl Subject<'_, '_> {
                     counted(crowd.cpus as usize, "CPU"),
                     duration(crowd.waited_ns)
                 ),
-                format!("most of all in {}", process_named(crowd.process)),
+                process_named(crowd.process),
                 "give the job more CPUs, or start only one thread or rank per CPU",
             ),
             Fault::Paging(it) => paging(it),

@@ -45,7 +45,7 @@ pub struct LateSender<'a> {
     pub waiting_in: Option<MpiPlace<'a>>,
 }
 
-/// The small transfers of the rank that they cost most.
+/// The small transfers of the rank that makes most from one place.
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
 pub struct SmallMessages<'a> {
@@ -185,9 +185,14 @@ pub(super) fn small_messages<'a>(job: &Job<'a, '_>) -> Option<Finding<'a>> {
         let ns = total(mpi.record.calls.iter().filter(is_small).map(|calls| calls.ns));
         Some((ns.min(transfers.saturating_mul(LONGEST_MESSAGE_NS)), transfers, rank))
     });
-    let (stake_ns, transfers, rank) = costs.max_by_key(|cost| cost.0)?;
+    let costs = Vec::from_iter(costs);
+    let stake_ns = costs.iter().map(|cost| cost.0).max()?;
     // Each message is received too, but it is mended where it is sent.
-    let calls = job.leading(rank, |it| small(it).saturating_mul(1 + u64::from(sends(it))))?;
+    let blame = |it: &MpiCalls| small(it).saturating_mul(1 + u64::from(sends(it)));
+    let places = costs
+        .iter()
+        .filter_map(|&(_, transfers, rank)| Some((job.leading(rank, blame)?, transfers, rank)));
+    let (calls, transfers, rank) = places.max_by_key(|place| blame(place.0))?;
     let (_, most_bytes) = small_sizes(calls).into_iter().max()?;
     let messages =
         SmallMessages { rank: rank.number, transfers, most_bytes, place: job.place(calls) };

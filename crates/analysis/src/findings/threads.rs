@@ -11,14 +11,16 @@ const MOST_EVEN_SHARE: f64 = 0.8;
 const IDLE_SHARE: f64 = 0.02;
 /// Pools spin for a while before they sleep, so beside a main thread they need more.
 const IDLE_SHARE_BESIDE_MAIN: f64 = 0.04;
-/// OpenBLAS's unused threads call `sched_yield` for up to this long.
-const LONGEST_YIELDING_NS: u64 = 250_000_000;
+/// OpenBLAS's unused threads spin for up to this long, and are dismissed just before the exit.
+const LONGEST_UNUSED_NS: u64 = 250_000_000;
 /// A thread that was busy for less of a team's time only waited, as a main thread does in a join.
 const WAITING_SHARE: f64 = 0.1;
 /// The threads of a team start within this part of its time.
 const STARTING_SHARE: f64 = 0.2;
 /// A thread that wanted a CPU for less of its life does not crowd the others.
 const LEAST_EAGER_SHARE: f64 = 0.2;
+/// Threads that use this much of their CPUs on average may fill them at times.
+const FILLED_SHARE: f64 = 0.6;
 
 /// Threads that started together, with unequal work.
 #[derive(Clone, Debug)]
@@ -128,9 +130,11 @@ fn judge<'a>(process: &'a Process, team: &[&'a Thread]) -> Option<(u64, UnevenTh
     let least_ns = busiest_ns as f64 * if is_main { IDLE_SHARE_BESIDE_MAIN } else { IDLE_SHARE };
     // One that ended early had work, however little. One that idled to the end may be a helper.
     work.retain(|&(ns, it)| ns as f64 >= least_ns || !is_main && it.wall_ns < span_ns / 2);
-    let only_yields =
-        |it: &Thread| cpu_ns(it) < LONGEST_YIELDING_NS && it.usage.system_ns > Some(cpu_ns(it) / 4);
-    work.retain(|&(_, it)| !is_main || std::ptr::eq(it, main) || !only_yields(it));
+    let is_unused = |it: &Thread| {
+        let lead_ns = end_ns(main).saturating_sub(end_ns(it));
+        cpu_ns(it) < LONGEST_UNUSED_NS && lead_ns > 0 && is_waiting(lead_ns)
+    };
+    work.retain(|&(_, it)| !(is_main && is_unused(it)));
     unevenness(process, &work, false)
 }
 
@@ -176,18 +180,25 @@ pub(super) fn oversubscribed<'a>(job: &Job<'a, '_>) -> Option<Finding<'a>> {
 /// The time that enough CPUs would save these processes.
 fn crowd<'a>(processes: &[&'a Process], cpus: u32) -> Option<(u64, Crowd<'a>)> {
     let waited_ns = |thread: &Thread| thread.usage.cpu_wait_ns.unwrap_or(0);
-    let is_eager = |it: &&Thread| {
-        cpu_ns(it).saturating_add(waited_ns(it)) as f64 >= LEAST_EAGER_SHARE * it.wall_ns as f64
-    };
-    let eager = processes.iter().flat_map(|process| &process.threads).filter(is_eager);
-    let mut changes: Vec<_> =
-        eager.clone().flat_map(|it| [(it.start_unix_ns, 1), (end_ns(it), -1)]).collect();
-    changes.sort_unstable();
+    let share = |ns: u64, thread: &Thread| (ns as f64 / thread.wall_ns.max(1) as f64).min(1.0);
+    let eagerness = |it: &Thread| share(cpu_ns(it).saturating_add(waited_ns(it)), it);
+    let threads = processes.iter().flat_map(|process| &process.threads);
+    let eager = threads.filter(|it| eagerness(it) >= LEAST_EAGER_SHARE);
+    let changes = eager.clone().flat_map(|it| [(it.start_unix_ns, 1, it), (end_ns(it), -1, it)]);
+    let mut changes = Vec::from_iter(changes);
+    changes.sort_unstable_by_key(|&(at_ns, step, _)| (at_ns, step));
     let (mut threads, mut most, mut crowded_ns, mut excess_ns) = (0i64, 0, 0.0, 0.0);
+    let (mut wanted_cpus, mut used_cpus) = (0.0, 0.0);
     for pair in changes.windows(2) {
-        threads += pair[0].1;
-        if threads > i64::from(cpus) {
-            let ns = (pair[1].0 - pair[0].0) as f64;
+        let (from_ns, step, thread) = pair[0];
+        threads += step;
+        wanted_cpus += step as f64 * eagerness(thread);
+        used_cpus += step as f64 * share(cpu_ns(thread), thread);
+        // Threads that take turns, as under Python's lock, neither want nor use all the CPUs.
+        let are_filled =
+            wanted_cpus > f64::from(cpus) || used_cpus > FILLED_SHARE * f64::from(cpus);
+        if threads > i64::from(cpus) && are_filled {
+            let ns = (pair[1].0 - from_ns) as f64;
             (most, crowded_ns) = (most.max(threads), crowded_ns + ns);
             excess_ns += ns * (threads - i64::from(cpus)) as f64;
         }

@@ -134,7 +134,9 @@ fn thread_imbalance(_: &str, mode: &str, verb: &str) {
     job.wrap(&["env", "OMP_WAIT_POLICY=passive"]);
     let planted = Outcome::of_line(&job, &format!("team {mode} 400 40 40"));
     let place = format!("thread {} of team", planted.finished.stdout.trim());
-    planted.finds("thread-imbalance", &format!("of 3 threads, one {verb} 4"), &place);
+    let finding = planted.finds("thread-imbalance", &format!("of 3 threads, one {verb}"), &place);
+    // It is 240 ms, less what the main thread might have done outside the team's time.
+    assert!(finding["stake_ns"].as_u64() > Some(150_000_000), "{finding}");
     Outcome::of_line(&job, &format!("team {mode} 160 160 160")).lacks("thread-imbalance");
 }
 
@@ -213,7 +215,7 @@ fn late_sender_by_events() {
 #[test]
 fn small_messages() {
     let Some(job) = mpi_job() else { return };
-    let evidence = "made 100,000 transfers under 1 KiB, most often under 16 B";
+    let evidence = "rank 1 made 100,000 transfers under 1 KiB, most often under 16 B";
     let place = format!("MPI_Send at {}", marked("ranks.c", "send"));
     Outcome::of_ranks(&job, "stream 100000 8").finds("small-messages", evidence, &place);
     Outcome::of_ranks(&job, "stream 1000 2048").lacks("small-messages");
@@ -274,11 +276,13 @@ fn low_ipc_on_the_emulated_machine() {
     let job = Job::new();
     fs::copy(nonius, job.path("bin/nonius")).unwrap();
     job.compile_with("aarch64-linux-gnu-gcc", "findings/processor.c");
-    let script = "./nonius run -e instructions,cycles -o /tmp/run -- ./processor add 2>&1";
-    let stalling = job.on_emulated_machine_with_shift(2, script);
-    assert_contains(&stalling, "low-ipc: up to");
-    assert_contains(&stalling, "0.25 instructions per cycle");
-    let healthy = job.on_emulated_machine_with_shift(0, script);
-    assert_contains(&healthy, "instructions");
-    assert!(!healthy.contains("low-ipc"), "{healthy}");
+    let run = "./nonius run -e instructions,cycles -o";
+    let script =
+        format!("{run} /tmp/a -- ./processor add 2>&1; echo asleep:; {run} /tmp/b -- sleep 5 2>&1");
+    let console = job.on_emulated_machine_with_shift(2, &script);
+    let (stalling, asleep) = console.rsplit_once("asleep:").unwrap();
+    assert_contains(stalling, "low-ipc: up to");
+    assert_contains(stalling, "0.25 instructions per cycle");
+    assert_contains(asleep, "instructions");
+    assert!(!asleep.contains("low-ipc"), "{asleep}");
 }

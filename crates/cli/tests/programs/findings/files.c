@@ -1,8 +1,7 @@
-// Each fault in the use of files, and the same work done well.
+// files write COUNT SIZE WRITES_PER_SYNC | stat COUNT
 #include "work.h"
 #include <sys/stat.h>
 
-// Arguments: how many writes, of what size, and after how many to sync.
 static void records(int fd, int count, int size, int batch) {
     for (int i = 1; i <= count; i++) {
         MUST(write(fd, block, size) == size); // place: write
