@@ -45,7 +45,7 @@ pub struct LateSender<'a> {
     pub waiting_in: Option<MpiPlace<'a>>,
 }
 
-/// The small transfers of the rank that they cost most.
+/// The small transfers of the rank that makes most from one place.
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
 pub struct SmallMessages<'a> {
@@ -87,6 +87,24 @@ fn without_cpu_ns(rank: &Rank, stretch_ns: u64) -> u64 {
     let share =
         busiest.and_then(|it| Some(it.usage.cpu_wait_ns? as f64 / it.wall_ns.max(1) as f64));
     (stretch_ns as f64 * share.unwrap_or(0.0).min(1.0)) as u64
+}
+
+fn work_without_cpu_ns(rank: &Rank) -> Option<u64> {
+    Some(without_cpu_ns(rank, rank.mpi()?.outside_ns()))
+}
+
+/// How far a rank fell behind `other` by having no CPU while it had work.
+fn handicap_ns(rank: &Rank, other: &Rank) -> u64 {
+    work_without_cpu_ns(rank).unwrap_or(0).saturating_sub(work_without_cpu_ns(other).unwrap_or(0))
+}
+
+/// Whether the scheduler, and not its work, explains that a rank held others up for so long.
+pub fn is_late_for_want_of_a_cpu(world: &World, rank: u32, delay_ns: u64) -> bool {
+    let luckiest = world.ranks.iter().min_by_key(|it| work_without_cpu_ns(it).unwrap_or(u64::MAX));
+    let handicap_ns =
+        world.rank(rank).zip(luckiest).map_or(0, |(it, other)| handicap_ns(it, other));
+    let elapsed_ns = Efficiency::of(world).map_or(0, |it| it.elapsed_ns);
+    handicap_ns > 0 && !matters(delay_ns.saturating_sub(handicap_ns), elapsed_ns, LEAST_TIMED_NS)
 }
 
 pub(super) fn imbalance<'a>(job: &Job<'a, '_>) -> Option<Finding<'a>> {
@@ -133,7 +151,7 @@ pub(super) fn late_sender<'a>(job: &Job<'a, '_>) -> Option<Finding<'a>> {
             messages.saturating_mul(LONGEST_MESSAGE_NS),
             bytes.saturating_mul(LONGEST_BYTE_NS),
             sender.mpi()?.inside_ns,
-            without_cpu_ns(sender, ns),
+            without_cpu_ns(sender, ns).max(handicap_ns(sender, receiver)),
         ];
         Some((ns.saturating_sub(total(excuses.into_iter())), sender, receiver, peer.received))
     });
@@ -167,9 +185,14 @@ pub(super) fn small_messages<'a>(job: &Job<'a, '_>) -> Option<Finding<'a>> {
         let ns = total(mpi.record.calls.iter().filter(is_small).map(|calls| calls.ns));
         Some((ns.min(transfers.saturating_mul(LONGEST_MESSAGE_NS)), transfers, rank))
     });
-    let (stake_ns, transfers, rank) = costs.max_by_key(|cost| cost.0)?;
+    let costs = Vec::from_iter(costs);
+    let stake_ns = costs.iter().map(|cost| cost.0).max()?;
     // Each message is received too, but it is mended where it is sent.
-    let calls = job.leading(rank, |it| small(it).saturating_mul(1 + u64::from(sends(it))))?;
+    let blame = |it: &MpiCalls| small(it).saturating_mul(1 + u64::from(sends(it)));
+    let places = costs
+        .iter()
+        .filter_map(|&(_, transfers, rank)| Some((job.leading(rank, blame)?, transfers, rank)));
+    let (calls, transfers, rank) = places.max_by_key(|place| blame(place.0))?;
     let (_, most_bytes) = small_sizes(calls).into_iter().max()?;
     let messages =
         SmallMessages { rank: rank.number, transfers, most_bytes, place: job.place(calls) };
