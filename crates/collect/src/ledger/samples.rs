@@ -100,19 +100,32 @@ impl Ledger {
         self.to_sample(row)
     }
 
+    /// A process's first CPUs of its own go to the descendants that have only been assumed any.
+    fn add_cpus(&mut self, row: usize, cpus: &Cpus) {
+        if cpus.is_empty() || std::mem::replace(&mut self.rows[row].has_own_cpus, true) {
+            return self.rows[row].cpus.merge(cpus);
+        }
+        let mut heirs = vec![row];
+        while let Some(heir) = heirs.pop() {
+            if self.rows[heir].cpus != *cpus {
+                self.rows[heir].cpus = cpus.clone();
+                self.changed.insert(heir);
+                let children = self.rows[heir].children.iter();
+                heirs.extend(children.filter(|&&child| !self.rows[child].has_own_cpus));
+            }
+        }
+    }
+
     pub fn add_sample(&mut self, row: usize, at_ns: u64, sample: Sample) {
-        let process = &mut self.rows[row];
-        if process.exit.is_some() {
+        if self.rows[row].exit.is_some() {
             return;
         }
+        self.add_cpus(row, &sample.cpus);
+        let process = &mut self.rows[row];
         self.changed.insert(row);
         process.see(at_ns);
         process.sampled_usage = sample.usage;
         process.uses_asynchronous_io |= sample.has_ring;
-        if !sample.cpus.is_empty() && !std::mem::replace(&mut process.has_own_cpus, true) {
-            process.cpus = Cpus::default();
-        }
-        process.cpus.merge(&sample.cpus);
         process.sampled_io = sample.io.or(process.sampled_io);
         // Around an `exec` the memory may still be the parent's.
         if process.is_probed() && !process.borrows_memory
