@@ -31,15 +31,14 @@ const RUSTC_FLAGS: [&str; 4] = [
     "-Crelro-level=off",
 ];
 /// Two linkers' ways to put code and constants in one mapping. lld accepts both but needs the first.
-const ONE_TEXT_SEGMENT: [&str; 2] =
-    ["-Clink-arg=-Wl,--no-rosegment", "-Clink-arg=-Wl,-z,noseparate-code"];
-
-/// The page-aligned state that is wiped at a fork goes last. Each page touched costs every exec.
-const LINKER_SCRIPT: &str = "SECTIONS { .sbss : { *(.sbss) } } INSERT AFTER .bss;\n";
+const ONE_TEXT_SEGMENT: [&str; 2] = [
+    "-Clink-arg=-Wl,--no-rosegment,-z,separate-loadable-segments",
+    "-Clink-arg=-Wl,-z,noseparate-code",
+];
 
 pub fn build() {
     let shim = Shim::write(&CRATES, SETTINGS, "#![no_std]\nnonius_probe::library!();\n");
-    shim.put("layout.ld", LINKER_SCRIPT.as_bytes());
+    shim.put("layout.ld", include_bytes!("probe.ld"));
     let build = |layout| {
         let flags = [&RUSTC_FLAGS[..], &[layout, "-Clink-arg=-Wl,-z,now,-T,layout.ld"]].concat();
         // A wrapper finds its return address by its frame pointer.

@@ -7,6 +7,9 @@ pub trait Outcome: Copy {
     /// As a number, which is -1 on failure.
     fn signed(self) -> i64;
 
+    /// From a system call's.
+    fn of(result: isize) -> Self;
+
     /// The `errno` of a call that has just failed, or 0.
     #[inline(always)]
     fn error(self) -> c_int {
@@ -25,12 +28,22 @@ impl Outcome for c_int {
     fn signed(self) -> i64 {
         self.into()
     }
+
+    #[inline(always)]
+    fn of(result: isize) -> Self {
+        result as Self
+    }
 }
 
 impl Outcome for isize {
     #[inline(always)]
     fn signed(self) -> i64 {
         self as i64
+    }
+
+    #[inline(always)]
+    fn of(result: isize) -> Self {
+        result
     }
 }
 
@@ -39,4 +52,6 @@ impl Outcome for () {
     fn signed(self) -> i64 {
         0
     }
+
+    fn of(_: isize) {}
 }

@@ -23,15 +23,14 @@ macro_rules! export_io_calls {
 /// A row gives the libc names, the system calls that take the same arguments, the arguments, the
 /// result type and the [effect](crate::effect). Variadic calls are listed with the one optional
 /// argument that they read: on both architectures it arrives where a named one would.
-/// `moves_plainly` is `moves` with a [shortcut](crate::shortcut).
 #[doc(hidden)]
 #[macro_export]
 macro_rules! with_io_calls {
     ($consumer:ident, $($observer:ty),*) => {
         $crate::$consumer! { $($observer),*;
-            [read __read] [SYS_read] (fd, data, size) -> isize: moves_plainly(SYS_read, Read, fd, size, HERE);
+            [read __read] [SYS_read] (fd, data, size) -> isize: moves(Read, fd, size, HERE);
             [__read_chk] [] (fd, data, size, room) -> isize: moves(Read, fd, size, HERE);
-            [pread pread64 __pread64] [SYS_pread64] (fd, data, size, at) -> isize: moves_plainly(SYS_pread64, Read, fd, size, at);
+            [pread pread64 __pread64] [SYS_pread64] (fd, data, size, at) -> isize: moves(Read, fd, size, at);
             [__pread_chk __pread64_chk] [] (fd, data, size, at, room) -> isize: moves(Read, fd, size, at);
             [readv] [SYS_readv] (fd, parts, count) -> isize: moves_parts(Read, fd, parts, count, HERE);
             [preadv preadv64] [SYS_preadv] (fd, parts, count, at) -> isize: moves_parts(Read, fd, parts, count, at);
@@ -44,8 +43,8 @@ macro_rules! with_io_calls {
             [recvmsg] [SYS_recvmsg] (fd, message, flags) -> isize: moves_message(Receive, fd, message, flags);
             [recvmmsg] [SYS_recvmmsg] (fd, list, count, flags, timeout) -> i32: moves_messages(Receive, fd, list, flags);
 
-            [write __write] [SYS_write] (fd, data, size) -> isize: moves_plainly(SYS_write, Write, fd, size, HERE);
-            [pwrite pwrite64 __pwrite64] [SYS_pwrite64] (fd, data, size, at) -> isize: moves_plainly(SYS_pwrite64, Write, fd, size, at);
+            [write __write] [SYS_write] (fd, data, size) -> isize: moves(Write, fd, size, HERE);
+            [pwrite pwrite64 __pwrite64] [SYS_pwrite64] (fd, data, size, at) -> isize: moves(Write, fd, size, at);
             [writev] [SYS_writev] (fd, parts, count) -> isize: moves_parts(Write, fd, parts, count, HERE);
             [pwritev pwritev64] [SYS_pwritev] (fd, parts, count, at) -> isize: moves_parts(Write, fd, parts, count, at);
             [pwritev2 pwritev64v2] [SYS_pwritev2] (fd, parts, count, at, flags) -> isize: moves_parts(Write, fd, parts, count, at);
@@ -213,38 +212,27 @@ macro_rules! define_wrappers {
             unsafe { if <$extra>::is_on() { both($($argument),*) } else { alone($($argument),*) } }
         }
     };
-    (@define #[$attribute:meta] $wrapper:ident, $observer:ty, $name:ident, ($($argument:ident),*), $result:ty, moves_plainly($number:ident, $($input:expr),*)) => {
-        #[$attribute]
-        #[unsafe(link_section = ".wrappers")]
-        unsafe extern "C" fn $wrapper($($argument: $crate::Word),*) -> isize {
-            // SAFETY: the function, and the system call that is all it makes, get the program's
-            // own arguments.
-            $crate::define_wrappers!(@apply $observer, moves($($input),*), || unsafe {
-                if $crate::shortcut::is_open() {
-                    $crate::shortcut::call(libc::$number, [$($argument),*])
-                } else {
-                    $crate::next!($name: fn($($argument: $crate::Word),*) -> isize)($($argument),*)
-                }
-            })
-        }
-    };
     (@define #[$attribute:meta] $wrapper:ident, $observer:ty, $name:ident, ($($argument:ident),*), $result:ty, $effect:ident $inputs:tt) => {
         #[$attribute]
         #[unsafe(link_section = ".wrappers")]
         #[allow(clippy::unused_unit)]
         unsafe extern "C" fn $wrapper($($argument: $crate::Word),*) -> $result {
-            // SAFETY: the real function gets the program's own arguments, which the row describes.
+            // SAFETY: the real function, or the shortcut for it, gets the program's own arguments,
+            // which the row describes.
             unsafe {
                 let real = $crate::next!($name: fn($($argument: $crate::Word),*) -> $result);
-                $crate::define_wrappers!(@apply $observer, $effect $inputs, || real($($argument),*))
+                $crate::define_wrappers!(@apply $observer, $effect $inputs, #[inline(always)] || {
+                    let number = const { $crate::shortcut::number_of(stringify!($name)) };
+                    match $crate::shortcut::take(number, [$($argument),*]) {
+                        Some(result) => $crate::Outcome::of(result),
+                        None => real($($argument),*),
+                    }
+                })
             }
         }
     };
     (@bind ($($argument:ident),*) = $all:ident) => {
         let [$($argument,)* ..] = $all;
-    };
-    (@apply $observer:ty, moves_plainly($number:ident, $($input:expr),*), $call:expr) => {
-        $crate::define_wrappers!(@apply $observer, moves($($input),*), $call)
     };
     (@apply $observer:ty, any($number:expr, $arguments:expr), $call:expr) => {
         wrap_io_syscall($number as core::ffi::c_long, $arguments, $call)

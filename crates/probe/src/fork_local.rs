@@ -44,7 +44,7 @@ pub struct ForkLocal {
 // SAFETY: all fields are atomic numbers and pointers.
 unsafe impl Zeroed for ForkLocal {}
 
-// The build puts this section last, so that the small variables share a page with the rest.
+// The build puts this section last, in a mapping of its own.
 #[unsafe(link_section = ".sbss")]
 pub static LOCAL: ForkLocal = ForkLocal::ZERO;
 

@@ -45,6 +45,7 @@ unsafe impl Sync for Shared {}
 unsafe impl Zeroed for Shared {}
 
 static MEMBERSHIP: Shared = Shared::ZERO;
+#[unsafe(link_section = ".main_thread")]
 static MAIN_THREAD: Thread = Thread::ZERO;
 static STARTED: AtomicBool = AtomicBool::new(false);
 static RUNNING: AtomicBool = AtomicBool::new(false);
@@ -70,7 +71,7 @@ pub fn may_be_threaded() -> bool {
     LOCAL.threaded.load(Relaxed) || flag.is_some_and(|single| !single.load(Relaxed))
 }
 
-/// Left until the first transfer, so that a process that makes none pays nothing for it.
+/// Left until the first transfer, wait or thread, so that a process with none pays nothing for it.
 pub fn open_shortcut() {
     // SAFETY: the pointer is null or to the library's flag.
     if let Some(flag) = unsafe { SINGLE_THREADED.load(Relaxed).as_ref() } {

@@ -30,8 +30,17 @@ const REUSE_TRIES: usize = 4;
 /// The key whose destructor tells of a thread's end, plus one. 0 if there is none.
 static END_KEY: AtomicU32 = AtomicU32::new(0);
 
+/// What every process touches comes first, to share a page with the probe's other variables.
 #[repr(C)]
 pub struct Thread {
+    /// Bytes that the probe has read and not yet declared.
+    pub own_reads: Cell<u64>,
+    /// A session has `state`.
+    pub taken: AtomicBool,
+    has_served: Cell<bool>,
+    tid: AtomicU32,
+    pub sync: crate::sync::Account,
+    pub state: UnsafeCell<State>,
     /// These two outlast the thread and serve the next, or a forked child.
     pub sites: Sites,
     pub pool: Pool,
@@ -40,11 +49,6 @@ pub struct Thread {
     pub slots: FdTable<Slot>,
     pub appio: appio::Account,
     pub mpi: crate::mpi::Account,
-    pub sync: crate::sync::Account,
-    /// Bytes that the probe has read and not yet declared.
-    pub own_reads: Cell<u64>,
-    /// A session has `state`.
-    pub taken: AtomicBool,
     /// For a thread being created: its function and argument.
     pub routine: Cell<[Word; 2]>,
     /// The state that serves this thread's `vfork` children, one after another.
@@ -54,9 +58,7 @@ pub struct Thread {
     /// How many of the process's restrictions this thread made. A `vfork` child's end with it.
     pub restrictions: Cell<u32>,
     pub workspace: Workspace,
-    tid: AtomicU32,
     next_ended: Cell<Option<&'static Thread>>,
-    pub state: UnsafeCell<State>,
 }
 
 #[derive(Clone, Copy)]
@@ -83,8 +85,8 @@ pub struct State {
     pub counters: u64,
     /// It has started a tally of transfers.
     pub has_transfers: bool,
-    pub words: TallyWords,
     pub scratch: [u8; MAX_TAIL_BYTES],
+    pub words: TallyWords,
 }
 
 impl State {
@@ -104,12 +106,15 @@ impl Thread {
     /// Makes this the state of the calling thread, forgetting what it held, and announces the
     /// thread after whatever `introduce` writes. Returns its serial. Signals must be blocked.
     pub fn bind(&'static self, membership: Membership, introduce: impl FnOnce(&mut State)) -> u64 {
-        self.slots.entries().for_each(|(_, slot)| slot.abandon());
-        self.appio.abandon();
-        self.mpi.end(false);
-        self.regions.abandon();
+        // One that has never served is spared the page faults.
+        if self.has_served.replace(true) {
+            self.slots.entries().for_each(|(_, slot)| slot.abandon());
+            self.appio.abandon();
+            self.mpi.end(false);
+            self.regions.abandon();
+            self.workspace.reclaim();
+        }
         self.events.begin();
-        self.workspace.reclaim();
         self.own_reads.set(0);
         self.taken.store(false, Relaxed);
         tls::set(Some(self));

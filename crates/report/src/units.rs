@@ -56,7 +56,8 @@ pub fn real(number: f64) -> String {
         0.0 => "0".to_owned(),
         size @ 1e3..1e12 => format!("{sign}{}", exact(size.round() as u64)),
         size @ 1e-4..1e3 => {
-            let digits = format!("{number:.*}", (3.0 - size.log10().floor()) as usize);
+            // Not `log10`, for which every run would have to load the maths library.
+            let digits = format!("{number:.*}", 7 - ((size * 1e4) as u64).max(1).ilog10() as usize);
             digits.trim_end_matches('0').trim_end_matches('.').to_owned()
         }
         _ => format!("{number:.3e}"),

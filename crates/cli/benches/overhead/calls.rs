@@ -1,7 +1,8 @@
 //! The time added to one call, in T: two back-to-back reads of the timestamp counter.
 
-use crate::table::{Rounds, Row};
-use crate::{Bench, Measurer, process};
+use crate::peers::{self, Work};
+use crate::table::{Results, Rounds, Row, print_against};
+use crate::{Bench, Measurer, in_turn, process};
 use std::collections::HashMap;
 use std::process::Command;
 
@@ -48,40 +49,57 @@ struct Time {
 type Times = HashMap<String, Time>;
 
 pub fn measure(bench: &Bench) {
-    print_added(bench, &|words| bench.measured(words), |_, budget| Some(budget));
+    let measured = |words: &[&str]| bench.measured(words);
+    print_added(bench, &measured, |budget| Some(budget));
+    // Whole calls, since a tracer slows the yardstick too. Few batches, since some peers are slow.
+    let among_peers = [
+        (Work::Io, "pread_file", "pread, among peers"),
+        (Work::Regions, "empty_region", "a region's begin and end, among peers"),
+    ];
+    for (kind, name, work) in among_peers {
+        let (peers, program) = (peers::of(bench, kind), [Bench::WORKLOAD, "calls", name]);
+        let results = in_turn(&bench.contestants(&measured, &peers, &[], &program), ROUNDS, times);
+        print(work, &results, name, None, |time| time.whole);
+    }
 }
 
-/// `choose` takes an operation's name and budget, and gives its budget here if it is to be shown.
+/// `choose` takes an operation's budget, and gives its budget here if it is to be shown.
 pub fn print_added(
     bench: &Bench,
     measured: Measurer,
-    choose: impl Fn(&str, Option<f64>) -> Option<Option<f64>>,
+    choose: impl Fn(Option<f64>) -> Option<Option<f64>>,
 ) {
     for (library, source, compiler) in RUNTIMES {
         let source = format!("{}/benches/overhead/runtimes/{source}", env!("CARGO_MANIFEST_DIR"));
         process::finish(&mut bench.bare(&[compiler, &[&source, "-o", library]].concat())).exited(0);
     }
-    let workload = [Bench::WORKLOAD, "calls"];
-    // Interleaved, so that a drift in the machine's speed falls on both alike.
-    let round = |_| (times(bench.bare(&workload)), times(measured(&workload)));
-    let (bare, measured): (Vec<_>, Vec<_>) = (0..ROUNDS).map(round).unzip();
-    let whole = |name: &str| bare.iter().map(|run| run[name].whole).collect::<Rounds>();
-
-    let rounds = &whole("two_timestamps");
-    let t = rounds.best();
+    let both = bench.contestants(measured, &[], &[], &[Bench::WORKLOAD, "calls"]);
+    let results = in_turn(&both, ROUNDS, times);
+    let rounds = &bare(&results, "two_timestamps");
     let work = "T: two reads of the timestamp counter";
-    Row { work, value: t, unit: "ns", rounds, budget: None, basis: String::new() }.print();
-
+    Row { work, value: rounds.best(), unit: "ns", rounds, budget: None, basis: String::new() }
+        .print();
     for (name, work, budget) in OPERATIONS {
-        let Some(budget) = choose(name, budget) else { continue };
-        let added = |(bare, measured): (&Times, &Times)| {
-            (measured[name].above_yardstick - bare[name].above_yardstick) / t
-        };
-        let rounds: &Rounds = &bare.iter().zip(&measured).map(added).collect();
-        let value = rounds.median();
-        let basis = format!("{:.0} ns on top of {:.0} ns", value * t, whole(name).median());
-        Row { work: &format!("added to {work}"), value, unit: "T", rounds, budget, basis }.print();
+        let Some(budget) = choose(budget) else { continue };
+        print(&format!("added to {work}"), &results, name, budget, |time| time.above_yardstick);
     }
+}
+
+fn bare(results: &Results<Times>, name: &str) -> Rounds {
+    results[0].1.iter().map(|run| run[name].whole).collect()
+}
+
+fn print(
+    work: &str,
+    results: &Results<Times>,
+    name: &str,
+    budget: Option<f64>,
+    ns: fn(&Time) -> f64,
+) {
+    let (t, own) = (bare(results, "two_timestamps").best(), bare(results, name).median());
+    let added = |bare: &Times, measured: &Times| (ns(&measured[name]) - ns(&bare[name])) / t;
+    let basis = |value, _: &[_], _: &[_]| format!("{:.0} ns on top of {own:.0} ns", value * t);
+    print_against(work, results, ("T", budget), added, basis);
 }
 
 fn times(mut command: Command) -> Times {
@@ -93,5 +111,6 @@ fn times(mut command: Command) -> Times {
             (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
         Some((name, Time { whole, above_yardstick: whole - yardstick }))
     };
-    output.lines().map(|line| parse(line).expect("a name and two numbers")).collect()
+    // Some peers print too.
+    output.lines().filter_map(parse).collect()
 }

@@ -3,7 +3,6 @@
 use crate::table::{Rounds, Row};
 use crate::{Bench, calls, mpi};
 use nonius_trace::{Kind, Pack, StoredStream};
-use std::fs;
 
 /// A lost event would cost less than a recorded one.
 const OPTIONS: &[&str] = &["--trace", "--lossless", "-o", "traced"];
@@ -12,14 +11,14 @@ const BUDGET_BYTES: f64 = 12.0;
 
 pub fn measure(bench: &Bench) {
     let traced = |words: &[&str]| {
-        let _ = fs::remove_dir_all(bench.directory.path().join("traced"));
+        bench.remove("traced");
         bench.measured_with(OPTIONS, words)
     };
-    let operations = ["write_null", "pread_file", "poll_ready", "empty_region"];
-    calls::print_added(bench, &traced, |name, _| {
-        operations.contains(&name).then_some(Some(BUDGET_T))
-    });
-    mpi::print_added(bench, &traced, "Open MPI", BUDGET_T);
+    // A call through a runtime keeps its own budget, which is higher.
+    calls::print_added(bench, &traced, |budget| Some(Some(budget?.max(BUDGET_T))));
+    for library in ["Open MPI", "MPICH"] {
+        mpi::print_added(bench, &traced, library, &[], BUDGET_T);
+    }
 
     mpi::write_hpcc_input(bench);
     let programs: [(&str, &[&str]); _] = [

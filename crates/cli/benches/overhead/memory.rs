@@ -1,7 +1,7 @@
 //! What an idle collector takes, and the memory added for each thread.
 
 use crate::Bench;
-use crate::process::{Running, descendants, send, stat_field};
+use crate::process::{Running, descendants, send, stat_field, wait_until};
 use crate::table::{Rounds, Row};
 use std::fs;
 use std::process::Command;
@@ -44,13 +44,18 @@ fn print(work: &str, unit: &str, budget: f64, rounds: Rounds) {
 /// The collector's resident KiB, and the share of a core that it uses while the program sleeps.
 fn idle_collector(bench: &Bench) -> (f64, f64) {
     while_sleeping(bench, Bench::measured, 1, |nonius| {
-        let leads_session = |pid: &i32| stat_field(*pid, 3) == Some(pid.to_string());
-        let collector = descendants(nonius).into_iter().find(leads_session);
-        let collector = collector.expect("the collector is a child with a session of its own");
+        let collector = collector_of(nonius);
         let (start, before) = (Instant::now(), cpu_seconds(collector));
         sleep(IDLE);
         (kib(collector, "Rss:"), (cpu_seconds(collector) - before) / start.elapsed().as_secs_f64())
     })
+}
+
+pub fn collector_of(nonius: i32) -> i32 {
+    let is_collector = |pid: &i32| stat_field(*pid, 3) == Some(pid.to_string());
+    let find = || descendants(nonius).into_iter().find(is_collector);
+    wait_until("the collector to have a session of its own", || find().is_some());
+    find().expect("it lives as long as the job")
 }
 
 /// Proportional sizes, so that memory shared by the program and the collector counts once.
@@ -77,7 +82,7 @@ fn while_sleeping<T>(
     seen
 }
 
-fn kib(pid: i32, key: &str) -> f64 {
+pub fn kib(pid: i32, key: &str) -> f64 {
     let sizes = fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).expect("it is running");
     first_number(sizes.lines().find_map(|line| line.strip_prefix(key)).expect("a known key"))
 }

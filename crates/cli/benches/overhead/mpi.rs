@@ -1,8 +1,9 @@
 //! The time added to one MPI call, in T, and to two real programs.
 
 use crate::papi::{Costs, parse, run};
-use crate::table::{Rounds, Row};
-use crate::{Bench, Measurer, process};
+use crate::peers::{self, Peer, Work};
+use crate::table::{Rounds, print_against, print_ratios};
+use crate::{Bench, Measurer, in_turn, process};
 use std::fs;
 use std::process::Command;
 use std::time::Instant;
@@ -11,6 +12,7 @@ const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/overhead/mpi_
 const MELT: &str = "/usr/share/lammps/examples/melt/in.melt";
 pub const LAMMPS: [&str; 8] = ["mpirun.openmpi", "-n", "2", "lmp", "-in", MELT, "-log", "none"];
 pub const HPCC: [&str; 4] = ["mpirun.openmpi", "-n", "2", "hpcc"];
+const LAUNCHER_WORDS: usize = 3;
 const HPCC_INPUT: &str = include_str!("../../tests/programs/mpi/hpccinf.txt");
 
 /// For any user, and with no network. The rest is each library's default.
@@ -37,29 +39,35 @@ const OPERATIONS: [(&str, &str); 7] = [
     ("requests", "Irecv, Isend and Waitall"),
     ("testany", "Testany of 4, in vain"),
 ];
+const AMONG_PEERS: &str = "send_and_receive";
 
 pub fn measure(bench: &Bench) {
-    let measured: Measurer = &|words| bench.measured(words);
-    print_added(bench, measured, "Open MPI", 2.0);
-    print_added(bench, measured, "MPICH", 2.0);
+    let (measured, peers): (Measurer, _) = (&|it| bench.measured(it), peers::of(bench, Work::Mpi));
+    print_added(bench, measured, "Open MPI", &peers, 2.0);
+    print_added(bench, measured, "MPICH", &[], 2.0);
 
     let loop_time = |command| {
         let printed = output(command);
         let after = printed.split_once("Loop time of ").and_then(|it| it.1.split(' ').next());
         after.and_then(|seconds| seconds.parse().ok()).expect("LAMMPS prints its loop time")
     };
-    let pairs = in_turn(bench, measured, &LAMMPS, 31, loop_time);
-    print_ratio("LAMMPS melt on 2 ranks, loop time", &pairs, 1.02);
+    let (launcher, program) = LAMMPS.split_at(LAUNCHER_WORDS);
+    let all = bench.contestants(measured, &peers, launcher, program);
+    print_ratios("LAMMPS melt on 2 ranks, loop time", &in_turn(&all, 61, loop_time), 1.02);
     let sampled: Measurer = &|words| bench.measured_with(&["--sample"], words);
-    print_ratio("The same with --sample", &in_turn(bench, sampled, &LAMMPS, 31, loop_time), 1.03);
+    let samplers = peers::of(bench, Work::Stacks);
+    let all = bench.contestants(sampled, &samplers, &[], &LAMMPS);
+    print_ratios("the same with --sample", &in_turn(&all, 61, loop_time), 1.03);
 
     write_hpcc_input(bench);
-    let pairs = in_turn(bench, measured, &HPCC, 7, |command| {
+    let (peers, (launcher, program)) =
+        (peers::of(bench, Work::Polling), HPCC.split_at(LAUNCHER_WORDS));
+    let results = in_turn(&bench.contestants(measured, &peers, launcher, program), 7, |command| {
         let start = Instant::now();
         output(command);
         start.elapsed().as_secs_f64()
     });
-    print_ratio("HPC Challenge on 2 ranks, wall time", &pairs, 1.15);
+    print_ratios("HPC Challenge on 2 ranks, wall time", &results, 1.15);
 }
 
 pub fn write_hpcc_input(bench: &Bench) {
@@ -67,44 +75,26 @@ pub fn write_hpcc_input(bench: &Bench) {
     fs::write(input, HPCC_INPUT.replace("ORDER", "2000")).expect("TMPDIR is writable");
 }
 
-pub fn print_added(bench: &Bench, measured: Measurer, library: &str, budget: f64) {
+pub fn print_added(bench: &Bench, measured: Measurer, library: &str, peers: &[Peer], budget: f64) {
     let suffix = library.replace(' ', "").to_lowercase();
     let [cc, fortran, launcher] = ["mpicc", "mpif90", "mpirun"].map(|it| format!("{it}.{suffix}"));
     run(bench, &[&cc, "-O2", "-g", "-c", &format!("{SOURCE}.c")]);
     run(bench, &[&fortran, "-O2", "-g", "mpi_cost.o", &format!("{SOURCE}.f90"), "-o", "mpi_cost"]);
-    let words = [&launcher, "-n", "1", "./mpi_cost"];
-    let pairs: Vec<(Costs, Costs)> =
-        in_turn(bench, measured, &words, 15, |command| parse(&output(command)));
-    let bare = |name: &str| pairs.iter().map(|(bare, _)| bare[name]).collect::<Rounds>();
+    let launcher = [&launcher, "-n", "1"];
+    let all = bench.contestants(measured, peers, &launcher, &["./mpi_cost"]);
+    let results = in_turn(&all, 15, |command| parse(&output(command)));
+    let bare = |name: &str| results[0].1.iter().map(|costs| costs[name]).collect::<Rounds>();
     let t = bare("timestamps").best();
     for (name, work) in OPERATIONS {
-        let rounds: &Rounds =
-            &pairs.iter().map(|(bare, ours)| (ours[name] - bare[name]) / t).collect();
-        let (work, value) = (&format!("{library}: {work}"), rounds.median());
-        let basis = format!("{:.0} ns a call on top of {:.0} ns", value * t, bare(name).median());
-        Row { work, value, unit: "T", rounds, budget: Some(budget), basis }.print();
+        let shown = if name == AMONG_PEERS { &results[..] } else { &results[..2] };
+        let added = |bare: &Costs, measured: &Costs| (measured[name] - bare[name]) / t;
+        let basis = |value, _: &[_], _: &[_]| {
+            format!("{:.0} ns a call on top of {:.0} ns", value * t, bare(name).median())
+        };
+        print_against(&format!("{library}: {work}"), shown, ("T", Some(budget)), added, basis);
     }
-}
-
-/// Bare and measured in turn, so that a drift in the machine's speed falls on both alike.
-fn in_turn<T>(
-    bench: &Bench,
-    measured: Measurer,
-    words: &[&str],
-    rounds: usize,
-    take: fn(Command) -> T,
-) -> Vec<(T, T)> {
-    (0..rounds).map(|_| (take(bench.bare(words)), take(measured(words)))).collect()
 }
 
 pub fn output(mut command: Command) -> String {
     process::finish(command.envs(ENVIRONMENT)).exited(0).stdout
-}
-
-fn print_ratio(work: &str, seconds: &[(f64, f64)], budget: f64) {
-    let bare: Rounds = seconds.iter().map(|pair| pair.0).collect();
-    let ours: Rounds = seconds.iter().map(|pair| pair.1).collect();
-    let rounds: &Rounds = &seconds.iter().map(|(bare, ours)| ours / bare).collect();
-    let basis = format!("{:.3} s against {:.3} s", ours.median(), bare.median());
-    Row { work, value: rounds.median(), unit: "x", rounds, budget: Some(budget), basis }.print();
 }

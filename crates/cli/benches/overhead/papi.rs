@@ -81,5 +81,6 @@ pub fn parse(output: &str) -> Costs {
         let (name, number) = line.split_once(' ')?;
         Some((name.to_owned(), number.parse().ok()?))
     };
-    output.lines().map(|line| pair(line).expect("a name and a number")).collect()
+    // Some peers print too.
+    output.lines().filter_map(pair).collect()
 }

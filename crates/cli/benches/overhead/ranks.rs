@@ -1,15 +1,13 @@
 //! Merging and reporting a job of 10,000 ranks, each saved by a collector of its own.
 
-use crate::Bench;
-use crate::process::finish;
 use crate::table::{Rounds, Row};
+use crate::{Bench, Cost};
 use nonius_profile::store::RunDir;
 use nonius_profile::{
     Calls, Count, Ending, Event, File, FileKey, FileKind, Histogram, Io, Moment, Mpi, MpiCalls,
     MpiInterface, MpiTotals, Operation, Peer, Placement, Process, Profile, Run, Site, SiteId,
     Thread, ThreadMpi, Timeline, Traffic, Usage, World,
 };
-use std::time::Instant;
 
 const ROUNDS: usize = 3;
 const RANKS: u32 = 10_000;
@@ -52,18 +50,9 @@ pub fn measure(bench: &Bench) {
     }
 }
 
-struct Cost {
-    seconds: f64,
-    mib: f64,
-}
-
 fn report(bench: &Bench, run: &str, format: &str) -> Cost {
-    let report = [env!("CARGO_BIN_EXE_nonius"), "report", run, "--format", format, "-o", "report"];
-    let start = Instant::now();
-    finish(&mut bench.bare(&[&["time", "-f", "%M", "-o", "peak"], &report[..]].concat())).exited(0);
-    let seconds = start.elapsed().as_secs_f64();
-    let peak = std::fs::read_to_string(bench.directory.path().join("peak")).expect("time wrote it");
-    Cost { seconds, mib: peak.trim().parse::<f64>().expect("a number of KiB") / 1024.0 }
+    let words = [env!("CARGO_BIN_EXE_nonius"), "report", run, "--format", format, "-o", "report"];
+    bench.cost(&bench.bare(&words))
 }
 
 fn generate(bench: &Bench, ranks: u32) -> String {

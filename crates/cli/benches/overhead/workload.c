@@ -1,5 +1,6 @@
 // workload calls      prints for each operation its name and the best batch's nanoseconds for
 //                     one call, then the same for its yardstick
+// workload calls OP   the same in fewer batches, for the timestamps and one operation
 // workload threads N  starts N threads that each write once, prints its pid and sleeps
 #include "../../tests/programs/common.h"
 #include <dlfcn.h>
@@ -11,6 +12,7 @@
 
 static int null, zero, file, empty[2];
 static FILE *unbuffered;
+static const char *chosen;
 static pthread_barrier_t written;
 
 static inline void read_timestamp(void) {
@@ -116,8 +118,9 @@ static void keep_best(double *best, void (*operation)(void), int batch_size) {
 // The kernel's part of a call drifts between runs by more than the probe adds. The yardstick does
 // that part alone, in alternate batches, so that the drift can be taken out.
 static void print_best(const char *name, void (*operation)(void), void (*yardstick)(void), int batch_size) {
+    if (chosen && !is(name, chosen) && operation != two_timestamps) return;
     double best[2] = {1e18, 1e18};
-    for (int batch = 0; batch < 500; batch++) {
+    for (int batch = 0; batch < (chosen ? 100 : 500); batch++) {
         keep_best(&best[0], operation, batch_size);
         keep_best(&best[1], yardstick, batch_size);
     }
@@ -128,6 +131,7 @@ static void print_best(const char *name, void (*operation)(void), void (*yardsti
 
 // Each writes one byte through its language's runtime, from the library of its own name.
 static void time_runtime(const char *name) {
+    if (chosen) return;
     char path[64];
     snprintf(path, sizeof path, "./%s.so", name);
     void (*operation)(void) = dlsym(dlopen(path, RTLD_NOW), name);
@@ -194,6 +198,6 @@ static void hold_threads(int count) {
 int main(int argc, char **argv) {
     null = open("/dev/null", O_WRONLY);
     if (argc == 3 && is(argv[1], "threads")) hold_threads(atoi(argv[2]));
-    else time_calls();
+    else chosen = argv[2], time_calls();
     return 0;
 }

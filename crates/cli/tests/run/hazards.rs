@@ -16,6 +16,7 @@ macro_rules! hazards {
 }
 
 hazards! {
+    calls_as_libc,
     cancel_blocked_read,
     cancel_self,
     close_all_fds,

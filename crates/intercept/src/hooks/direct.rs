@@ -6,13 +6,12 @@
 #![allow(missing_docs, clippy::missing_safety_doc)]
 
 use crate::effect::CWD;
-use crate::{Word, cancellable, shortcut};
+use crate::shortcut::{self, CANCEL_ASYNCHRONOUS, MASK_BYTES, copy_timeout};
+use crate::{Word, cancellable};
 use core::ffi::{c_int, c_long};
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
-const CANCEL_ASYNCHRONOUS: c_int = 1;
-const MASK_BYTES: Word = 8;
 /// Makes a seek apply to a stream's reading and writing alike.
 const BOTH_DIRECTIONS: Word = 3;
 
@@ -71,11 +70,9 @@ unsafe fn waiting<const N: usize>(number: c_long, arguments: [Word; N]) -> isize
     }
 }
 
-/// Makes one whose timeout the kernel would overwrite, and which the C library leaves as it is.
 unsafe fn with_copy(timeout: Word, call: impl FnOnce(Word) -> isize) -> isize {
     // SAFETY: the C library reads the program's timeout too.
-    let mut copy = unsafe { (timeout as *const libc::timespec).as_ref() }.copied();
-    call(copy.as_mut().map_or(0, |copy| core::ptr::from_mut(copy) as Word))
+    call(unsafe { copy_timeout(timeout, &mut None) })
 }
 
 /// `size`, unless a fortified call is to end the program.

@@ -33,6 +33,7 @@ fn create(routine: Word, argument: Word, call: impl FnOnce(Word, Word) -> c_int)
     let Some(thread) = Session::enter().and_then(|_session| Thread::obtain()) else {
         return call(routine, argument);
     };
+    crate::process::open_shortcut();
     thread.routine.set([routine, argument]);
     let error = call(begin as *const () as Word, from_ref(thread) as Word);
     if error != 0 {

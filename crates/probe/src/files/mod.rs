@@ -83,7 +83,10 @@ impl Observer for Probe {
             }
             slot.position.set(position);
         }
-        count_one(account, Operation::Seek, result.error(), span, &Caller::here());
+        let error = result.error();
+        if error != 0 || !tallies::count_basic(account, Operation::Seek, Amount::one_call(span)) {
+            count_one(account, Operation::Seek, error, span, &Caller::here());
+        }
         result
     }
 
@@ -105,7 +108,10 @@ impl Observer for Probe {
             return call();
         }
         let (result, span) = timed(call);
-        count_done(operation, &describe(result), span, &Caller::here());
+        let done = describe(result);
+        if !count_wait_at_once(operation, &done, span) {
+            count_done(operation, &done, span, &Caller::here());
+        }
         result
     }
 
@@ -159,6 +165,20 @@ fn account_to_close(fd: c_int) -> Option<Account> {
         && process::is_measured()
         && !nonius_kernel::is_open(fd);
     Account::of(if is_bad { Index::BAD } else { Index::of(fd) })
+}
+
+/// Event loops make as many waits as transfers.
+#[inline(always)]
+fn count_wait_at_once(operation: Operation, done: &Done, span: Span) -> bool {
+    let index = match (operation, done.error, done.subject) {
+        (Operation::Poll | Operation::Select, 0, Subject::Descriptor(fd)) => Index::of(fd),
+        (Operation::Poll | Operation::Select | Operation::Epoll, 0, Subject::Nothing) => {
+            Index::NOTHING
+        }
+        _ => return false,
+    };
+    let Some(slot) = slot::known(index) else { return false };
+    tallies::count_basic(Account::Slot(slot), operation, Amount::one_call(span))
 }
 
 #[inline(never)]

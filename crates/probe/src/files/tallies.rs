@@ -112,20 +112,26 @@ pub fn count(account: Account, call: Call, amount: Amount, caller: &Caller) {
     slot.busy.set(is_interrupting && slot.tallies.era() == era);
 }
 
-/// As [`count`] for a transfer that succeeded, but only if it is a direct call with a tally.
+/// As [`count`] for a success that is no transfer, but only as [`count_direct`] would.
 #[inline(always)]
-pub fn count_direct(
+pub fn count_basic(account: Account, operation: Operation, amount: Amount) -> bool {
+    let Account::Slot(slot) = account else { return false };
+    count_direct::<{ tally::BASIC_WORDS + 1 }>(slot, operation, || amount)
+}
+
+/// As [`count`] for a success, but only if it is a direct call with a tally. That has `WORDS`.
+#[inline(always)]
+pub fn count_direct<const WORDS: usize>(
     slot: &Slot,
     operation: Operation,
-    return_address: usize,
     amount: impl FnOnce() -> Amount,
 ) -> bool {
     let (is_interrupting, era) = (slot.busy.replace(true), slot.tallies.era());
     compiler_fence(SeqCst);
     let number = Call { operation, error: 0, alias: Alias::None }.number(0);
-    let known = slot.tallies.get((return_address, number)).and_then(|it| it.first_chunk());
+    let known = slot.tallies.get((return_address(), number)).and_then(|it| it.as_array());
     compiler_fence(SeqCst);
-    let known: Option<&[_; tally::FULL_WORDS + 1]> = known.filter(|_| slot.tallies.era() == era);
+    let known: Option<&[_; WORDS]> = known.filter(|_| slot.tallies.era() == era);
     if let Some(tally) = known {
         let amount = amount();
         amount.add_to(tally, slot.tick_rate.get());
@@ -188,9 +194,9 @@ fn find_by_walking(slot: &Slot, number: usize, registers: &Registers) -> Option<
 fn start(slot: &Slot, call: Call, registers: &Registers, is_interrupting: bool) -> Option<Tally> {
     let mut session = Session::enter()?;
     let thread = session.thread();
-    if call.operation.is_transfer() {
+    session.has_transfers |= call.operation.is_transfer();
+    if session.has_transfers || matches!(call.operation, Operation::Poll | Operation::Epoll) {
         process::open_shortcut();
-        session.has_transfers = true;
     }
     let learned = thread.sites.learn(registers, &mut session);
     let (own, directory) = match call.alias {

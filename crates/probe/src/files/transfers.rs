@@ -4,10 +4,10 @@ use super::name::PAGE_BYTES;
 use super::slot::{Account, Slot};
 use super::tallies::{self, Alias, Amount, Call, Caller};
 use crate::clock::Span;
-use crate::sites::return_address;
 use core::hint::select_unpredictable;
 use nonius_intercept::{Moved, Operation, Request, Word};
 use nonius_kernel::signals::is_readable;
+use nonius_wire::tally::FULL_WORDS;
 
 /// The offset of a transfer at the descriptor's own position.
 const HERE: u64 = u64::MAX;
@@ -52,7 +52,7 @@ pub fn count_at_once(account: Account, request: Request, moved: &Moved, span: Sp
     if !is_plain || moved.peer.is_some() && slot.has_many_peers.get() {
         return false;
     }
-    tallies::count_direct(slot, request.operation, return_address(), || Amount {
+    tallies::count_direct::<{ FULL_WORDS + 1 }>(slot, request.operation, || Amount {
         random: advance(slot, moved.offset.unwrap_or(HERE), moved.bytes).into(),
         ..Amount::of_transfer(request.operation, moved.bytes, moved.asked, span)
     })

@@ -225,6 +225,19 @@ impl Call {
         self.result as i32 == 0
     }
 
+    /// The same for a function that is known to take `arguments`, which spares a call.
+    #[inline(always)]
+    pub fn run_known(&mut self, peer: u32, arguments: u8) -> bool {
+        let (frame, next) = (self.frame, self.hook.next);
+        // SAFETY: the type's promise.
+        self.time(
+            peer,
+            #[inline(always)]
+            || unsafe { frame.forward_any(next, arguments) },
+        );
+        self.result as i32 == 0
+    }
+
     #[inline(always)]
     pub fn read_clock(&mut self) {
         let next = self.hook.next;

@@ -12,7 +12,7 @@ use crate::memory::Zeroed;
 use core::cell::Cell;
 use core::mem::transmute;
 use core::ptr::from_mut;
-use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use core::sync::atomic::{AtomicU32, AtomicUsize};
 use nonius_intercept::Word;
 use nonius_intercept::symbols::{self, Object};
 use nonius_mpi::{Abi, Handles, StatusSize};
@@ -49,8 +49,6 @@ pub struct Library {
 
 /// What changes as the program runs.
 pub struct State {
-    /// Threads may be in MPI at the same time.
-    pub is_concurrent: AtomicBool,
     /// The size of the world, while `MPI_COMM_WORLD` may be used.
     pub world_size: AtomicU32,
     /// The sessions that are open, `MPI_Init`'s included.

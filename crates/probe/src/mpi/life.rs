@@ -48,7 +48,7 @@ impl Call {
             })?
         };
         let takes_turns = LEVELS_BELOW_MULTIPLE.contains(&level);
-        state.is_concurrent.store(!takes_turns, Relaxed);
+        state.requests.is_exclusive.store(takes_turns, Relaxed);
         // It may have been loaded before a fork.
         announce_library(library.interface, library.address);
         let is_spawned = parent != 0 && parent != library.handles.comm_null;

@@ -62,12 +62,12 @@ impl Call {
     /// `MPI_Sendrecv`, or the form with one buffer.
     #[inline(always)]
     pub fn exchange(&mut self, replaces: bool) {
-        let (from, group) = if replaces { (5, 7) } else { (8, 10) };
+        let (from, group, arguments) = if replaces { (5, 7, 9) } else { (8, 10, 12) };
         let (group, destination, source) = (self.communicator(group), self.int(3), self.int(from));
         let (receiver, sender) = (self.peer(group, destination), self.peer(group, source));
         let (mut room, only_sends) = (MaybeUninit::uninit(), self.is_null(source));
         let status = (self.function.mode == Mode::Blocking).then(|| self.status(&mut room));
-        if !self.run_with(if only_sends { receiver } else { sender }) {
+        if !self.run_known(if only_sends { receiver } else { sender }, arguments) {
             return;
         }
         if !self.is_null(destination) {

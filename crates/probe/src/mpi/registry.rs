@@ -8,7 +8,7 @@ use crate::pool::spread;
 use core::cell::Cell;
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
 
 const FIRST_PLACES: usize = 512;
 const LEVELS: usize = 5;
@@ -32,6 +32,8 @@ pub struct Place<T> {
 
 /// Values must be plain numbers: one that is read while its key is removed may be torn.
 pub struct Registry<T> {
+    /// No two threads use it at once, so it needs no locked instruction.
+    pub is_exclusive: AtomicBool,
     first: [Place<T>; FIRST_PLACES],
     levels: [AtomicPtr<[Place<T>; WAYS]>; LEVELS],
 }
@@ -41,6 +43,7 @@ pub struct Entry<T: 'static> {
     key: usize,
     place: &'static Place<T>,
     own: &'static Place<T>,
+    is_exclusive: bool,
 }
 
 impl<T> core::ops::Deref for Entry<T> {
@@ -57,7 +60,7 @@ impl<T: Copy> Entry<T> {
     pub fn remove(self) -> T {
         let value = self.value.get();
         // Two threads may share an entry for the handle that stands for every finished send.
-        let is_ours = self.place.key.compare_exchange(self.key, FREE, Release, Relaxed).is_ok();
+        let is_ours = self.place.change_key(self.key, FREE, self.is_exclusive);
         if is_ours && !core::ptr::eq(self.place, self.own) {
             self.own.displaced.fetch_sub(1, Relaxed);
         }
@@ -77,8 +80,11 @@ impl<T> Place<T> {
     }
 
     #[inline(always)]
-    fn claim(&self) -> bool {
-        self.key.compare_exchange(FREE, FILLING, Acquire, Relaxed).is_ok()
+    fn change_key(&self, from: usize, to: usize, is_exclusive: bool) -> bool {
+        match is_exclusive {
+            true => (self.key.load(Relaxed) == from).then(|| self.key.store(to, Relaxed)).is_some(),
+            false => self.key.compare_exchange(from, to, AcqRel, Relaxed).is_ok(),
+        }
     }
 }
 
@@ -110,7 +116,7 @@ impl<T: Zeroed + Copy + 'static> Registry<T> {
             0 => return None,
             _ => self.search(key, until)?,
         };
-        Some(Entry { key, place, own })
+        Some(Entry { key, place, own, is_exclusive: self.is_exclusive.load(Relaxed) })
     }
 
     #[inline(never)]
@@ -124,7 +130,8 @@ impl<T: Zeroed + Copy + 'static> Registry<T> {
     #[inline(always)]
     pub fn enter(&'static self, key: usize, time: u64, value: T) {
         let own = self.own_place(key);
-        if let Some(place) = if own.claim() { Some(own) } else { self.claim_other(key) } {
+        let is_claimed = own.change_key(FREE, FILLING, self.is_exclusive.load(Relaxed));
+        if let Some(place) = if is_claimed { Some(own) } else { self.claim_other(key) } {
             place.time.store(time, Relaxed);
             place.value.set(value);
             place.key.store(key, Release);
@@ -135,7 +142,9 @@ impl<T: Zeroed + Copy + 'static> Registry<T> {
     fn claim_other(&'static self, key: usize) -> Option<&'static Place<T>> {
         let bucket = |level| self.bucket(level, key).or_else(|| self.add_level(level, key));
         let mut places = (0..LEVELS).map_while(bucket).flatten();
-        let found = places.find(|place| place.key.load(Relaxed) == FREE && place.claim());
+        let found = places.find(|place| {
+            place.key.load(Relaxed) == FREE && place.change_key(FREE, FILLING, false)
+        });
         match found {
             Some(_) => _ = self.own_place(key).displaced.fetch_add(1, Relaxed),
             None => super::note_lost(),

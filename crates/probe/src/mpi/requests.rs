@@ -98,7 +98,7 @@ impl Call {
     /// For a request with nothing left to count. Its handle may be one that another thread has just
     /// completed and has yet to retire, and must not pass for that.
     pub fn hold_place(&self) {
-        if self.library.state.is_concurrent.load(Relaxed) {
+        if !self.library.state.requests.is_exclusive.load(Relaxed) {
             self.track(self.request(Work::Collective, NOBODY, Envelope::NONE));
         }
     }

@@ -178,6 +178,16 @@ impl Frame {
     #[inline(never)]
     unsafe fn forward_many(self, function: usize, count: u8) -> Word {
         // SAFETY: the caller's promise.
+        unsafe { self.forward_any(function, count) }
+    }
+
+    /// As [`forward`](Self::forward), for a constant `count` above 8.
+    ///
+    /// # Safety
+    /// The same.
+    #[inline(always)]
+    pub unsafe fn forward_any(self, function: usize, count: u8) -> Word {
+        // SAFETY: the caller's promise.
         unsafe {
             match count {
                 ..=10 => call_with!(self, function, 0 1 2 3 4 5 6 7 8 9),

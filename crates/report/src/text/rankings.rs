@@ -51,7 +51,8 @@ impl<'a> Programs<'a> {
 
     pub fn lines(&self, most_rows: usize, style: &Style) -> Vec<String> {
         let thread_rows: usize = self.threads.iter().map(Vec::len).sum();
-        let program_rows = most_rows - thread_rows.min(most_rows / 2);
+        // A lone row would have to be "the rest", with no name.
+        let program_rows = (most_rows - thread_rows.min(most_rows / 2)).max(most_rows.min(2));
         let (shown, rest) = fold(&self.programs, program_rows);
         let mut spare = most_rows - program_rows.min(self.programs.len());
         let mut rows = Vec::new();

@@ -116,11 +116,17 @@ impl<'s, 'a> Screen<'s, 'a> {
             bare,
             Shape { has_programs: false, ..bare },
         ];
-        let text = |shape: Shape| (self.lay_out(shape, regions), shape.whole_findings);
+        let text = |shape: Shape| (self.lay_out(shape, regions).0, shape.whole_findings);
+        // A finding must not push out what was not measured.
+        let notes = |shape: Shape| self.lay_out(shape, regions).1;
+        let spares_notes = |&shape: &Shape| {
+            shape.whole_findings == 0 || notes(shape) == notes(Shape { whole_findings: 0, ..shape })
+        };
         let most_lines =
             self.most_lines() + if ranks.worlds.is_empty() { 0 } else { MOST_LINES_FOR_RANKS };
         let fits = |it: &(String, _)| it.0.lines().count() <= most_lines;
-        let mut texts = [most, one].into_iter().chain(rows).chain(rest).map(text);
+        let mut texts =
+            [most, one].into_iter().chain(rows).chain(rest).filter(spares_notes).map(text);
         texts.find(fits).unwrap_or_else(|| text(most))
     }
 
@@ -157,7 +163,8 @@ impl<'s, 'a> Screen<'s, 'a> {
         (head, is_parallel)
     }
 
-    fn lay_out(&self, shape: Shape, regions: &Regions) -> String {
+    /// The text, and the lines of its notes.
+    fn lay_out(&self, shape: Shape, regions: &Regions) -> (String, Vec<String>) {
         let (profile, programs, files, style) =
             (self.subject.profile, &self.programs, self.files, self.style);
         let (head, is_parallel) = self.head(shape, regions);
@@ -188,7 +195,7 @@ impl<'s, 'a> Screen<'s, 'a> {
             }
             _ => files.lines(file_rows.min(most_file_rows), style),
         };
-        paragraphs([head, programs, files, foot])
+        (paragraphs([head, programs, files, foot.clone()]), foot)
     }
 }
 
