@@ -20,6 +20,10 @@ strip = "debuginfo"
 opt-level = 3
 "#;
 
+/// It names the linker script, so that cargo notices when that changes.
+const SOURCE: &str =
+    "#![no_std]\nnonius_probe::library!();\nconst _: &str = include_str!(\"layout.ld\");\n";
+
 const RUSTC_FLAGS: [&str; 4] = [
     // Thread cancellation unwinds through the wrappers.
     "-Cforce-unwind-tables=yes",
@@ -37,7 +41,7 @@ const ONE_TEXT_SEGMENT: [&str; 2] = [
 ];
 
 pub fn build() {
-    let shim = Shim::write(&CRATES, SETTINGS, "#![no_std]\nnonius_probe::library!();\n");
+    let shim = Shim::write(&CRATES, SETTINGS, SOURCE);
     shim.put("layout.ld", include_bytes!("probe.ld"));
     let build = |layout| {
         let flags = [&RUSTC_FLAGS[..], &[layout, "-Clink-arg=-Wl,-z,now,-T,layout.ld"]].concat();

@@ -18,6 +18,8 @@ const HAS_ALL_TIME: u64 = 2;
 const TRANSFER_FLAGS: u32 = 2;
 
 const MOST_SUBJECTS: usize = 16 * PACK_EVENTS;
+/// A longer path is always written out, so that a small pack cannot stand for a huge one.
+const MOST_REPEATED_BYTES: usize = 255;
 const MOST_RANKS: usize = 1 << 24;
 
 impl Pack {
@@ -27,7 +29,8 @@ impl Pack {
             (self.locus, Writer(out));
         out.numbers([self.first_event, process, thread, pid.into(), tid.into(), world.into()]);
         out.optional(rank);
-        out.list(&self.subjects, put_subject);
+        let mut last_path = Vec::new();
+        out.list(&self.subjects, |out, subject| put_subject(out, subject, &mut last_path));
         out.number(self.events.len() as u64);
 
         let mut columns: [_; 6] =
@@ -93,7 +96,8 @@ impl Pack {
             world: input.small()?,
             rank: input.optional()?,
         };
-        self.subjects = input.list(MOST_SUBJECTS, take_subject)?;
+        let mut last_path = Vec::new();
+        self.subjects = input.list(MOST_SUBJECTS, |input| take_subject(input, &mut last_path))?;
         let count = input.count(PACK_EVENTS)?;
         let mut column = || input.bytes().map(Reader);
         let [mut heads, mut ends, mut durations, mut sizes, mut envelopes, mut shares] =
@@ -144,9 +148,11 @@ impl Pack {
 }
 
 /// Its kind, which form of that kind it is, and its fields.
-fn put_subject(out: &mut Writer, subject: &Subject) {
-    let is_second_form =
-        matches!(subject, Subject::Members { .. } | Subject::Leave { .. } | Subject::Cpu { .. });
+fn put_subject(out: &mut Writer, subject: &Subject, last_path: &mut Vec<u8>) {
+    let is_second_form = match subject {
+        Subject::Posix { path, .. } => path == last_path && path.len() <= MOST_REPEATED_BYTES,
+        _ => matches!(subject, Subject::Members { .. } | Subject::Leave { .. } | Subject::Cpu { .. }),
+    };
     out.numbers([subject.kind() as u64, is_second_form.into()]);
     match subject {
         Subject::None => {}
@@ -166,7 +172,10 @@ fn put_subject(out: &mut Writer, subject: &Subject) {
         }
         Subject::Posix { operation, path, errno, site } => {
             out.bytes(operation.as_bytes());
-            out.bytes(path);
+            if !is_second_form {
+                out.bytes(path);
+                last_path.clone_from(path);
+            }
             out.numbers([(*errno).into(), *site]);
         }
         Subject::Enter { name, site } | Subject::Leave { name, site } => {
@@ -182,7 +191,7 @@ fn put_subject(out: &mut Writer, subject: &Subject) {
     }
 }
 
-fn take_subject(input: &mut Reader) -> Result<Subject, Malformed> {
+fn take_subject(input: &mut Reader, last_path: &mut Vec<u8>) -> Result<Subject, Malformed> {
     use super::Kind::*;
     let bytes = |input: &mut Reader| input.bytes().map(<[u8]>::to_vec);
     Ok(match (super::Kind::numbered(input.number()?)?, input.number()?) {
@@ -194,9 +203,13 @@ fn take_subject(input: &mut Reader) -> Result<Subject, Malformed> {
             remote: take_ranks(input)?,
         },
         (Mpi, 0) => Subject::Mpi { function: input.text()?, site: input.number()? },
-        (Posix, 0) => Subject::Posix {
+        (Posix, form @ (0 | 1)) => Subject::Posix {
             operation: input.text()?,
-            path: bytes(input)?,
+            path: match form {
+                0 => bytes(input).inspect(|path| last_path.clone_from(path))?,
+                _ if last_path.len() <= MOST_REPEATED_BYTES => last_path.clone(),
+                _ => return Err(Malformed),
+            },
             errno: input.small()?,
             site: input.number()?,
         },
