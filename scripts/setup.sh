@@ -154,6 +154,24 @@ python_with_readers() {
 # Prints the prefix of conda-forge's PAPI 7.2.
 conda_papi() { conda_prefix papi-7.2.0 --no-deps papi=7.2.0; }
 
+# conda_sysroot VERSION: prints the root of a system that has that glibc, and libgcc_s.
+conda_sysroot() {
+    local machine prefix
+    machine=$(uname -m)
+    prefix=$(conda_prefix "glibc-$1" "sysroot_linux-${machine#x86_}=$1" libgcc-ng=7.5.0) || return
+    local root=$prefix/$machine-conda-linux-gnu/sysroot
+    [[ -e $root/lib64/libgcc_s.so.1 ]] || cp "$prefix/lib/libgcc_s.so.1" "$root/lib64/" || return
+    echo "$root"
+}
+
+# write_compiler FILE SYSROOT: makes a `cc` that compiles and links for that system.
+write_compiler() {
+    # With --sysroot alone, gcc still looks first among the host's start files and libraries.
+    printf '#!/bin/bash\nexec cc %q %q %q %q "$@"\n' \
+        "--sysroot=$2" "-B$2/usr/lib64" "-L$2/lib64" "-L$2/usr/lib64" >"$1"
+    chmod +x "$1"
+}
+
 # Puts conda-forge's Rust, with its aarch64 library, first on the path.
 use_conda_rust() {
     local prefix

@@ -55,6 +55,8 @@ impl Shim {
     /// for every crate.
     pub fn build(&self, flags: &[&str], common: &[&str]) -> Option<PathBuf> {
         let target = variable("TARGET");
+        let outer_flags = variable("CARGO_ENCODED_RUSTFLAGS");
+        let common = [flags_for_every_crate(&target), common, &path_remappings(&outer_flags)];
         let mut cargo = Command::new(variable("CARGO"));
         cargo
             .current_dir(&self.directory)
@@ -66,10 +68,7 @@ impl Shim {
             // Clippy, coverage and sanitizer settings of the outer build must not reach a library.
             .env_remove("RUSTC_WORKSPACE_WRAPPER")
             .env_remove("CARGO_INCREMENTAL")
-            .env(
-                "CARGO_ENCODED_RUSTFLAGS",
-                [flags_for_every_crate(&target), common].concat().join("\x1f"),
-            )
+            .env("CARGO_ENCODED_RUSTFLAGS", common.concat().join("\x1f"))
             // The outer build holds the lock on its own build directory.
             .env("CARGO_BUILD_BUILD_DIR", &self.target_directory);
         for (name, _) in env::vars_os() {
@@ -91,6 +90,11 @@ fn flags_for_every_crate(target: &str) -> &'static [&'static str] {
         true => &["-Cforce-unwind-tables=yes", "-Ctarget-feature=-outline-atomics"],
         false => &["-Cforce-unwind-tables=yes"],
     }
+}
+
+/// Whoever keeps the build machine's paths out of the binary means its libraries too.
+fn path_remappings(flags: &str) -> Vec<&str> {
+    flags.split('\x1f').filter(|flag| flag.starts_with("--remap-path-prefix=")).collect()
 }
 
 /// Clippy makes no binary, so it need not wait for a library to put in one.
