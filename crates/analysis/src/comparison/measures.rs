@@ -153,6 +153,14 @@ impl Measures {
         }
     }
 
+    /// Formats 1 and 2 lack the working directory, so their paths would match no relative one.
+    pub(super) fn assume_directory(&mut self, directory: &Text) {
+        if let (None, Some(files)) = (&self.directory, self.topics.get_mut(&Topic::File)) {
+            let shorten = |path: &Text| relative(path.as_bytes(), Some(directory)).into();
+            *files = files.iter().map(|(path, values)| (shorten(path), *values)).collect();
+        }
+    }
+
     fn add_files(&mut self, profile: &Profile, mpi_ranks: usize) {
         self.topics.entry(Topic::File).or_default();
         for member @ (key, file) in &profile.files {

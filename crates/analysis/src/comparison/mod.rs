@@ -109,7 +109,10 @@ impl Row {
 
 impl Comparison {
     /// Neither side may be empty.
-    pub fn of(old: Vec<Measures>, new: Vec<Measures>) -> Self {
+    pub fn of(mut old: Vec<Measures>, mut new: Vec<Measures>) -> Self {
+        if let Some(directory) = old.iter().chain(&new).find_map(|run| run.directory.clone()) {
+            old.iter_mut().chain(&mut new).for_each(|run| run.assume_directory(&directory));
+        }
         let caveats = caveats::between(&old, &new);
         let mut it = Self { old, new, rows: Vec::new(), caveats };
         let totals = it.new[0].totals.iter().filter_map(|(key, label, unit)| {

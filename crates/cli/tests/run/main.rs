@@ -46,6 +46,7 @@ mod region_core;
 mod repeat;
 mod samples;
 mod sandboxes;
+mod saved_runs;
 mod serve;
 mod shared_memory;
 mod signals;
