@@ -3,9 +3,9 @@
 use crate::analyses::Analysed;
 use crate::escape::name;
 use crate::hotspots::named_place;
+use crate::places::place;
 use crate::ranks::{call_at, named};
 use crate::units::{count, counted, duration, percent, size};
-use crate::wording::place;
 use nonius_analysis::findings::{
     self as rules, Fault, IoFault, LateSender, MpiPlace, Pages, Paging, SmallMessages, UnevenRanks,
 };

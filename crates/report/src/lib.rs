@@ -3,10 +3,13 @@
 #![forbid(unsafe_code)]
 
 mod analyses;
+mod caveats;
 mod csv;
 mod diff;
+mod endings;
 mod errno;
 mod escape;
+mod fields;
 mod findings;
 mod hotspots;
 pub mod html;
@@ -14,6 +17,7 @@ mod json;
 mod metrics;
 mod misuse;
 pub mod papiex;
+mod places;
 mod ranks;
 mod repeats;
 mod text;
@@ -29,7 +33,8 @@ pub use text::{Style, saved_line, summary, write_diff, write_text};
 pub mod words {
     pub use crate::errno::name as errno;
     pub use crate::escape::{command, name, printable};
+    pub use crate::fields::{ending_fields, file_kind, lower_bounds};
     pub use crate::hotspots::sample_notes;
+    pub use crate::places::offset;
     pub use crate::units::{counted, duration, exact, size};
-    pub use crate::wording::{ending_fields, file_kind, lower_bounds, offset, operation_name};
 }

@@ -1,9 +1,10 @@
 //! The words for ranks, which all formats share.
 
 use crate::escape::printable;
+use crate::places::place;
 use crate::units::{duration, exact};
-use crate::wording::{place, who};
-use nonius_analysis::{Ranges, RankNote};
+use crate::wording::who;
+use nonius_analysis::{Metric, Ranges, Rank, RankNote};
 use nonius_profile::{MpiInterface, Site};
 
 const MOST_RUNS: usize = 4;
@@ -120,4 +121,9 @@ pub fn wording(note: &RankNote) -> (&'static str, String, &'static str) {
             "They stay in the list of processes, and their calls in the files' rows.",
         ),
     }
+}
+
+/// What makes a rank slow: its time outside MPI or, without MPI, on a CPU.
+pub fn work_ns(rank: &Rank) -> Option<u64> {
+    rank.mpi().map(|mpi| mpi.outside_ns()).or(rank.value(Metric::CPU))
 }

@@ -1,12 +1,9 @@
-//! The words for notes, endings and states, which all formats share.
+//! The words for notes, which all formats share.
 
 use crate::escape::{name, printable};
 use crate::units::{counted, duration, exact, signed_size, size};
-use nonius_analysis::{METRICS, Metric, Note, Processes, Status};
-use nonius_profile::{
-    Ending, FileKind, Gap, KernelIo, MOST_CLOSED_CHANNELS, Operation, Process, Profile, Run, Site,
-    Text, Unprobed,
-};
+use nonius_analysis::{Note, Processes};
+use nonius_profile::{Gap, KernelIo, MOST_CLOSED_CHANNELS, Profile, Unprobed};
 
 /// A note in words.
 pub struct Wording {
@@ -238,11 +235,6 @@ pub fn at_least(is_lower_bound: bool) -> &'static str {
     if is_lower_bound { "at least " } else { "" }
 }
 
-/// The keys of the metrics that are only lower bounds, as JSON and CSV give them.
-pub fn lower_bounds(is_lower_bound: impl Fn(&Metric) -> bool) -> Vec<&'static str> {
-    METRICS.iter().filter(|metric| is_lower_bound(metric)).map(|metric| metric.key).collect()
-}
-
 fn kernel_totals(io: KernelIo, is_lower_bound: bool) -> String {
     format!(
         "; the kernel counted {}{} read and {} written",
@@ -271,100 +263,6 @@ pub fn event_list(events: &[&str]) -> String {
         _ => events.join(" and "),
     };
     printable(list.as_bytes())
-}
-
-/// Linux's signals, which have the same numbers on x86-64 and aarch64.
-const SIGNALS: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM \
-    STKFLT CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS";
-
-pub fn signal(number: i32) -> String {
-    let named = SIGNALS.split(' ').zip(1..).find(|&(_, known)| known == number);
-    named.map_or_else(|| format!("signal {number}"), |(name, _)| format!("SIG{name}"))
-}
-
-/// How a job ended, and the word between that and its time.
-pub fn outcome(ending: Ending) -> (String, &'static str) {
-    match ending {
-        Ending::Exited(0) => ("finished".to_owned(), "in"),
-        Ending::Exited(code) => (format!("exited with code {code}"), "after"),
-        Ending::Signalled(number) => (format!("was killed by {}", signal(number)), "after"),
-        Ending::Running => ("was still running".to_owned(), "after"),
-        Ending::Unknown => ("was last seen".to_owned(), "after"),
-    }
-}
-
-/// An ending as JSON and CSV give it: its name, the exit code and the signal.
-pub fn ending_fields(ending: Ending) -> (&'static str, Option<i32>, Option<i32>) {
-    match ending {
-        Ending::Exited(code) => ("exited", Some(code), None),
-        Ending::Signalled(signal) => ("signalled", None, Some(signal)),
-        Ending::Running => ("running", None, None),
-        Ending::Unknown => ("unknown", None, None),
-    }
-}
-
-/// A process's mapped bytes and whether it used asynchronous I/O, as JSON and CSV give them.
-pub fn unseen_io(process: &Process, run: &Run) -> (Option<u64>, Option<bool>) {
-    let is_watched = process.unprobed.is_none() && !run.totals_only;
-    let (mapped, asynchronous) = (process.mapped_bytes, process.uses_asynchronous_io);
-    (
-        (is_watched || mapped > 0).then_some(mapped),
-        (is_watched || asynchronous).then_some(asynchronous),
-    )
-}
-
-/// A status as JSON and CSV give it: its name, the coverage and the reason.
-pub fn status_fields(status: Status) -> (&'static str, Option<f64>, Option<String>) {
-    match status {
-        Status::Measured => ("measured", Some(1.0), None),
-        Status::Scaled { coverage } => {
-            let part = crate::units::percent(coverage);
-            let reason =
-                format!("shared a counter with other events, and had it {part} of the time");
-            ("scaled", Some(coverage), Some(reason))
-        }
-        Status::Estimated { method } => ("estimated", None, Some(method.to_owned())),
-        Status::Unavailable { reason } => ("unavailable", None, Some(reason.to_owned())),
-    }
-}
-
-/// As JSON and CSV give it.
-pub fn file_kind(kind: FileKind) -> &'static str {
-    match kind {
-        FileKind::File => "file",
-        FileKind::Pipe => "pipe",
-        FileKind::Socket => "socket",
-        FileKind::Device => "device",
-        FileKind::Directory => "directory",
-        FileKind::Other => "other",
-        FileKind::Unknown => "unknown",
-    }
-}
-
-/// As JSON and CSV give it.
-pub fn operation_name(operation: Operation) -> &'static str {
-    operation.name()
-}
-
-/// The address of a site, unless it was not recorded.
-pub fn offset(site: &Site) -> Option<u64> {
-    (site.module.is_some() || site.offset != 0).then_some(site.offset)
-}
-
-/// A site as precisely as it is known, such as `main.c:42`, and what may be said after that.
-pub fn place(site: &Site) -> (String, String) {
-    let last = |path: &Text| {
-        printable(path.as_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default())
-    };
-    let (function, module) = (site.function.as_ref().map(name), site.module.as_ref().map(last));
-    let (place, within) = match (site.file.as_ref().zip(site.line), function, module) {
-        (Some((file, line)), function, _) => (format!("{}:{line}", last(file)), function),
-        (None, Some(function), module) => (function, module),
-        (None, None, Some(module)) => (format!("{module}+{:#x}", site.offset), None),
-        _ => (offset(site).map_or("an unknown place".to_owned(), |at| format!("{at:#x}")), None),
-    };
-    let within = if site.in_runtime { Some("the runtime".to_owned()) } else { within };
-    (place, within.map(|within| format!("in {within}")).unwrap_or_default())
 }
 
 pub fn unprobed_reason(reason: Unprobed) -> &'static str {

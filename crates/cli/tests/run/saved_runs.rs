@@ -103,7 +103,8 @@ fn later_formats_have_operations_and_source_lines() {
         let report = report(name);
         let file = payload(&report);
         assert_eq!(pick(&file["operations"], "open/calls fsync/calls"), json!([2, 1]), "{name}");
-        let site = |line| pick(row(&file["sites"], "line", line), "function read_bytes write_bytes");
+        let site =
+            |line| pick(row(&file["sites"], "line", line), "function read_bytes write_bytes");
         assert_eq!([site(17), site(26)], [json!(["load", 40960, 0]), json!(["save", 0, 40960])]);
     }
 }

@@ -203,7 +203,7 @@ impl Tables<'_, '_> {
         let columns = vec![
             text("path", |row: &R| name(&row.0.path)),
             text("kind", |row: &R| Some(words::file_kind(row.0.kind).into())),
-            text("name", |row: &R| Some(words::operation_name(row.1.operation).into())),
+            text("name", |row: &R| Some(row.1.operation.name().into())),
             text("error", |row: &R| error_name(row.1.errno).map(Cow::from)),
             number("site", |row: &R| self.job.site_number(row.1.site)),
             number("calls", |row: &R| Some(row.1.count)),

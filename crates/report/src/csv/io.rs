@@ -3,7 +3,8 @@
 use super::{Row, cell, number, text};
 use crate::errno;
 use crate::escape::{name, printable};
-use crate::wording::{file_kind, offset, operation_name, unseen_io};
+use crate::fields::{file_kind, unseen_io};
+use crate::places::offset;
 use nonius_analysis::{
     Activity, METRICS, Pattern, Rollup, SiteUse, Sites, Tally, Unattributed, directories, failures,
     mounts, peers,
@@ -31,7 +32,7 @@ pub struct Details {
 }
 
 pub fn columns() -> impl Iterator<Item = String> {
-    let operations = Operation::OTHERS.into_iter().map(operation_name);
+    let operations = Operation::OTHERS.into_iter().map(Operation::name);
     let operations = operations.flat_map(|name| [format!("{name}_calls"), format!("{name}_ns")]);
     let patterns = ["reads", "writes"].map(|side| PATTERN.map(|what| format!("{what}_{side}")));
     operations.chain(patterns.into_iter().flatten()).chain(OTHERS.map(String::from))
@@ -140,8 +141,8 @@ fn rollups(profile: &Profile) -> impl Iterator<Item = Row> {
 }
 
 fn errors(profile: &Profile) -> impl Iterator<Item = Row> {
-    let row = |record, errno, operation, activity: &Activity| Row {
-        kind: operation_name(operation).into(),
+    let row = |record, errno, operation: Operation, activity: &Activity| Row {
+        kind: operation.name().into(),
         reason: errno::name(errno).into(),
         ..figures(record, activity, false)
     };

@@ -6,9 +6,10 @@ mod ranks;
 mod regions;
 
 use crate::escape::{command, name, printable};
+use crate::fields::{ending_fields, lower_bounds, status_fields};
 use crate::findings::Subject;
 use crate::metrics::Deriver;
-use crate::wording::{Wording, ending_fields, lower_bounds, status_fields, unprobed_reason};
+use crate::wording::{Wording, unprobed_reason};
 use nonius_analysis::samples::Samples;
 use nonius_analysis::{
     JobEvent, METRICS, Metric, Quantity, Ranks, Regions, Sites, Totals, job_events, notes,

@@ -1,8 +1,8 @@
 //! The live page's list of jobs.
 
 use super::table::bounded;
+use crate::endings::outcome;
 use crate::escape::command;
-use crate::wording::outcome;
 use nonius_analysis::{Ranks, Totals};
 use nonius_profile::Profile;
 use serde::Serialize;

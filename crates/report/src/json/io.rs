@@ -1,11 +1,12 @@
 //! The keys for files, sites, sockets and errors. The comments on them are the schema's
 //! descriptions.
 
+use super::place::Place;
 use super::values::{Rows, hex_if_invalid, string};
 use crate::errno;
-use crate::wording::{file_kind, offset, operation_name};
+use crate::fields::file_kind;
 use nonius_analysis::{self as analysis, Activity, SiteUse, Sites};
-use nonius_profile::{self as profile, FileKey, FileKind, Io, Operation, Profile, Text};
+use nonius_profile::{self as profile, FileKey, FileKind, Io, Operation, Profile};
 #[cfg(test)]
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -104,7 +105,7 @@ fn is_zero(number: &u64) -> bool {
 fn operations(activity: &Activity) -> Operations {
     let others = activity.operations().filter(|(operation, _)| !operation.is_transfer());
     let row = |(operation, analysis::Tally { calls, failed, bytes, ns })| {
-        (operation_name(operation), Calls { calls, ns, failed, bytes })
+        (Operation::name(operation), Calls { calls, ns, failed, bytes })
     };
     others.map(row).collect()
 }
@@ -263,52 +264,6 @@ struct Socket<'a> {
     port: Option<u16>,
 }
 
-/// One source line or, without debug information, one function or address. The first five keys are
-/// null for calls whose site was not recorded.
-#[derive(Serialize)]
-#[cfg_attr(test, derive(JsonSchema))]
-pub struct Place<'a> {
-    /// Demangled. It may have been inlined.
-    function: Option<Cow<'a, str>>,
-    /// The source file.
-    file: Option<Cow<'a, str>>,
-    line: Option<u32>,
-    /// The executable or library.
-    module: Option<Cow<'a, str>>,
-    /// An address inside one of the site's call instructions, as the module's own file numbers it.
-    offset: Option<u64>,
-    /// The bytes of the function in hexadecimal. Present only if it is not UTF-8.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    function_hex: Option<String>,
-    /// Likewise for the source file.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    file_hex: Option<String>,
-    /// Likewise for the module.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    module_hex: Option<String>,
-    /// Present, and true, only if none of the program's own code was on the stack, as when `exit`
-    /// flushes a stream. The place is then in the runtime.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    in_runtime: bool,
-}
-
-impl<'a> Place<'a> {
-    pub fn of(site: &'a profile::Site) -> Self {
-        let hex = |text: &Option<Text>| text.as_ref().and_then(hex_if_invalid);
-        Self {
-            function: site.function.as_ref().map(string),
-            file: site.file.as_ref().map(string),
-            line: site.line,
-            module: site.module.as_ref().map(string),
-            offset: offset(site),
-            function_hex: hex(&site.function),
-            file_hex: hex(&site.file),
-            module_hex: hex(&site.module),
-            in_runtime: site.in_runtime,
-        }
-    }
-}
-
 /// The calls from one source line or, without debug information, from one function or address.
 /// All five keys of the place are null for calls whose site was not recorded.
 #[derive(Serialize)]
@@ -425,7 +380,7 @@ impl Wait {
     fn all(profile: &Profile, all: &Activity) -> Vec<Self> {
         let in_vain = analysis::waits_in_vain(profile);
         let row = |(operation, analysis::Tally { calls, ns, .. })| Self {
-            operation: operation_name(operation),
+            operation: Operation::name(operation),
             calls,
             ns,
             nothing_ready_calls: in_vain.operation(operation).calls,
@@ -450,7 +405,7 @@ struct Error {
 impl Error {
     fn of((number, by_operation): (u16, BTreeMap<Operation, analysis::Tally>)) -> Self {
         let analysis::Tally { calls, ns, .. } = by_operation.values().copied().sum();
-        let operations = by_operation.iter().map(|(&op, tally)| (operation_name(op), tally.calls));
+        let operations = by_operation.iter().map(|(&op, tally)| (op.name(), tally.calls));
         Self { errno: errno::name(number), calls, ns, operations: operations.collect() }
     }
 }
@@ -475,7 +430,7 @@ impl<'a> Failure<'a> {
         let used = sites.over_calls(once((failure.key, failure.calls)));
         Self {
             path: Path::of(&failure.key.path),
-            operation: operation_name(failure.operation),
+            operation: failure.operation.name(),
             errno: errno::name(failure.errno),
             calls,
             ns,

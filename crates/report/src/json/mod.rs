@@ -5,14 +5,18 @@ mod answers;
 mod derived;
 mod diff;
 mod document;
+mod events;
 mod formatter;
 mod io;
 mod mpi;
+mod place;
+mod processes;
 mod ranks;
 mod regions;
 mod samples;
 #[cfg(test)]
 mod schema;
+mod statistics;
 mod values;
 
 use nonius_plugins::Results;

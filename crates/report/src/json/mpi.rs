@@ -1,6 +1,7 @@
 //! The keys for MPI. The comments on them are the schema's descriptions.
 
-use super::io::{Place, rows_of};
+use super::io::rows_of;
+use super::place::Place;
 use super::ranks::{Efficiencies, Identity, missing_ranks};
 use super::values::{Rows, string};
 use nonius_analysis::mpi::{self, FunctionUse, LastCall};

@@ -1,7 +1,7 @@
 //! The keys for the ranks of a parallel job, with or without MPI.
 
 use super::values::{PerEvent, PerMetric, Rows, per_event, string};
-use crate::wording::lower_bounds;
+use crate::fields::lower_bounds;
 use nonius_analysis::mpi::Efficiency;
 use nonius_analysis::{self as analysis, JobEvent, Ranges, program_name};
 #[cfg(test)]

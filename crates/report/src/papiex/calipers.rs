@@ -2,7 +2,7 @@
 
 use super::Writer;
 use super::sheet::{Fields, REAL_CYCLES, measured};
-use crate::{escape, wording};
+use crate::{escape, places};
 use nonius_profile::{Process, Region, RegionKind, SiteId, Thread};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -37,7 +37,7 @@ pub fn function_points(writer: &Writer, process: &Process) -> Points {
         _ => None,
     });
     let label = |id| match writer.profile.sites.get(&id) {
-        Some(site) => site.function.as_ref().map_or_else(|| wording::place(site).0, escape::name),
+        Some(site) => site.function.as_ref().map_or_else(|| places::place(site).0, escape::name),
         None => String::new(),
     };
     let named: BTreeSet<_> =

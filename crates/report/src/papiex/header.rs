@@ -72,7 +72,7 @@ pub fn job_notes(profile: &Profile) -> Vec<String> {
 pub fn thread_notes(writer: &Writer, process: &Process, thread: &Thread) -> Vec<String> {
     let mut notes = Vec::new();
     if let Ending::Signalled(signal) = process.ending {
-        notes.push(format!("the process was ended by {}.", crate::wording::signal(signal)));
+        notes.push(format!("the process was ended by {}.", crate::endings::signal(signal)));
     }
     for event in &writer.settings.events {
         match thread.counters.get(&event.key).map(coverage) {

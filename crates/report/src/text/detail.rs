@@ -9,11 +9,12 @@ use super::summary::{Screen, paragraphs};
 use super::table::{Row, bounded, cell, column, table};
 use super::{derived, findings, hotspots, ranks, regions};
 use crate::analyses::Analysed;
+use crate::endings::signal;
 use crate::escape::{command, name, printable};
 use crate::findings::Subject;
 use crate::metrics::Deriver;
 use crate::units::{count, counted, duration, exact, in_unit, of_event, of_level, percent, size};
-use crate::wording::{Wording, signal};
+use crate::wording::Wording;
 use nonius_analysis::samples::Samples;
 use nonius_analysis::{
     JobEvent, METRICS, Metric, Quantity, Ranks, Regions, Statistics, Status, Totals, job_events,

@@ -2,9 +2,10 @@
 
 use super::fit::{clip, fill, shorten, width, wrap};
 use super::style::{Ink, Style};
+use crate::endings::outcome;
 use crate::escape::{command, name, printable};
 use crate::units::{counted, duration, of_event, of_level, percent, size};
-use crate::wording::{at_least, event_list, outcome};
+use crate::wording::{at_least, event_list};
 use nonius_analysis::{
     JobEvent, Metric, Note, Status, Totals, instructions_per_cycle, program_name,
 };

@@ -2,12 +2,12 @@
 
 use super::Job;
 use crate::escape::printable;
+use crate::fields::status_fields;
 use crate::html::table::{Cell, Kind, Row, Table};
 use crate::html::view::{Block, sentence};
 use crate::metrics::{number, reason, status};
 use crate::text::{counter_status, counter_value};
 use crate::units::{in_unit, real};
-use crate::wording::status_fields;
 use nonius_analysis::derived::Outcome;
 use nonius_analysis::{JobEvent, METRICS, Metric, Quantity};
 use nonius_profile::Scope;

@@ -2,12 +2,13 @@
 
 use super::Job;
 use crate::escape::{name, printable};
+use crate::fields::file_kind;
 use crate::html::cuts;
 use crate::html::table::{Cell, Column, Kind, Row, Table, ratio};
 use crate::html::view::{Block, Body, Fact, Part};
+use crate::places::{member_noun, place, slowest_call_at};
 use crate::text::bucket_range;
 use crate::units::{count, counted, duration, percent, size};
-use crate::wording::{file_kind, operation_name, place};
 use nonius_analysis::{Activity, Bucket, FileGroup, Load, Pattern, SiteUse, sum};
 use nonius_profile::{File, FileKey, FileKind, Operation, Site};
 use std::cmp::Reverse;
@@ -58,21 +59,15 @@ pub fn site_row(site: &Site, cells: impl IntoIterator<Item = Cell>) -> Row {
     Row { key: format!("{name} {aside}"), aside, ..Row::new(name, cells) }
 }
 
-/// It is named for the operation that took most of its time.
 pub fn io_site_row(used: &SiteUse) -> Row {
     let mut row = site_row(used.site, load_cells(&used.activity.load));
-    let slowest = used.activity.operations().max_by_key(|(_, tally)| tally.ns);
-    row.name = format!("{} at {}", slowest.map_or("call", |it| operation_name(it.0)), row.name);
+    row.name = slowest_call_at(used, &row.name);
     row
 }
 
 /// What a row stands for, unless that is one regular file.
 pub fn members(group: &FileGroup) -> String {
-    let noun = match group.kind() {
-        Some(FileKind::Other) => "descriptor",
-        Some(FileKind::Directory | FileKind::Unknown) | None => "path",
-        Some(kind) => file_kind(kind),
-    };
+    let noun = member_noun(group);
     match group.members[..] {
         [(key, _)] => aside(key, &group.load),
         _ => counted(group.members.len(), noun),
@@ -132,7 +127,7 @@ fn details<'a>(job: &Job<'a>, members: &[Member<'a>]) -> Vec<Block> {
     }
     let activity = Activity::of(members.iter().copied());
     let calls = activity.operations().map(|(operation, tally)| {
-        format!("{}: {} in {}", operation_name(operation), count(tally.calls), duration(tally.ns))
+        format!("{}: {} in {}", operation.name(), count(tally.calls), duration(tally.ns))
     });
     let mut facts = vec![Fact::new("Calls", calls.collect::<Vec<_>>().join("; "))];
     let mut histograms = Vec::new();

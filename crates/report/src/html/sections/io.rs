@@ -8,7 +8,6 @@ use crate::html::cuts;
 use crate::html::table::{Cell, Kind, Row, Table};
 use crate::html::view::Block;
 use crate::units::counted;
-use crate::wording::operation_name;
 use nonius_analysis::{Activity, Load, Rollup, SiteUse, Tally, busy_directories, mounts, peers};
 use std::cmp::Reverse;
 
@@ -120,7 +119,7 @@ fn operations(job: &Job) -> Vec<Block> {
     let mut operations: Vec<_> = all.operations().collect();
     operations.sort_by_key(|(operation, tally)| (operation.is_wait(), Reverse(tally.ns)));
     for (operation, tally) in operations {
-        let parent = Some(table.push(Row::new(operation_name(operation), cells(tally))));
+        let parent = Some(table.push(Row::new(operation.name(), cells(tally))));
         for (&number, &tally) in errors.iter().filter_map(|it| Some((it.0, it.1.get(&operation)?)))
         {
             let row = Row::new(errno::name(number), cells(tally));

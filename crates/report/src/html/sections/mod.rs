@@ -20,11 +20,11 @@ use super::JobState;
 use super::table::{Cell, bounded};
 use super::view::{Block, Page, Section, Tone, capitalised};
 use crate::analyses::Analysed;
+use crate::endings::outcome;
 use crate::escape::{command, printable};
 use crate::findings::{Finding, Subject};
 use crate::metrics::Deriver;
 use crate::units::{counted, duration};
-use crate::wording::outcome;
 use nonius_analysis::samples::Samples;
 use nonius_analysis::{
     FileGroup, JobEvent, Note, Ranks, Sites, Totals, World, file_groups, job_events, notes,

@@ -1,12 +1,13 @@
 //! The programs, and the tree of processes and threads.
 
 use super::{Job, count_cell};
+use crate::endings::signal;
 use crate::escape::{command, name, printable};
 use crate::html::cuts;
 use crate::html::table::{Cell, Kind, Row, Table, bounded, ratio};
 use crate::html::view::{Block, Body, Fact};
 use crate::units::{duration, in_unit, of_event};
-use crate::wording::{signal, unprobed_reason};
+use crate::wording::unprobed_reason;
 use nonius_analysis::{
     JobEvent, METRICS, Metric, Program, Quantity, parents, program_name, programs, sum,
 };

@@ -7,6 +7,7 @@ use crate::html::cuts;
 use crate::html::table::{Cell, Kind, Row, Table};
 use crate::html::view::{Block, Body, Color, Series, Tile, Unit};
 use crate::ranks::named;
+use crate::ranks::work_ns;
 use crate::text::rank_places;
 use crate::units::{counted, duration, exact, in_unit, percent};
 use nonius_analysis::mpi::Efficiency;
@@ -37,11 +38,6 @@ pub fn blocks(job: &Job) -> Vec<Block> {
         ]
     };
     worlds(job).into_iter().chain(job.worlds().flat_map(of_world).flatten()).collect()
-}
-
-/// What makes a rank slow: its time outside MPI or, without MPI, on a CPU.
-fn work_ns(rank: &Rank) -> Option<u64> {
-    rank.mpi().map(|mpi| mpi.outside_ns()).or(rank.value(Metric::CPU))
 }
 
 fn worlds(job: &Job) -> Vec<Block> {

@@ -66,7 +66,7 @@ impl<'a> Called<'a> {
             Function::Region(name) => ("region", string(name)),
             &Function::Marked(id) => {
                 let site = analysed.site(id);
-                let place = || crate::wording::place(site).0.into();
+                let place = || crate::places::place(site).0.into();
                 ("region", site.function.as_ref().map_or_else(place, string))
             }
         };

@@ -1,7 +1,7 @@
 //! The wait states.
 
 use crate::analyses::{Analysed, longest};
-use crate::json::io::Place;
+use crate::json::place::Place;
 use nonius_plugins::waits::{Matching, Reason, Spot, Wait};
 #[cfg(test)]
 use schemars::JsonSchema;

@@ -3,11 +3,11 @@
 use super::{MOST_ROWS, if_any, more};
 use crate::errno;
 use crate::escape::name;
+use crate::places::place;
 use crate::text::rankings::fold;
 use crate::text::style::Style;
 use crate::text::table::{Row, column, table};
 use crate::units::{count, duration};
-use crate::wording::{operation_name, place};
 use nonius_analysis::{
     Activity, Failure, Sites, Tally, cut, failures, ranked_by_metadata, waits_in_vain,
 };
@@ -23,7 +23,7 @@ pub fn operations(profile: &Profile, all: &Activity, style: &Style) -> Vec<Strin
     };
     let (in_vain, mut rows) = (waits_in_vain(profile), Vec::new());
     for (operation, tally) in all.operations() {
-        rows.push(row(operation_name(operation), tally));
+        rows.push(row(operation.name(), tally));
         let part = Some(in_vain.operation(operation)).filter(|part| part.calls > 0);
         rows.extend(part.map(|part| Row { indented: true, ..row("with nothing ready", part) }));
     }
@@ -69,7 +69,7 @@ pub fn errors(all: &Activity, style: &Style) -> Vec<String> {
     let mut rows = Vec::new();
     for (number, tally, parts) in shown {
         let commonest = parts.iter().max_by_key(|(_, part)| part.calls);
-        let commonest = commonest.map_or("", |(&operation, _)| operation_name(operation));
+        let commonest = commonest.map_or("", |(&operation, _)| operation.name());
         let row = tally_row(errno::name(*number).into(), commonest, *tally);
         rows.push(Row { detail: format!("({})", errno::meaning(*number)), ..row });
     }

@@ -3,10 +3,10 @@
 use super::places::site_row;
 use super::{load_columns, load_row, more};
 use crate::escape::printable;
+use crate::places::member_noun;
 use crate::text::style::Style;
 use crate::text::table::{Row, table};
 use crate::units::{counted, size};
-use crate::wording::file_kind;
 use nonius_analysis::{
     Activity, FileGroup, Load, Ranks, SiteUse, Sites, cut, file_groups, own_file_groups,
     ranked_files,
@@ -165,11 +165,7 @@ fn file_row(group: &FileGroup, shown: &[&FileGroup]) -> Row {
     let is_inside =
         |tree| shown.iter().any(|it| it.path != group.path && it.path.starts_with(tree));
     let other = if group.path.strip_suffix(b"**").is_some_and(is_inside) { "other " } else { "" };
-    let noun = match group.kind() {
-        Some(FileKind::Other) => "descriptor",
-        Some(FileKind::Directory | FileKind::Unknown) | None => "path",
-        Some(kind) => file_kind(kind),
-    };
+    let noun = member_noun(group);
     let aside = match (group.members.len(), group.load.mapped_bytes) {
         (1, _) if group.kind() == Some(FileKind::Unknown) => "failed".to_owned(),
         (1, 0) => String::new(),

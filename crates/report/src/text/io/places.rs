@@ -2,19 +2,16 @@
 
 use super::{MOST_FILE_ROWS, MOST_ROWS, load_row, load_table};
 use crate::escape::{name, printable};
+use crate::places::{place, slowest_call_at};
 use crate::text::style::Style;
 use crate::text::table::{Row, with_legend};
 use crate::units::counted;
-use crate::wording::{operation_name, place};
 use nonius_analysis::{self as analysis, Rollup, SiteUse, Sites};
 use nonius_profile::Profile;
 
-/// It is named for the operation that took most of its time: `fsync at log.c:31`.
 pub fn site_row(used: &SiteUse) -> Row {
     let (place, detail) = place(used.site);
-    let slowest = used.activity.operations().max_by_key(|(_, tally)| tally.ns);
-    let name = format!("{} at {place}", slowest.map_or("call", |it| operation_name(it.0)));
-    Row { detail, ..load_row(name, &used.activity.load) }
+    Row { detail, ..load_row(slowest_call_at(used, &place), &used.activity.load) }
 }
 
 pub fn sites(profile: &Profile, sites: &Sites, style: &Style) -> Vec<String> {

@@ -2,12 +2,12 @@
 
 use super::{MOST_ROWS, call_at};
 use crate::escape::printable;
+use crate::places::place;
 use crate::text::io::size_range;
 use crate::text::rankings::fold;
 use crate::text::style::Style;
 use crate::text::table::{Row, column, table, with_legend};
 use crate::units::{count, duration, percent, size};
-use crate::wording::place;
 use nonius_analysis::mpi::{Figures, FunctionUse, functions, starts_or_ends};
 use nonius_analysis::{Rank, Sites, World, sum};
 use std::cmp::Reverse;

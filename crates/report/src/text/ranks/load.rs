@@ -2,6 +2,7 @@
 
 use crate::escape::{name, printable};
 use crate::ranks::named;
+use crate::ranks::work_ns;
 use crate::text::fit::clip;
 use crate::text::rankings::{bar, fold};
 use crate::text::style::Style;
@@ -20,11 +21,6 @@ const METRICS: [(&Metric, &str, u8); 5] = [
     (Metric::BYTES_READ, "Read", 5),
     (Metric::BYTES_WRITTEN, "Written", 4),
 ];
-
-/// What makes a rank slow: its time outside MPI or, without MPI, on a CPU.
-fn work_ns(rank: &Rank) -> Option<u64> {
-    rank.mpi().map(|mpi| mpi.outside_ns()).or(rank.value(Metric::CPU))
-}
 
 /// Every rank in order or, if they are too many, those with most and least work.
 pub fn table_of(

@@ -1,12 +1,12 @@
 //! Where the ranks were when a job crashed, aborted or hung.
 
 use super::call_at;
+use crate::endings::signal;
 use crate::ranks::{named, numbers};
 use crate::text::rankings::fold;
 use crate::text::style::Style;
 use crate::text::table::{Row, column, table};
 use crate::units::{counted, duration};
-use crate::wording::signal;
 use nonius_analysis::mpi::LastCall;
 use nonius_analysis::{Ranges, Rank, Sites, World};
 use nonius_profile::Ending;
