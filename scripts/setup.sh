@@ -154,13 +154,16 @@ python_with_readers() {
 # Prints the prefix of conda-forge's PAPI 7.2.
 conda_papi() { conda_prefix papi-7.2.0 --no-deps papi=7.2.0; }
 
-# conda_sysroot VERSION: prints the root of a system that has that glibc, and libgcc_s.
+# conda_sysroot VERSION: prints the root of a system that has that glibc.
 conda_sysroot() {
-    local machine prefix
-    machine=$(uname -m)
-    prefix=$(conda_prefix "glibc-$1" "sysroot_linux-${machine#x86_}=$1" libgcc-ng=7.5.0) || return
-    local root=$prefix/$machine-conda-linux-gnu/sysroot
-    [[ -e $root/lib64/libgcc_s.so.1 ]] || cp "$prefix/lib/libgcc_s.so.1" "$root/lib64/" || return
+    local machine platform prefix root
+    machine=$(uname -m) && platform=linux-${machine#x86_}
+    prefix=$(conda_prefix "sysroot-$1" "sysroot_$platform=$1" \
+        libgcc-ng=9.5.0 "libgcc-devel_$platform=9.5.0") || return
+    root=$prefix/$machine-conda-linux-gnu/sysroot
+    # The host's unwinder, shared or static, would need the host's glibc.
+    [[ -e $root/lib64/libgcc_eh.a ]] ||
+        cp "$prefix"/lib/{libgcc_s.so.1,gcc/*/*/libgcc_eh.a} "$root/lib64/" || return
     echo "$root"
 }
 
