@@ -2,8 +2,9 @@
 
 use crate::Load;
 use crate::likeness::Likeness;
-use crate::load::{NOTABLE, leaders, ranked};
+use crate::load::NOTABLE;
 use crate::mpi::is_incidental;
+use crate::ranking::{leaders, ranked};
 use crate::tree::{fold_upwards, parent};
 use nonius_profile::{File, FileKey, FileKind, Profile};
 use std::borrow::Cow;

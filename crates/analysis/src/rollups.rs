@@ -1,6 +1,6 @@
 //! Files summed by directory, by mount point and by peer.
 
-use crate::load::ranked;
+use crate::ranking::ranked;
 use crate::tree::{fold_upwards, parent};
 use crate::{Activity, Load};
 use nonius_profile::{File, FileKey, FileKind, Mount, Profile, Text};

@@ -1,6 +1,6 @@
 //! Calls by the place in the program that made them.
 
-use crate::load::ranked;
+use crate::ranking::ranked;
 use crate::{Activity, Load};
 use nonius_profile::{Calls, File, FileKey, Profile, Site, SiteId};
 use std::collections::{BTreeMap, HashMap};

@@ -10,6 +10,7 @@ pub mod events;
 pub mod high_level;
 pub mod library;
 mod life_cycle;
+pub mod locks;
 pub mod options;
 mod pointers;
 pub mod probe;

@@ -1,11 +1,10 @@
-//! Threads, their storage and their locks.
+//! Threads and their storage.
 
 use super::boundary::{call, call_or, quick_call};
 use super::pointers::{array, fill, place};
-use crate::abi::numbers::{NUM_LOCK, NUM_TLS, TLS_ALL_THREADS};
+use crate::abi::numbers::{NUM_TLS, TLS_ALL_THREADS};
 use crate::code::{Code, Result, require};
 use crate::{library, threads};
-use std::cell::UnsafeCell;
 use std::ffi::{c_int, c_ulong, c_void};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
@@ -14,12 +13,6 @@ pub type IdFunction = unsafe extern "C" fn() -> c_ulong;
 
 /// The program's own, or 0.
 static ID_FUNCTION: AtomicUsize = AtomicUsize::new(0);
-static LOCKS: [Lock; NUM_LOCK] =
-    [const { Lock(UnsafeCell::new(libc::PTHREAD_MUTEX_INITIALIZER)) }; NUM_LOCK];
-
-struct Lock(UnsafeCell<libc::pthread_mutex_t>);
-// SAFETY: only the C library touches the mutex.
-unsafe impl Sync for Lock {}
 
 /// `PAPI_all_thr_spec_t`.
 #[repr(C)]
@@ -112,22 +105,6 @@ pub unsafe extern "C" fn PAPI_get_thr_specific(tag: c_int, value: *mut *mut c_vo
             }
         }
     })
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn PAPI_lock(number: c_int) -> c_int {
-    // SAFETY: the mutex is initialised, and never moves.
-    quick_call(|| lock(number).map(|mutex| _ = unsafe { libc::pthread_mutex_lock(mutex) }))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn PAPI_unlock(number: c_int) -> c_int {
-    // SAFETY: as above. glibc lets any thread unlock a plain mutex, even one that is not locked.
-    quick_call(|| lock(number).map(|mutex| _ = unsafe { libc::pthread_mutex_unlock(mutex) }))
-}
-
-fn lock(number: c_int) -> Result<*mut libc::pthread_mutex_t> {
-    LOCKS.get(number as usize).map(|lock| lock.0.get()).ok_or(Code::EINVAL)
 }
 
 fn slot(tag: c_int) -> Result<usize> {

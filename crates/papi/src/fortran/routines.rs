@@ -8,7 +8,7 @@ use super::queries;
 use crate::abi::option::{CLOCKRATE, DEFDOM, DEFGRN, DOMAIN, GRANUL};
 use crate::c::boundary::call;
 use crate::c::{components::*, counting::*, events::*, library::*, options::*, sets::*};
-use crate::c::{high_level::*, system::*, threads::*, timers::*};
+use crate::c::{high_level::*, locks::*, system::*, threads::*, timers::*};
 use crate::code::{Code, Result};
 use crate::sets;
 use crate::system::devices;
