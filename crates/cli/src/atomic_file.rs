@@ -5,12 +5,16 @@ use std::io::{self, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
+/// How the name of a file starts while it is being written.
+pub const DRAFT_PREFIX: &str = ".tmp";
+
 /// Puts a new file at `path`, with `mode` less the umask.
 ///
 /// A process that runs or has mapped the old file keeps it unchanged.
 pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
     let directory = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     let mut file = tempfile::Builder::new()
+        .prefix(DRAFT_PREFIX)
         .permissions(Permissions::from_mode(mode))
         .tempfile_in(directory)?;
     file.as_file_mut().write_all(content)?;

@@ -82,12 +82,25 @@ fn cached_in(directory: &Path) -> anyhow::Result<PathBuf> {
 
     let path = directory.join(FILE_NAME);
     if !holds_library(&path) {
-        // Writing past the limit would end this process with SIGXFSZ.
         let limit = getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX);
         ensure!(limit >= LIBRARY.len() as u64, "`ulimit -f` is too low");
-        atomic_file::replace(&path, LIBRARY, 0o644).context("writing failed")?;
+        match atomic_file::replace(&path, LIBRARY, 0o644) {
+            Ok(()) => remove_drafts(directory),
+            // Another run has finished first, and removed our draft.
+            Err(_) if holds_library(&path) => {}
+            Err(cause) => return Err(cause).context("writing failed"),
+        }
     }
     Ok(path)
+}
+
+/// A run that was killed while it wrote the library leaves that to the next.
+fn remove_drafts(directory: &Path) {
+    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+        if entry.file_name().as_bytes().starts_with(atomic_file::DRAFT_PREFIX.as_bytes()) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 fn holds_library(path: &Path) -> bool {

@@ -29,7 +29,16 @@ pub fn checks() -> Vec<Check> {
 }
 
 pub(crate) fn no_shared_memory(cause: &std::io::Error) -> String {
-    format!(
-        "files cannot be measured without System V shared memory: {cause}; see `ipcs -lm`, and raise kernel.shmmni, kernel.shmmax or kernel.shmall"
-    )
+    let remedy = remedy_for_shared_memory(cause);
+    format!("files cannot be measured without System V shared memory: {cause}; {remedy}")
+}
+
+pub(crate) fn remedy_for_shared_memory(cause: &std::io::Error) -> &'static str {
+    match cause.raw_os_error() {
+        Some(libc::ENOMEM) => "raise `ulimit -v`, or free some memory",
+        Some(libc::EPERM | libc::EACCES | libc::ENOSYS) => {
+            "allow shmget, shmat and shmctl in the security policy"
+        }
+        _ => "see `ipcs -lm`, and raise kernel.shmmni, kernel.shmmax or kernel.shmall",
+    }
 }

@@ -31,9 +31,7 @@ pub enum Error {
         cause: io::Error,
     },
     /// Nonius could not set itself up.
-    #[error(
-        "cannot {action}: {cause}; check the limits on processes, descriptors and memory (ulimit -a)"
-    )]
+    #[error("cannot {action}: {cause}; {}", remedy_for_setup(cause))]
     Setup {
         /// What it was doing.
         action: &'static str,
@@ -54,5 +52,16 @@ impl Error {
 
     pub(crate) fn during(action: &'static str) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Setup { action, cause }
+    }
+}
+
+fn remedy_for_setup(cause: &io::Error) -> &'static str {
+    match cause.raw_os_error() {
+        Some(libc::EMFILE) => "raise the limit on descriptors (`ulimit -n`)",
+        Some(libc::EAGAIN) => {
+            "raise the limit on processes (`ulimit -u`, or the cgroup's pids.max)"
+        }
+        Some(libc::ENOMEM) => "raise the limits on memory (`ulimit -v` and -d), or free some",
+        _ => "check the security policy, and the limits that `ulimit -a` shows",
     }
 }

@@ -83,7 +83,7 @@ impl Sampler {
             Ok((stop, thread::Builder::new().name("nonius-stacks".into()).spawn(read)?))
         });
         self.reader = Some(started.map_err(|cause| {
-            format!("cannot start a thread to read samples: {cause}; raise `ulimit -u` and -n")
+            format!("cannot start a thread to read samples: {cause}; raise `ulimit -u`, -n and -v")
         })?);
         Ok(())
     }

@@ -97,9 +97,11 @@ impl Sink for TraceWriter {
     fn close(&mut self, descriptor: &Descriptor, _: &Profile) -> Option<String> {
         let closed = self.write(&frame::of_descriptor(descriptor)).and_then(|()| self.restore());
         match (self.stopped.take(), closed) {
-            (Some(Err(cause)), _) | (_, Err(cause)) => {
-                Some(format!("the trace in {:?} is cut short: {cause}", self.directory))
-            }
+            (Some(Err(cause)), _) | (_, Err(cause)) => Some(format!(
+                "the trace in {:?} is cut short: {cause}; free some space, raise `ulimit -f` or \
+                     -n, or save elsewhere with -o DIR",
+                self.directory
+            )),
             // The job's summary speaks for all ranks.
             (Some(Ok(())), _) if descriptor.locus.rank.is_some() => None,
             (Some(Ok(())), _) => Some(format!(

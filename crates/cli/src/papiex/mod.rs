@@ -106,17 +106,21 @@ fn measure(args: &Args, settings: Settings, machine: Machine) -> anyhow::Result<
     match nonius_collect::run(job, present) {
         Ok(Finished { status, text }) => {
             match text {
-                Some(text) => {
+                Ok(text) => {
                     let _ = io::stderr().write_all(text.as_bytes());
                     if gathering.is_none() {
                         environment::run_closing_command();
                     }
                 }
-                None => complain("the collector was killed, so files are missing"),
+                Err(loss) => complain(format!("{loss}, so files are missing")),
             }
             Ok(status.imitate())
         }
-        Err(error) => {
+        Err(mut error) => {
+            if matches!(error, nonius_collect::Error::Setup { .. }) {
+                complain(format!("the program will run unmeasured: {error}"));
+                error = nonius_collect::run_unmeasured(&command);
+            }
             complain(&error);
             Ok(error.exit_status())
         }

@@ -67,6 +67,12 @@ for hazard; do
     { in_work nonius run -q -o "$out/$hazard.run" "$hazard"; echo "status $status"; } >"$out/$hazard.out"
 done
 
+for level in -1 0 1 2 3 4; do
+    echo "$level" >/proc/sys/kernel/perf_event_paranoid
+    measure "paranoid$level" nobody -q --sample -e instructions:u,instructions:k stdio_variants
+    echo "status $status" >>"$out/paranoid$level.out"
+done
+
 echo 3 >/proc/sys/kernel/perf_event_paranoid # Debian's default
 measure forbidden nobody stdio_variants
 ask forbidden

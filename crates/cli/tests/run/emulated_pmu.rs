@@ -38,6 +38,7 @@ fn instruction_counts_and_hazards() {
 
     let guest = Guest(job);
     guest.check_threads();
+    (-1..=4).for_each(|level| guest.check_paranoid_level(level));
     guest.check_regions();
     guest.check_multiplexing();
     guest.check_static_program();
@@ -174,6 +175,33 @@ impl Guest {
         let [main, work] =
             ["main", "work"].map(|it| &row(&report["hotspots"], "function", it)["total_samples"]);
         assert_eq!(main, work);
+    }
+
+    /// An unprivileged user counts in both modes and samples, as far as the level allows.
+    fn check_paranoid_level(&self, level: i32) {
+        let run = format!("paranoid{level}");
+        let report = self.report(&run);
+        assert!(report.complete, "{run}");
+        hazards::assert_expected_bytes("hazards/stdio_variants.c", &report);
+        assert_eq!(report.events.len(), 2, "{run}");
+        for (event, highest) in report.events.iter().zip([2, 1]) {
+            if level <= highest {
+                assert!(event.status == "measured" && event.value > Some(0), "{run}: {event:?}");
+            } else {
+                assert_eq!((event.status.as_str(), event.value), ("unavailable", None), "{run}");
+                assert_contains(event.reason.as_ref().unwrap(), "kernel.perf_event_paranoid=");
+            }
+        }
+        let mut output = self.text(&format!("{run}.out"));
+        let is_sampled = report.notes.iter().all(|note| note.id != "not-sampled");
+        assert_eq!(is_sampled, level <= 2, "{run}: {:#?}", report.notes);
+        if !is_sampled {
+            let (warning, rest) = output.split_once('\n').unwrap();
+            assert_contains(warning, "call stacks will not be sampled");
+            assert_contains(warning, "kernel.perf_event_paranoid=2");
+            output = rest.to_owned();
+        }
+        assert_eq!(output, self.text("stdio_variants.bare"), "{run}, measured and bare");
     }
 
     /// An unprivileged user, with `perf_event_paranoid` at 2 and then at 3.

@@ -42,8 +42,10 @@ use timeline::Chronicle;
 const STRAGGLER_TIME: Duration = Duration::from_millis(100);
 /// How long a checkpoint goes on looking up source lines.
 const RESOLVING_TIME: Duration = Duration::from_millis(100);
-/// Descriptors that neither counters nor process handles may take.
-const SPARE_DESCRIPTORS: u64 = 128;
+/// Descriptors that neither counters nor process handles may take: half, within these bounds.
+const SPARE_DESCRIPTORS: (u64, u64) = (16, 128);
+/// Those that must be left once the rings of samples have theirs, to save and to read `/proc`.
+const WORKING_DESCRIPTORS: usize = 4;
 
 /// What the collector is given.
 pub struct Assignment<'a> {
@@ -106,11 +108,13 @@ pub fn serve(
     if let Some(arena) = arena {
         arena.abandon_at_death();
     }
-    let descriptors = raise_descriptor_limit().saturating_sub(SPARE_DESCRIPTORS);
+    let (limit, (fewest, most)) = (raise_descriptor_limit(), SPARE_DESCRIPTORS);
+    let descriptors = limit.saturating_sub((limit / 2).clamp(fewest, most));
     counting.limit_descriptors(descriptors - descriptors / 8);
     let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
     let stacks = trigger.map(|trigger| {
         let (pid, host, probe) = (root.pid, host.clone(), probe.map(Into::into));
+        let _set_aside = [(); WORKING_DESCRIPTORS].map(|()| front.try_clone());
         stacks::start(nonius_sampling::Request { trigger, pid, host, probe }, &front)
     });
     // Nothing is saved until the program is known to have started.

@@ -1,11 +1,13 @@
 //! The process that the user started.
 
 mod command;
+mod limits;
 mod program;
 mod relay;
 mod repetition;
 mod witness;
 
+pub use program::run_unmeasured;
 pub use repetition::Repeater;
 
 use crate::Error;
@@ -14,7 +16,7 @@ use crate::collector::{self, Assignment, Counting, Rank, Streaming};
 use crate::message::Message;
 use crate::os::arena::Arena;
 use crate::os::signals::{self, Inbox, Inherited};
-use crate::os::{descriptors, process};
+use crate::os::{descriptors, memory, process};
 use command::Command;
 use nonius_counters::{Plan, Trigger};
 use nonius_profile::Profile;
@@ -38,6 +40,9 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// How far events may get ahead of the collector. Only as much as they do is ever resident.
 const HOSTS_SPOOL_BYTES: u64 = 512 << 20;
 const RANKS_SPOOL_BYTES: u64 = 128 << 20;
+
+/// What the collector needs for a small job.
+const LEAST_MEMORY_BYTES: usize = 16 << 20;
 
 /// A command to measure.
 pub struct Job<'a> {
@@ -63,7 +68,8 @@ pub struct Job<'a> {
     pub streaming: Option<Streaming>,
     /// The event by which call stacks are sampled.
     pub trigger: Option<Trigger>,
-    /// Is told, before the program starts, of what will not be measured.
+    /// Is told, before the program starts, of what will not be measured, and after it has failed, of
+    /// what measuring took from it.
     pub warn: &'a dyn Fn(&str),
 }
 
@@ -71,8 +77,21 @@ pub struct Job<'a> {
 pub struct Finished {
     /// How it ended.
     pub status: Status,
-    /// What `present` returned, or `None` if the collector did not live to call it.
-    pub text: Option<String>,
+    /// What `present` returned, unless the collector did not live to call it.
+    pub text: Result<String, Loss>,
+}
+
+/// Why the collector gave no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Loss {
+    #[error("the collector was killed")]
+    Killed,
+    /// That is the one cause for which it aborts.
+    #[error("the collector ran out of memory (raise `ulimit -v` and -d)")]
+    OutOfMemory,
+    #[error("the collector failed, which is a bug in Nonius")]
+    Failed,
 }
 
 /// How a program ended.
@@ -104,12 +123,26 @@ impl Status {
 /// program failed, the collector prints the text itself.
 ///
 /// This takes over the calling process, which must have one thread: it leaves all signals blocked,
-/// and closes what the process inherited except standard error.
+/// and closes what the process inherited except standard error. After [`Error::Setup`] the process
+/// is as it was, and fit for [`run_unmeasured`].
 pub fn run(
     job: Job,
     present: impl FnOnce(&Profile, Result<(), store::Error>) -> String,
 ) -> Result<Finished, Error> {
-    let inherited_signals = Inherited::take_over();
+    memory::check_room(LEAST_MEMORY_BYTES).map_err(Error::during("set memory aside"))?;
+    let signals = Inherited::take_over();
+    measure(job, signals, present).inspect_err(|error| {
+        if matches!(error, Error::Setup { .. }) {
+            signals.give_back();
+        }
+    })
+}
+
+fn measure(
+    job: Job,
+    inherited_signals: Inherited,
+    present: impl FnOnce(&Profile, Result<(), store::Error>) -> String,
+) -> Result<Finished, Error> {
     let inherited = descriptors::inherited();
     let source = Source::choose();
     let early_clock = Clock::start(source);
@@ -122,8 +155,8 @@ pub fn run(
         let bytes = if job.rank.is_some() { RANKS_SPOOL_BYTES } else { HOSTS_SPOOL_BYTES };
         if let Err(cause) = arena.add_spool(bytes, streaming.is_lossless) {
             (job.warn)(&format!(
-                "no events will be recorded: cannot make shared memory for them: {cause}; raise \
-                 kernel.shmmax and kernel.shmall"
+                "no events will be recorded: cannot make shared memory for them: {cause}; {}",
+                crate::checks::remedy_for_shared_memory(&cause)
             ));
         }
     }
@@ -154,6 +187,7 @@ pub fn run(
     }
     let clock = Clock::start(source);
     let samples_stacks = job.trigger.is_some();
+    let is_lossless = job.streaming.as_ref().is_some_and(|streaming| streaming.is_lossless);
     let assignment = Assignment {
         command: job.command,
         metrics: job.metrics,
@@ -177,6 +211,9 @@ pub fn run(
     if samples_stacks && let Some(reason) = collector::await_sampling(&link) {
         (job.warn)(&format!("call stacks will not be sampled: {reason}"));
     }
+    if let Some(arena) = arena.as_ref().filter(|_| is_lossless) {
+        await_watch(arena, collector);
+    }
 
     let program = program.release(&command).inspect_err(|_| {
         signals::send(collector, libc::SIGKILL);
@@ -194,13 +231,25 @@ pub fn run(
     let ended = program.reap(&clock, counts_io);
     let _ = Message::Ended(ended).send(&link);
     drop(witness);
-    Ok(Finished {
-        status: Status(ended.reaped.status),
-        text: await_answer(collector, &mut link, &inbox),
-    })
+    let status = Status(ended.reaped.status);
+    if !status.is_success() {
+        let probed = arena.as_ref().filter(|_| command.verdict == Verdict::Probed);
+        limits::shares_taken(probed, samples_stacks.into()).iter().for_each(|it| (job.warn)(it));
+    }
+    Ok(Finished { status, text: await_answer(collector, &mut link, &inbox) })
 }
 
-fn await_answer(collector: u32, link: &mut UnixStream, inbox: &Inbox) -> Option<String> {
+/// A program that waits for room for its events must be sure to learn of the collector's death.
+fn await_watch(arena: &Arena, collector: u32) {
+    while arena.header().collector.load(Relaxed) == 0 {
+        match process::next_change(collector) {
+            Some(process::Change::Ended) => arena.abandon(),
+            _ => std::thread::sleep(Duration::from_micros(100)),
+        }
+    }
+}
+
+fn await_answer(collector: u32, link: &mut UnixStream, inbox: &Inbox) -> Result<String, Loss> {
     let asked = Instant::now();
     while !descriptors::wait_readable(&[Some(link.as_fd()), Some(inbox.as_fd())], None)[0] {
         let is_interrupted = inbox
@@ -208,11 +257,16 @@ fn await_answer(collector: u32, link: &mut UnixStream, inbox: &Inbox) -> Option<
             .iter()
             .any(|signal| [libc::SIGINT, libc::SIGTERM].contains(&signal.number));
         if is_interrupted && asked.elapsed() > PATIENCE {
-            return Some(String::new());
+            return Ok(String::new());
         }
     }
     let mut text = String::new();
     let read = link.read_to_string(&mut text);
     let (status, _) = process::reap(collector);
-    (read.is_ok() && status == 0).then_some(text)
+    match libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status)) {
+        None if status == 0 && read.is_ok() => Ok(text),
+        Some(libc::SIGKILL) => Err(Loss::Killed),
+        Some(libc::SIGABRT) => Err(Loss::OutOfMemory),
+        _ => Err(Loss::Failed),
+    }
 }

@@ -4,12 +4,12 @@ use super::command::Command;
 use crate::Error;
 use crate::clock::Clock;
 use crate::message::Ended;
-use crate::os::signals::Inherited;
+use crate::os::signals::{self, Inherited};
 use crate::os::{descriptors, process};
 use nonius_counters::ReapedIo;
 use nonius_kernel::procfs::{self, Task};
 use nonius_wire::record::{Reaped, ThreadUsage};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read, Write};
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
@@ -21,6 +21,7 @@ use std::path::Path;
 pub struct Suspended {
     pid: u32,
     gate: UnixStream,
+    is_released: bool,
 }
 
 /// A process that has executed the command.
@@ -41,7 +42,8 @@ impl Suspended {
             }
             process::exit_now(125);
         });
-        Ok(Self { pid: pid.map_err(Error::during("start the program's process"))?, gate })
+        let pid = pid.map_err(Error::during("start the program's process"))?;
+        Ok(Self { pid, gate, is_released: false })
     }
 
     pub fn pid(&self) -> u32 {
@@ -53,6 +55,7 @@ impl Suspended {
     }
 
     pub fn release(mut self, command: &Command) -> Result<Running, Error> {
+        self.is_released = true;
         let mut error = [0; 4];
         // With no answer, either `exec` closed the gate or a signal ended the process, which then
         // counts as the program's end.
@@ -60,17 +63,36 @@ impl Suspended {
             return Ok(Running { pid: self.pid });
         }
         process::reap(self.pid);
-        let cause = io::Error::from_raw_os_error(i32::from_ne_bytes(error));
-        let program = command.arguments[0].to_string_lossy().escape_debug().to_string();
-        let exists = command
-            .path
-            .as_ref()
-            .is_some_and(|path| Path::new(OsStr::from_bytes(path.to_bytes())).exists());
-        Err(match cause.kind() {
-            io::ErrorKind::NotFound if exists => Error::NoInterpreter { program },
-            io::ErrorKind::NotFound => Error::NotFound { program },
-            _ => Error::NotExecutable { program, cause },
-        })
+        Err(refusal(command, io::Error::from_raw_os_error(i32::from_ne_bytes(error))))
+    }
+}
+
+impl Drop for Suspended {
+    fn drop(&mut self) {
+        // The command may yet run in this process, and must not find a child.
+        if !self.is_released {
+            signals::send(self.pid, libc::SIGKILL);
+            process::reap(self.pid);
+        }
+    }
+}
+
+/// Replaces this process with the command, and returns only why it could not.
+pub fn run_unmeasured(words: &[OsString]) -> Error {
+    let command = Command::prepare(words, None);
+    refusal(&command, exec(&command))
+}
+
+fn refusal(command: &Command, cause: io::Error) -> Error {
+    let program = command.arguments[0].to_string_lossy().escape_debug().to_string();
+    let exists = command
+        .path
+        .as_ref()
+        .is_some_and(|path| Path::new(OsStr::from_bytes(path.to_bytes())).exists());
+    match cause.kind() {
+        io::ErrorKind::NotFound if exists => Error::NoInterpreter { program },
+        io::ErrorKind::NotFound => Error::NotFound { program },
+        _ => Error::NotExecutable { program, cause },
     }
 }
 

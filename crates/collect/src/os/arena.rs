@@ -1,12 +1,12 @@
 //! The collector's side of the shared memory.
 
-use super::{checked, from_kernel};
+use super::segment;
 use nonius_kernel::shm;
 use nonius_wire::spool::Buffer;
 use nonius_wire::{Block, Header, Place, SEGMENTS, segment_blocks};
 use rustix::process::{Resource, getrlimit};
 use rustix::rand::{GetRandomFlags, getrandom};
-use std::ptr::{NonNull, null_mut};
+use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{fs, io};
 
@@ -29,7 +29,7 @@ impl Arena {
         let mut random = [[0; 8]; 2];
         getrandom(random.as_flattened_mut(), GetRandomFlags::empty())?;
         let [secret, socket] = random.map(u64::from_ne_bytes);
-        let (first_id, first) = create_segment(shm::segment_bytes(0))?;
+        let (first_id, first) = segment::create(shm::segment_bytes(0))?;
         let spool = NonNull::slice_from_raw_parts(NonNull::dangling(), 0);
         let mut arena = Self { segments: vec![first], spool, first_id, secret, socket };
 
@@ -37,7 +37,7 @@ impl Arena {
         for index in 1..SEGMENTS {
             let fits = (arena.bytes() + shm::segment_bytes(index)) as u64 <= budget;
             let Some((id, start)) =
-                fits.then(|| create_segment(shm::segment_bytes(index)).ok()).flatten()
+                fits.then(|| segment::create(shm::segment_bytes(index)).ok()).flatten()
             else {
                 break;
             };
@@ -55,7 +55,7 @@ impl Arena {
     /// Has the probes record events, in up to `bytes` that the collector has yet to read.
     pub fn add_spool(&mut self, bytes: u64, is_lossless: bool) -> io::Result<()> {
         let count = bytes.min(budget_bytes()) as usize / size_of::<Buffer>();
-        let (id, start) = create_segment(count * size_of::<Buffer>())?;
+        let (id, start) = segment::create(count * size_of::<Buffer>())?;
         self.spool = NonNull::slice_from_raw_parts(start.cast(), count);
         let spool = &self.header().spool;
         spool.segment.store(id, Relaxed);
@@ -120,16 +120,4 @@ fn budget_bytes() -> u64 {
         fs::read("/proc/sys/vm/overcommit_memory").is_ok_and(|mode| mode.starts_with(b"2"));
     let address_space = getrlimit(Resource::As).current.map_or(u64::MAX, |limit| limit / 8);
     if is_strict { address_space.min(STRICT_BUDGET_BYTES) } else { address_space }
-}
-
-fn create_segment(bytes: usize) -> io::Result<(i32, NonNull<u8>)> {
-    let flags = libc::IPC_CREAT | libc::SHM_NORESERVE | 0o600;
-    // SAFETY: neither call takes a pointer to memory.
-    unsafe {
-        let id = checked(libc::shmget(libc::IPC_PRIVATE, bytes, flags))?;
-        let attached = shm::attach(id);
-        // Linux still lets others attach it, and frees it with its last user.
-        libc::shmctl(id, libc::IPC_RMID, null_mut());
-        Ok((id, attached.map_err(from_kernel)?))
-    }
 }

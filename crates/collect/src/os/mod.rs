@@ -2,8 +2,11 @@
 
 pub mod arena;
 pub mod descriptors;
+pub mod memory;
 pub mod process;
+pub mod segment;
 pub mod signals;
+pub mod stack;
 pub mod time;
 
 use std::io;

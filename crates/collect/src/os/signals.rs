@@ -10,8 +10,17 @@ pub fn ignore_broken_pipes() {
     set_disposition(libc::SIGPIPE, libc::SIG_IGN);
 }
 
+/// Makes a write past the limit on file size an error. A handler does that as well as ignoring the
+/// signal would, and no program inherits it.
+pub fn survive_file_size_limit() {
+    extern "C" fn nothing(_: i32) {}
+    if set_disposition(libc::SIGXFSZ, nothing as *const () as _) == libc::SIG_IGN {
+        set_disposition(libc::SIGXFSZ, libc::SIG_IGN);
+    }
+}
+
 fn set_disposition(signal: i32, disposition: libc::sighandler_t) -> libc::sighandler_t {
-    // SAFETY: this process has no handlers, so the disposition is to ignore or the default.
+    // SAFETY: the disposition is to ignore, the default, or a handler that does nothing.
     unsafe { libc::signal(signal, disposition) }
 }
 
@@ -48,6 +57,12 @@ impl Inherited {
     pub fn take_over() -> Self {
         let mask = change_mask(libc::SIG_BLOCK, &set_of(None));
         Self { mask, child_disposition: set_disposition(libc::SIGCHLD, libc::SIG_DFL) }
+    }
+
+    /// Restores them in the process that took them over, with no news of its children pending.
+    pub fn give_back(&self) {
+        set_disposition(libc::SIGCHLD, libc::SIG_IGN);
+        self.restore();
     }
 
     pub fn restore(&self) {

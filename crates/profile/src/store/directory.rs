@@ -2,7 +2,7 @@
 
 use super::manifest::{FILE_NAME, Manifest, unix_ns};
 use super::ranks::Seat;
-use super::{Error, PartWriter, location, log};
+use super::{Error, PartWriter, draft, location, log};
 use crate::Profile;
 use crate::merge::HostSpans;
 use std::collections::BTreeSet;
@@ -67,6 +67,13 @@ impl RunDir {
         }
         let _ = fs::remove_file(self.absolute.join(FILE_NAME));
         let _ = fs::remove_dir(&self.absolute);
+    }
+
+    /// Removes the copy that a dead collector was making of its log. No other may be at work here.
+    pub fn remove_drafts(&self) {
+        for part in self.parts().unwrap_or_default() {
+            let _ = fs::remove_file(part.with_extension(draft::EXTENSION));
+        }
     }
 
     /// Opens a run, which may be unfinished.

@@ -62,6 +62,9 @@ fn remedy_for_writing(cause: &io::Error) -> &'static str {
             "free some space, or save elsewhere with -o DIR"
         }
         ErrorKind::FileTooLarge => "raise the limit on file size (`ulimit -f`)",
+        _ if cause.raw_os_error() == Some(rustix::io::Errno::MFILE.raw_os_error()) => {
+            "raise the limit on descriptors (`ulimit -n`)"
+        }
         _ => "name a writable directory with -o DIR or NONIUS_DIR",
     }
 }

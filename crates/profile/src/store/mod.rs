@@ -4,6 +4,7 @@
 //! each log has one writer.
 
 mod directory;
+mod draft;
 mod error;
 pub mod frame;
 mod location;

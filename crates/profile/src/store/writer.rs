@@ -1,5 +1,6 @@
 //! Saving one collector's part as the job runs.
 
+use super::draft::Draft;
 use super::log::{self, Batch};
 use super::{Error, RunDir};
 use crate::{FileKey, Process, Profile, Run, Site, SiteId};
@@ -84,18 +85,15 @@ impl PartWriter {
     }
 
     fn replace(&mut self, profile: &Profile) -> io::Result<()> {
-        let temporary = self.path.with_extension("nonius-copy");
-        let outcome = File::create_new(&temporary).and_then(|copy| {
-            let mut batch = Batch::begin(&copy, &profile.run)?;
-            batch.whole(profile)?;
-            let length = batch.finish(true)?;
-            if profile.run.wall_ns >= LONG_RUN_NS {
-                copy.sync_data()?;
-            }
-            fs::rename(&temporary, &self.path)?;
-            Ok(length)
-        });
-        self.length = outcome.inspect_err(|_| drop(fs::remove_file(&temporary)))?;
+        let copy = Draft::of(&self.path)?;
+        let mut batch = Batch::begin(&copy.file, &profile.run)?;
+        batch.whole(profile)?;
+        let length = batch.finish(true)?;
+        if profile.run.wall_ns >= LONG_RUN_NS {
+            copy.file.sync_data()?;
+        }
+        copy.publish()?;
+        self.length = length;
         Ok(())
     }
 

@@ -13,7 +13,7 @@ pub use sampling::check as check_sampling;
 use super::complain;
 use crate::probe_file;
 use crate::rank::Rank;
-use nonius_collect::{Finished, Job};
+use nonius_collect::{Error, Finished, Job, Loss};
 use nonius_counters::{Plan, Trigger};
 use nonius_profile::Profile;
 use nonius_profile::store::{self, RunDir};
@@ -145,29 +145,38 @@ impl Args {
         };
         match nonius_collect::run(job, present) {
             Ok(Finished { status, text }) => {
-                let text = text.unwrap_or_else(|| self.salvage(store.as_ref(), &style));
+                let text = text.unwrap_or_else(|loss| self.salvage(loss, store.as_ref(), &style));
                 let _ = io::stderr().write_all(text.as_bytes());
                 drop(live);
                 Ok(status.imitate())
             }
-            Err(error) => {
+            Err(mut error) => {
+                drop(live);
                 store.into_iter().for_each(RunDir::discard);
+                // Repeats serve only to be measured.
+                if matches!(error, Error::Setup { .. }) && self.repeat.unwrap_or(1) == 1 {
+                    complain(format!("the program will run unmeasured: {error}"));
+                    error = nonius_collect::run_unmeasured(&self.command);
+                }
                 complain(&error);
                 Ok(error.exit_status())
             }
         }
     }
 
-    /// What can be said when the collector was killed: its last save.
-    fn salvage(&self, store: Option<&RunDir>, style: &Style) -> String {
-        let profile = store
-            .filter(|store| !store.is_shared())
+    /// What can be said when the collector is lost: its last save.
+    fn salvage(&self, loss: Loss, store: Option<&RunDir>, style: &Style) -> String {
+        let own = store.filter(|store| !store.is_shared());
+        own.inspect(|store| store.remove_drafts());
+        // What did not fit in the collector would not fit here either.
+        let profile = own
+            .filter(|_| loss != Loss::OutOfMemory)
             .and_then(|store| store.load().ok())
             .filter(|profile| !profile.processes.is_empty());
         let last_save =
             profile.map(|profile| closing_text(self.quiet, &profile, store, Ok(()), style));
         last_save.unwrap_or_default()
-            + "nonius: the collector was killed, so the results end at its last save\n"
+            + &format!("nonius: {loss}, so the results end at its last save\n")
     }
 }
 
