@@ -6,6 +6,7 @@ const OWN_MACHINE: u16 =
     if cfg!(target_arch = "x86_64") { libc::EM_X86_64 } else { libc::EM_AARCH64 };
 const PROGRAM_HEADER_BYTES: usize = 56;
 const DYNAMIC_ENTRY_BYTES: usize = 16;
+const DT_NULL: u64 = 0;
 const DT_NEEDED: u64 = 1;
 const DT_STRTAB: u64 = 5;
 const DT_SONAME: u64 = 14;
@@ -78,18 +79,32 @@ impl<'a> Elf<'a> {
         (0..count.into()).map_while(read).find(wanted)
     }
 
+    /// The values of the first dynamic entries with these tags. A program with many libraries has
+    /// more entries than `buffer` holds.
+    fn dynamic_values(&self, tags: [u64; 2], buffer: &mut [u8]) -> Option<[u64; 2]> {
+        let dynamic = self.segment(|segment| segment.kind == libc::PT_DYNAMIC)?;
+        let (mut values, mut done) = ([None; 2], 0);
+        while done < dynamic.size {
+            let bytes = self.file.read_at(dynamic.offset.wrapping_add(done), buffer)?;
+            let entries = bytes.as_chunks::<DYNAMIC_ENTRY_BYTES>().0;
+            entries.first()?;
+            for entry in entries {
+                let tag = word(entry, 0).filter(|&tag| tag != DT_NULL)?;
+                for (value, _) in values.iter_mut().zip(tags).filter(|(_, wanted)| *wanted == tag) {
+                    *value = value.or(word(entry, 8));
+                }
+                if let [Some(first), Some(second)] = values {
+                    return Some([first, second]);
+                }
+            }
+            done += size_of_val(entries) as u64;
+        }
+        None
+    }
+
     /// The string that the first dynamic entry with `tag` names.
     fn dynamic_string<'b>(&'b self, tag: u64, buffer: &'b mut [u8]) -> Option<&'b [u8]> {
-        let dynamic = self.segment(|segment| segment.kind == libc::PT_DYNAMIC)?;
-        let (name, strings) = {
-            let entries = self.file.read_at(dynamic.offset, buffer)?;
-            let entries = entries.as_chunks::<DYNAMIC_ENTRY_BYTES>().0;
-            let value = |tag| {
-                let mut listed = entries.iter().take_while(|entry| word(*entry, 0) != Some(0));
-                word(listed.find(|entry| word(*entry, 0) == Some(tag))?, 8)
-            };
-            (value(tag)?, value(DT_STRTAB)?)
-        };
+        let [name, strings] = self.dynamic_values([tag, DT_STRTAB], buffer)?;
         let holder = self.segment(|segment| {
             segment.kind == libc::PT_LOAD && strings.wrapping_sub(segment.address) < segment.size
         })?;

@@ -19,21 +19,26 @@ pub const TRACE_VARIABLE: &[u8] = b"LD_TRACE_LOADED_OBJECTS=";
 const START_BYTES: usize = 1024;
 /// As deep as the kernel follows scripts whose interpreters are scripts.
 const MAX_INTERPRETERS: usize = 5;
+/// How the names of the sanitizers' libraries start.
+const SANITIZERS: [&[u8]; 5] =
+    [b"libasan.so", b"libhwasan.so", b"liblsan.so", b"libtsan.so", b"libclang_rt."];
+/// The loader's options that take no value.
+const LOADER_SWITCHES: [&[u8]; 3] = [b"--inhibit-cache\0", b"--list\0", b"--verify\0"];
 
 /// What was learned about a program file.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Program {
     /// Whether the probe can be preloaded.
     pub verdict: Verdict,
-    /// A C string: the library that refuses to run unless it is loaded first, or nothing.
-    first_library: [u8; 48],
+    /// A C string: the sanitizer that is its first library, or nothing.
+    sanitizer: [u8; 48],
     is_loader: bool,
 }
 
 impl Program {
     /// A program known by its verdict alone.
     pub fn new(verdict: Verdict) -> Self {
-        Self { verdict, first_library: [0; 48], is_loader: false }
+        Self { verdict, sanitizer: [0; 48], is_loader: false }
     }
 
     /// Whether the loader will only print the program's libraries, as for `ldd`. The probe would
@@ -48,10 +53,39 @@ impl Program {
         traces || self.is_loader && options.any(|option| option == b"--list\0")
     }
 
-    /// The library to preload before any other. Usually empty.
-    pub fn first_library(&self) -> &[u8] {
-        self.first_library.split(|&byte| byte == 0).next().unwrap_or_default()
+    /// If this is the loader, takes on what matters of the program that `arguments` tell it to
+    /// run from `directory`. Each argument ends with its zero.
+    pub fn look_past_loader<'a>(
+        &mut self,
+        directory: c_int,
+        arguments: impl Iterator<Item = &'a [u8]>,
+        scratch: &mut [u8],
+    ) {
+        if self.is_loader
+            && self.verdict == Verdict::Probed
+            && let Some(path) = loader_operand(arguments)
+            && let Some(loaded) = inspect(directory, path, scratch, &[])
+        {
+            self.sanitizer = loaded.sanitizer;
+            // The loader hands such a program to the kernel, with the environment as it is.
+            if loaded.verdict == Verdict::Static {
+                self.verdict = Verdict::Static;
+            }
+        }
     }
+
+    /// The library that must be loaded before the probe. Usually empty.
+    pub fn sanitizer(&self) -> &[u8] {
+        self.sanitizer.split(|&byte| byte == 0).next().unwrap_or_default()
+    }
+}
+
+fn loader_operand<'a>(mut arguments: impl Iterator<Item = &'a [u8]>) -> Option<&'a CStr> {
+    let mut argument = arguments.nth(1)?;
+    while argument.starts_with(b"--") {
+        argument = arguments.nth(usize::from(!LOADER_SWITCHES.contains(&argument)))?;
+    }
+    CStr::from_bytes_with_nul(argument).ok()
 }
 
 /// Looks at the file `path` under `directory`, following scripts to their interpreter. `None` if
@@ -108,11 +142,11 @@ fn inspect_elf(file: &Descriptor, status: &libc::stat, start: &[u8], spare: &mut
         Loader::Glibc | Loader::Itself => Verdict::Probed,
     });
     program.is_loader = matches!(loader, Loader::Itself);
-    // AddressSanitizer aborts when a preloaded library comes before its own.
+    // Behind the probe, AddressSanitizer aborts, and the others miss calls and blame the probe.
     if let Some(library) = elf.first_library(spare)
-        && (library.starts_with(b"libasan.so") || library.starts_with(b"libclang_rt.asan"))
+        && SANITIZERS.iter().any(|name| library.starts_with(name))
     {
-        TextBuffer::new(&mut program.first_library).text(library);
+        TextBuffer::new(&mut program.sanitizer).text(library);
     }
     program
 }

@@ -33,7 +33,7 @@ impl Injection<'_> {
     pub fn variables<'b>(&self, buffer: &'b mut [u8]) -> Option<[&'b CStr; 2]> {
         // The probe comes last, nearest to the kernel, so that it counts what really gets there.
         let mut preload = TextBuffer::new(buffer).text(PRELOAD_VARIABLE);
-        for earlier in [self.program.first_library(), self.user_preload] {
+        for earlier in [self.user_preload, self.program.sanitizer()] {
             if !earlier.is_empty() {
                 preload = preload.text(earlier).text(b":");
             }

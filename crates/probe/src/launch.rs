@@ -4,6 +4,7 @@ use crate::environment::{self, List, Strings};
 use crate::memory::Mapping;
 use crate::process::Origin;
 use crate::session::Session;
+use crate::spawn_directory::{self, Directory};
 use crate::thread::{State, Thread};
 use crate::{arena, books, gate, usage};
 use core::cell::{Cell, UnsafeCell};
@@ -34,10 +35,8 @@ pub enum Target {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     Exec,
-    /// `may_move`: the child may change directory first, so a relative path says little.
-    Spawn {
-        may_move: bool,
-    },
+    /// The child takes these actions first, if the pointer is not null.
+    Spawn(*const libc::posix_spawn_file_actions_t),
 }
 
 /// Where a thread builds environments. It is kept, because a successful `exec` in the child of
@@ -134,7 +133,7 @@ unsafe fn prepare(
     // SAFETY: the caller's promise, checked as far as is cheap.
     let (arguments, given) = unsafe { (Strings::new(arguments), Strings::new(environment)) };
     // SAFETY: likewise.
-    let mut program = gate::borrow(|| unsafe { examine(mode, target, &mut session) })?;
+    let mut program = gate::borrow(|| unsafe { examine(mode, target, arguments, &mut session) })?;
     if given.values(HANDOFF_VARIABLE).next().is_some() {
         program.verdict = Verdict::Nested;
     }
@@ -190,8 +189,14 @@ unsafe fn prepare(
     Some(Launch { environment: extended.unwrap_or(environment), child, thread, is_nested })
 }
 
-/// What will become of the probe. `None` if the call is going to fail.
-unsafe fn examine(mode: Mode, target: Target, state: &mut State) -> Option<Program> {
+/// What will become of the probe. `None` if the call is going to fail, or there is no telling
+/// which file it will run.
+unsafe fn examine(
+    mode: Mode,
+    target: Target,
+    arguments: Strings,
+    state: &mut State,
+) -> Option<Program> {
     let (scratch, path_buffer) = state.scratch.split_at_mut(SCRATCH_BYTES);
     let text = |pointer: *const c_char| {
         // SAFETY: the program passed this as a C string, and its first bytes can be read.
@@ -211,11 +216,20 @@ unsafe fn examine(mode: Mode, target: Target, state: &mut State) -> Option<Progr
             (libc::AT_FDCWD, link.finish()?)
         }
     };
-    let is_uncertain =
-        mode == (Mode::Spawn { may_move: true }) && !path.to_bytes().starts_with(b"/");
+    let moved = match mode {
+        // SAFETY: the program's own actions.
+        Mode::Spawn(actions) => unsafe { spawn_directory::after(actions) },
+        Mode::Exec => Directory::Same,
+    };
+    let directory = match directory {
+        libc::AT_FDCWD if !path.to_bytes().starts_with(b"/") => moved.number()?,
+        given => given,
+    };
     let mut program =
-        executable::inspect(directory, path, scratch, &arena::header()?.ordinary_programs)
-            .or_else(|| is_uncertain.then(|| Program::new(Verdict::Probed)))?;
+        executable::inspect(directory, path, scratch, &arena::header()?.ordinary_programs)?;
+    if let Some(directory) = moved.number() {
+        program.look_past_loader(directory, arguments.with_zeros(), scratch);
+    }
     if program.verdict == Verdict::Probed && is_reachable().is_none() {
         program.verdict = Verdict::Unreachable;
     }

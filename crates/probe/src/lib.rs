@@ -31,6 +31,7 @@ mod process;
 mod regions;
 mod session;
 mod sites;
+mod spawn_directory;
 mod sync;
 mod thread;
 mod tls;

@@ -39,6 +39,7 @@ mod lower_bounds;
 mod metrics;
 mod mpi;
 mod namespaces;
+mod neighbours;
 mod page;
 mod probe_cache;
 mod real_programs;

@@ -34,17 +34,17 @@ impl Command {
             directories.as_ref().map(|path| path.as_bytes()),
             &mut buffer,
         );
-        let program = path.and_then(|path| {
-            executable::inspect(libc::AT_FDCWD, path, &mut [0; SCRATCH_BYTES], &[])
-        });
-        let program = program.unwrap_or(Program::new(Verdict::Unreadable));
+        let scratch = &mut [0; SCRATCH_BYTES];
+        let program = path.and_then(|path| executable::inspect(libc::AT_FDCWD, path, scratch, &[]));
+        let mut program = program.unwrap_or(Program::new(Verdict::Unreadable));
+        let words = arguments.iter().map(|argument| argument.to_bytes_with_nul());
+        program.look_past_loader(libc::AT_FDCWD, words.clone(), scratch);
         if let Some(path) = path {
             rename_in_shell_variable(&mut environment, path);
         }
 
         let (mut verdict, mut serial) = (program.verdict, 0);
         let traces = environment.iter().any(|entry| entry.to_bytes().starts_with(TRACE_VARIABLE));
-        let words = arguments.iter().map(|argument| argument.to_bytes_with_nul());
         match probe {
             _ if program.only_lists_libraries(traces, words) => {}
             Some((library, arena)) if verdict == Verdict::Probed => {

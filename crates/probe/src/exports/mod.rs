@@ -9,6 +9,7 @@ mod load;
 mod popen;
 mod regions;
 mod restrict;
+mod rivals;
 mod shell;
 mod spawn;
 mod syscall;

@@ -1,5 +1,6 @@
 //! `popen` and `pclose`. See [`super::shell`] for why. Like the originals, they allocate.
 
+use super::rivals::{has_rival, yield_to_rival};
 use super::shell;
 use crate::files::{FdTable, Probe};
 use crate::memory::Zeroed;
@@ -24,6 +25,13 @@ static OPEN: FdTable<Piped> = FdTable::ZERO;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn popen(command: *const c_char, mode: *const c_char) -> *mut FILE {
+    // A rival's `pclose` goes on to the C library's, which knows only that library's streams.
+    if has_rival!(popen) || has_rival!(pclose) {
+        // SAFETY: the function's type, and the program's own strings.
+        return unsafe {
+            next!(popen: fn(*const c_char, *const c_char) -> *mut FILE)(command, mode)
+        };
+    }
     // SAFETY: the program's own strings.
     let opened = shell::uncancelled(|| unsafe { open(command, CStr::from_ptr(mode).to_bytes()) });
     opened.unwrap_or_else(|error| {
@@ -115,6 +123,7 @@ unsafe fn close(stream: *mut FILE) -> c_int {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn pclose(stream: *mut FILE) -> c_int {
+    yield_to_rival!(pclose(stream) -> c_int);
     // SAFETY: the program's own stream.
     unsafe { close(stream) }
 }

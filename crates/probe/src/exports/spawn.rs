@@ -27,8 +27,7 @@ pub unsafe fn spawn(file: *const c_char, search: bool, request: Request) -> Resu
             let real = next!(posix_spawn: fn(*mut pid_t, *const c_char, *const Actions, *const Attributes, List, List) -> c_int);
             (real, Target::Path(libc::AT_FDCWD, file))
         };
-        let mode = Mode::Spawn { may_move: !actions.is_null() };
-        let outcome = launch(mode, target, arguments, environment, |extended| {
+        let outcome = launch(Mode::Spawn(actions), target, arguments, environment, |extended| {
             let mut pid = 0;
             match real(&mut pid, file, actions, attributes, arguments, extended) {
                 0 => Ok(pid as u32),

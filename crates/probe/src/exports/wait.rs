@@ -1,5 +1,6 @@
 //! The `wait` family: the only witness of how a child ended, and of what a killed one used.
 
+use super::rivals::yield_to_rival;
 use crate::fork_local::LOCAL;
 use crate::session::Session;
 use crate::{arena, process};
@@ -17,18 +18,21 @@ const ALWAYS_FOLLOWED: u64 = 32;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn wait(status: *mut c_int) -> pid_t {
+    yield_to_rival!(wait(status) -> pid_t);
     // SAFETY: the program's own argument.
     unsafe { wait_for(-1, status, 0, null_mut()) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn waitpid(pid: pid_t, status: *mut c_int, options: c_int) -> pid_t {
+    yield_to_rival!(waitpid(pid, status, options) -> pid_t);
     // SAFETY: the program's own arguments.
     unsafe { wait_for(pid, status, options, null_mut()) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn wait3(status: *mut c_int, options: c_int, used: *mut rusage) -> pid_t {
+    yield_to_rival!(wait3(status, options, used) -> pid_t);
     // SAFETY: the program's own arguments.
     unsafe { wait_for(-1, status, options, used) }
 }
@@ -46,6 +50,7 @@ unsafe extern "C" fn wait4(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn waitid(kind: c_int, id: c_int, info: *mut siginfo_t, options: c_int) -> c_int {
+    yield_to_rival!(waitid(kind, id, info, options) -> c_int);
     // SAFETY: the function's type, and the program's own arguments.
     unsafe {
         if !process::is_measured() {
