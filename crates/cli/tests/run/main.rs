@@ -40,6 +40,7 @@ mod lower_bounds;
 mod metrics;
 mod mpi;
 mod namespaces;
+mod neighbours;
 mod page;
 mod probe_cache;
 mod random_kills;
