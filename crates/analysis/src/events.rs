@@ -162,7 +162,8 @@ pub fn coverage(count: &Count) -> Option<f64> {
 pub fn instructions_per_cycle(events: &[JobEvent]) -> Option<f64> {
     let named = |names: &'static [&str]| {
         events.iter().filter(move |counted| {
-            let name = counted.event.name.trim_start_matches("perf::").split(':').next();
+            let name = &counted.event.name;
+            let name = without_prefix(name, "perf::").unwrap_or(name).split(':').next();
             names.iter().any(|known| name.is_some_and(|name| name.eq_ignore_ascii_case(known)))
         })
     };
@@ -173,4 +174,10 @@ pub fn instructions_per_cycle(events: &[JobEvent]) -> Option<f64> {
         })?;
         Some(instructions.value? as f64 / cycles.value.filter(|&value| value > 0)? as f64)
     })
+}
+
+/// An event's name is kept as it was typed, in any letter case.
+pub(crate) fn without_prefix<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
+    let (start, rest) = name.split_at_checked(prefix.len())?;
+    start.eq_ignore_ascii_case(prefix).then_some(rest)
 }

@@ -1,7 +1,11 @@
 //! Walking sorted paths as a tree of directories.
 
+/// `PATH_MAX`. Reports name every directory on the way, which takes the square of a path's length.
+const MOST_DIRECTORY_BYTES: usize = 4096;
+
 /// The directory that holds an absolute path, with its final slash.
 pub(crate) fn parent(path: &[u8]) -> Option<&[u8]> {
+    let path = &path[..path.len().min(MOST_DIRECTORY_BYTES)];
     let slash = path.iter().rposition(|&byte| byte == b'/').filter(|_| path[0] == b'/')?;
     Some(&path[..=slash])
 }

@@ -1,5 +1,6 @@
 //! Formulas: the table's and the user's.
 
+use nonius_analysis::comparison::Limit;
 use nonius_analysis::derived::{Derivation, EventNames, Figures, Lack, TABLE, Trust, Value, check};
 use nonius_profile::{Count, Event, Run, Thread};
 use std::collections::BTreeSet;
@@ -55,6 +56,9 @@ fn kernel_names_stand_for_presets_of_the_same_mode() {
     };
     assert_eq!(ipc("PAPI_TOT_CYC", 10), Some(Value::measured(1.5)));
     assert_eq!(ipc("perf::cycles:u", 5), Some(Value { number: 1.5, trust: Trust::Scaled }));
+    for typed in ["PERF::CYCLES:U", "papi_tot_cyc:u", "Cpu-Cycles:UK"] {
+        assert_eq!(ipc(typed, 10), Some(Value::measured(1.5)), "{typed}");
+    }
     assert_eq!(ipc("cycles:k", 10), None);
     assert_eq!(ipc("cycles", 0), None);
 }
@@ -105,4 +109,30 @@ fn an_error_points_at_its_place_and_says_what_to_do() {
     }
     assert!(error(&format!("x = {}1", "(".repeat(900))).contains("more than 32 deep"));
     assert!(error(&format!("x = {}", "\u{e9}".repeat(900))).contains("over 1000 bytes"));
+}
+
+#[test]
+fn definitions_are_taken_at_each_limit_and_refused_past_it() {
+    type Definitions = fn(usize) -> Vec<String>;
+    let cases: [(usize, Definitions, &str); 3] = [
+        (1000, |bytes| vec![format!("{:bytes$}", "x = 1")], "over 1000 bytes"),
+        (32, |depth| vec![format!("x = {}1{}", "(".repeat(depth), ")".repeat(depth))], "32 deep"),
+        (100, |count| (0..count).map(|it| format!("x{it} = 1")).collect(), "at most 100"),
+    ];
+    for (limit, definitions, cause) in cases {
+        assert_eq!(check(&definitions(limit), &[], &[]), Ok(()));
+        assert!(check(&definitions(limit + 1), &[], &[]).unwrap_err().to_string().contains(cause));
+    }
+}
+
+#[test]
+fn a_definition_or_a_limit_from_a_windows_file_is_read_like_a_clean_one() {
+    let metrics = vec!["\u{feff} x\t= CYCLES / 2 \r\n".to_owned()];
+    let run = Run { metrics, events: events(&["cycles"]), ..Run::default() };
+    assert_eq!(check(&run.metrics, &[], &run.events), Ok(()));
+    let derivation = Derivation::of(&run);
+    let first = derivation.evaluate(&|_: &str| Some(Value::measured(8.0)))[0];
+    assert_eq!((first.id, first.value), ("x", Ok(Value::measured(4.0))));
+    let limit = Limit { metric: "wall".into(), percent: 5.0 };
+    assert_eq!("\u{feff} wall = 5 %\r\n".parse(), Ok(limit));
 }

@@ -221,3 +221,13 @@ fn a_remainder_is_noted_unless_small_and_matters_if_large_beside_the_job() {
         assert_eq!(found, expected.map(|matters| (bytes, matters)));
     }
 }
+
+#[test]
+fn directories_end_at_the_longest_path_that_the_kernel_takes() {
+    for (depth, listed) in [(2047, 2047), (2048, 2048), (100_000, 2048)] {
+        let mut job = Profile::default();
+        add(&mut job, &"/a".repeat(depth), REGULAR, calls(Read, 1, 1, 1));
+        let all = directories(&job);
+        assert_eq!((all.len(), all[listed - 1].1.files), (listed, 1));
+    }
+}

@@ -37,6 +37,14 @@ pub enum Error {
         /// The most that a thread may open.
         limit: usize,
     },
+    /// A list has more names than any job needs.
+    #[error("the list has {names} events and the limit is {limit}; split it over several runs")]
+    LongList {
+        /// How many it has.
+        names: usize,
+        /// The most that it may have.
+        limit: usize,
+    },
     /// The event exists, but does not count here.
     #[error("cannot count `{name}`: {reason}")]
     Unavailable {

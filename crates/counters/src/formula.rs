@@ -1,8 +1,11 @@
 //! The counters behind an event, and how their readings make its value.
 
 use crate::Component;
-use crate::expression::{Expression, Token};
+use crate::expression::{Expression, LONGEST, Token};
 use nonius_perf::{Attr, Domain, Reading};
+
+/// Every event that builds on another has a copy of its terms.
+const MOST_TERMS: usize = 128;
 
 /// An event's value: an expression over at least one term.
 #[derive(Clone, Debug, PartialEq)]
@@ -79,8 +82,14 @@ impl Formula {
             if tokens.contains(&Token::Operand(index)) {
                 operand.terms.iter().for_each(|term| _ = place(&mut terms, term));
             }
+            if terms.len() > MOST_TERMS {
+                return Err(format!("it uses more than {MOST_TERMS} events"));
+            }
         }
         for token in tokens {
+            if flat.len() > LONGEST {
+                break;
+            }
             let Token::Operand(index) = *token else {
                 flat.push(*token);
                 continue;

@@ -74,7 +74,7 @@ pub use components::Component;
 pub use error::{CountError, Error, FileProblem};
 pub use event::{Derivation, Event};
 pub use machine::Machine;
-pub use names::{meaning, parse_list};
+pub use names::{check_list, meaning, parse_list};
 pub use nonius_perf::{Domain, Reading, Target};
 pub use plan::{Plan, Planned, Source, plan};
 pub use set::{Count, Counters, Counts, EventSet, Overflow};

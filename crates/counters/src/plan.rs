@@ -73,6 +73,7 @@ pub fn plan(names: &[String]) -> Result<Plan, Error> {
 impl Plan {
     /// Like [`plan`], on `machine`.
     pub fn on(machine: Machine, names: &[String]) -> Result<Self, Error> {
+        crate::check_list(names)?;
         let requested = !names.is_empty();
         let defaults = DEFAULT_EVENTS.map(String::from);
         let mut resolved: Vec<(&String, Event)> = Vec::new();

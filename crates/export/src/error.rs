@@ -23,6 +23,11 @@ pub enum Error {
          module, or give the library's path in NONIUS_LIBOTF2"
     )]
     NoLibrary { cause: String },
+    #[error(
+        "the run lacks {missing} of its ranks, and OTF2 needs files for each; the limit is {limit}, \
+         so export it with --format perfetto or parquet"
+    )]
+    MissingRanks { missing: u64, limit: u64 },
     #[error("the export was interrupted")]
     Interrupted,
     #[error(transparent)]

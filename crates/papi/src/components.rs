@@ -48,8 +48,8 @@ pub fn of(component: Component) -> &'static Numbered {
 
 pub fn disable_those_in_environment() {
     let list = std::env::var("PAPI_DISABLE_COMPONENTS").unwrap_or_default();
-    for name in list.split([',', ':']).map(str::trim).filter(|name| !name.is_empty()) {
-        match named(name) {
+    for name in nonius_counters::parse_list(&list.replace(':', ",")) {
+        match named(&name.to_ascii_lowercase()) {
             Ok(numbered) => numbered.disabled.store(true, Relaxed),
             Err(_) => crate::c::warn(format_args!(
                 "PAPI_DISABLE_COMPONENTS names `{name}`, which is no component; \

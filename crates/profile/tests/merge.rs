@@ -1,10 +1,14 @@
-//! The merge of profiles.
+//! The merge of profiles, and their way through a run directory.
 
 use fastrand::Rng;
+use nonius_profile::store::{RunDir, snapshot};
 use nonius_profile::{
-    Calls, Count, Event, File, FileKey, FileKind, Gap, Histogram, HostValue, Io, Link, Machine,
-    Misuse, MisuseKind, Mount, Operation, Place, PlaceId, Process, Profile, RegionCost, Run,
-    Sampled, Sampling, Site, SiteId, Socket, StackId, Stacks, Stretch, Text, Timeline, Transfers,
+    Balance, Calls, Count, Ending, Event, File, FileKey, FileKind, Footprint, Gap, Histogram,
+    HostValue, InFunction, Io, KernelIo, Link, Machine, Misuse, MisuseKind, Moment, Mount, Mpi,
+    MpiCalls, MpiInterface, MpiTotals, OpenCall, Operation, Peer, Place, PlaceId, Placement,
+    Process, Profile, Region, RegionCost, RegionKind, Run, Sampled, Sampling, Scope, Site, SiteId,
+    Socket, StackId, Stacks, Stretch, Text, Thread, ThreadMpi, Timeline, Traffic, Transfers,
+    Unprobed, Usage, World,
 };
 use std::collections::BTreeSet;
 
@@ -59,12 +63,12 @@ fn random_file(rng: &mut Rng) -> File {
     file
 }
 
-fn random_profile(rng: &mut Rng) -> Profile {
-    let events = some_of(rng, ["a", "b", "c"], |rng, name| Event {
+/// A host that lacks the event does not know what kind it is.
+fn random_event(rng: &mut Rng, name: &str, scope: Scope) -> Event {
+    let event = Event {
         name: name.into(),
         requested: rng.bool(),
         estimate: rng.bool().then(|| rng.u8(..).to_string()),
-        unavailable: rng.bool().then(|| rng.u8(..).to_string()),
         total: (rng.u8(..4) > 0).then(|| count(number(rng))),
         total_is_short: rng.bool(),
         may_be_negative: rng.bool(),
@@ -75,7 +79,111 @@ fn random_profile(rng: &mut Rng) -> Profile {
             value: HostValue::Count(count(number(rng))),
         }),
         ..Event::default()
-    });
+    };
+    if rng.bool() {
+        return Event { unavailable: Some(rng.u8(..).to_string()), ..event };
+    }
+    let (domain, unit, scale) = ("user".into(), "ns".into(), Some(0.1 + 0.2));
+    Event { scope, domain, unit, scale, is_mean: scope == Scope::Thread, ..event }
+}
+
+fn maybe<T>(rng: &mut Rng, make: impl FnOnce(&mut Rng) -> T) -> Option<T> {
+    rng.bool().then(|| make(rng))
+}
+
+fn random_thread(rng: &mut Rng, tid: u32) -> Thread {
+    let io = |rng: &mut Rng| Io { read_bytes: number(rng), wait_ns: number(rng), ..Io::default() };
+    let totals = |rng: &mut Rng| MpiTotals { sync_ns: number(rng), ..MpiTotals::default() };
+    let call = |rng: &mut Rng| OpenCall {
+        function: "MPI_Recv".into(),
+        site: SiteId(number(rng)),
+        ns: number(rng),
+        peer: maybe(rng, |rng| rng.u32(..)),
+    };
+    let kinds = [RegionKind::Named, RegionKind::Caliper(1), RegionKind::Function(SiteId(2))];
+    Thread {
+        tid,
+        name: Text::from(&[rng.u8(..), b'\n'][..]),
+        start_unix_ns: number(rng),
+        wall_ns: number(rng),
+        usage: Usage { sampled: rng.bool(), cpu_ns: maybe(rng, number), ..Usage::default() },
+        io: maybe(rng, io),
+        kernel_io: maybe(rng, |rng| KernelIo { read_calls: number(rng), ..KernelIo::default() }),
+        totals_only: false,
+        counters: [("a".into(), count(number(rng)))].into(),
+        sync_ns: maybe(rng, number),
+        mpi: maybe(rng, |rng| {
+            ThreadMpi { totals: totals(rng), open: maybe(rng, call), last: maybe(rng, call) }.into()
+        }),
+        regions: some_of(rng, kinds, |rng, kind| Region {
+            name: name(rng).unwrap_or_default(),
+            kind,
+            parent: maybe(rng, |rng| rng.u32(..2)),
+            calls: number(rng),
+            is_open: rng.bool(),
+            wall_ns: number(rng),
+            open_ns: number(rng),
+            min_ns: maybe(rng, number),
+            max_ns: maybe(rng, number),
+            io: io(rng),
+            mpi: totals(rng),
+            counters: [("a".into(), number(rng))].into(),
+            coverage_permille: maybe(rng, |rng| rng.u16(..)),
+        }),
+    }
+}
+
+fn random_mpi(rng: &mut Rng) -> Mpi {
+    let traffic = |rng: &mut Rng| Traffic { messages: 1, bytes: number(rng), ns: number(rng) };
+    Mpi {
+        library: name(rng).unwrap_or_default(),
+        interface: rng.choice([MpiInterface::Static, MpiInterface::Mpich]).unwrap(),
+        world: maybe(rng, |rng| World { rank: rng.u32(..4), size: 4, ..World::default() }),
+        calls: some_of(rng, [1, 2, 3], |rng, site| {
+            let ([calls, bytes, ns], mut sizes) =
+                ([(); 3].map(|()| number(rng)), Histogram::default());
+            sizes.add(rng.u8(..65), calls);
+            MpiCalls { function: "MPI_Send".into(), site: SiteId(site), calls, bytes, ns, sizes }
+        }),
+        peers: some_of(rng, [None, Some(0), Some(1)], |rng, rank| {
+            let [sent, received, fetched] = [(); 3].map(|()| traffic(rng));
+            Peer { rank, sent, received, fetched }
+        }),
+    }
+}
+
+fn random_process(rng: &mut Rng, id: u64) -> Process {
+    Process {
+        id,
+        pid: rng.u32(..),
+        ppid: rng.u32(..),
+        host: rng.alphabetic().into(),
+        rank: maybe(rng, |rng| rng.u32(..)),
+        placement: maybe(rng, |rng| Placement { rank: rng.u32(..), ..Placement::default() }),
+        mpi: maybe(rng, random_mpi).map(Box::new),
+        root: rng.bool(),
+        argv: Vec::from_iter(name(rng)),
+        unprobed: maybe(rng, |_| Unprobed::Static),
+        start_unix_ns: number(rng),
+        wall_ns: number(rng),
+        ending: rng.choice([Ending::Running, Ending::Exited(-1), Ending::Signalled(9)]).unwrap(),
+        usage: Usage { major_faults: maybe(rng, number), ..Usage::default() },
+        max_rss_bytes: maybe(rng, number),
+        max_rss_sampled: rng.bool(),
+        kernel_io: maybe(rng, |_| KernelIo::default()),
+        kernel_io_sampled: rng.bool(),
+        balance: maybe(rng, |_| Balance::default()),
+        mapped_bytes: number(rng),
+        uses_asynchronous_io: rng.bool(),
+        footprint: maybe(rng, |_| Footprint::default().into()),
+        cpus: some_of(rng, [0, 63, 200], |_, cpu| cpu).into_iter().collect(),
+        threads: some_of(rng, [1, 2, 3], random_thread),
+    }
+}
+
+fn random_profile(rng: &mut Rng) -> Profile {
+    let kinds = [("a", Scope::Thread), ("b", Scope::Job), ("c", Scope::Node)];
+    let events = some_of(rng, kinds, |rng, (name, scope)| random_event(rng, name, scope));
     let gaps = [Gap::Damaged, Gap::MemoryFull, Gap::Sandboxed];
     let run = Run {
         command: some_of(rng, ["x", "y", "z"], |_, word| word.into()),
@@ -109,12 +217,7 @@ fn random_profile(rng: &mut Rng) -> Profile {
         directory: name(rng),
         repeats: Vec::new(),
     };
-    let processes = some_of(rng, [1, 2, 3], |rng, id| Process {
-        id,
-        pid: rng.u32(..),
-        start_unix_ns: number(rng),
-        ..Process::default()
-    });
+    let processes = some_of(rng, [1, 2, 3], random_process);
     let files = some_of(rng, ["/a", "/b", "/c"], |rng, path| {
         (FileKey { path: path.into(), kind: FileKind::File }, random_file(rng))
     });
@@ -127,16 +230,23 @@ fn random_profile(rng: &mut Rng) -> Profile {
         files: files.into_iter().collect(),
         sites: sites.into_iter().collect(),
         stacks: random_stacks(rng),
-        timelines: some_of(rng, [1, 2, 3], |_, start_unix_ns| Timeline {
+        timelines: some_of(rng, [1, 2, 3], |rng, start_unix_ns| Timeline {
+            host: rng.alphabetic().into(),
             start_unix_ns,
-            ..Timeline::default()
+            moments: (0..rng.u64(..3))
+                .map(|at_ns| Moment { at_ns, ..[number(rng); 6].into() })
+                .collect(),
         }),
     }
 }
 
 fn random_stacks(rng: &mut Rng) -> Stacks {
     let ids = [1, 3, 5];
-    let place = |rng: &mut Rng, id| (PlaceId(id), Place { module: name(rng), ..Place::default() });
+    let place = |rng: &mut Rng, id| {
+        let function = |rng: &mut Rng| InFunction { name: name(rng), ..InFunction::default() };
+        let (functions, module) = (Vec::from_iter(maybe(rng, function)), name(rng));
+        (PlaceId(id), Place { functions, module, in_probe: rng.bool(), ..Place::default() })
+    };
     let link = |_: &mut Rng, id| (StackId(id), Link(PlaceId(id), StackId::START));
     let thread = |rng: &mut Rng, tid| {
         let counts = some_of(rng, ids, |rng, id| (StackId(id), number(rng)));
@@ -156,6 +266,69 @@ fn is_associative() {
         let [a, b, c] = [(); 3].map(|()| random_profile(&mut rng));
         let left_first = merged(merged(a.clone(), &b), &c);
         assert_eq!(left_first, merged(a, &merged(b, &c)), "seed {seed}");
+    }
+}
+
+/// Lists keep the order of the parts, and the first part's command, directory and reasons stand.
+fn without_order(mut job: Profile) -> Profile {
+    (job.run.command, job.run.directory) = Default::default();
+    job.run.metrics.sort();
+    job.run.events.sort_by_key(|event| event.name.clone());
+    for event in &mut job.run.events {
+        event.unavailable.iter_mut().for_each(String::clear);
+        event.stretches.sort_by_cached_key(|stretch| format!("{stretch:?}"));
+    }
+    job.processes.sort_by_key(|process| (process.start_unix_ns, process.pid));
+    job.timelines.sort_by_cached_key(|timeline| format!("{timeline:?}"));
+    job
+}
+
+#[test]
+fn no_figure_depends_on_the_order_of_parts() {
+    for seed in 0..1000 {
+        let mut rng = Rng::with_seed(seed);
+        let mut parts = [(); 4].map(|()| random_profile(&mut rng));
+        let all =
+            |parts: &[Profile]| without_order(parts[1..].iter().fold(parts[0].clone(), merged));
+        let in_order = all(&parts);
+        rng.shuffle(&mut parts);
+        assert_eq!(all(&parts), in_order, "seed {seed}");
+    }
+}
+
+/// As one collector has it: with its processes in order, and one timeline.
+fn random_part(rng: &mut Rng) -> Profile {
+    let mut part = random_profile(rng);
+    part.processes.sort_by_key(|process| (process.start_unix_ns, process.id));
+    part.timelines.truncate(1);
+    (part.run.totals_only, part.run.start_unix_ns) = (false, part.run.start_unix_ns.max(1));
+    part
+}
+
+#[test]
+fn a_snapshot_comes_back_as_it_was() {
+    for seed in 0..300 {
+        let part = random_part(&mut Rng::with_seed(seed));
+        assert_eq!(snapshot::decode(&snapshot::encode(&part).unwrap()), Some(part), "seed {seed}");
+    }
+}
+
+#[test]
+fn stored_parts_load_as_their_merge() {
+    for seed in 0..60 {
+        let (scratch, mut rng) = (tempfile::tempdir().unwrap(), Rng::with_seed(seed));
+        let run = RunDir::create(scratch.path()).unwrap();
+        let mut parts = Vec::from_iter((0..=seed % 3).map(|_| random_part(&mut rng)));
+        for (host, part) in parts.iter_mut().enumerate() {
+            // A long run would be synced to the disk.
+            part.run.wall_ns %= 1000;
+            run.writer(&host.to_string()).rewrite(part).unwrap();
+        }
+        assert_eq!(
+            run.load().unwrap(),
+            parts[1..].iter().fold(parts[0].clone(), merged),
+            "seed {seed}"
+        );
     }
 }
 

@@ -386,3 +386,21 @@ fn a_rank_joins_no_other_run() {
         assert!(matches!(outcome, Err(Error::Occupied { .. })), "{outcome:?}");
     }
 }
+
+#[test]
+fn a_manifest_past_its_limit_and_a_record_nested_without_end_are_refused() {
+    let (_scratch, run, _) = new_run();
+    let opens = |bytes: usize| {
+        fs::write(run.path().join("nonius-run.json"), " ".repeat(bytes - 12) + r#"{"format":3}"#)
+            .unwrap();
+        RunDir::open(run.path())
+    };
+    assert!(matches!(opens((1 << 16) + 1), Err(Error::Malformed { .. })));
+    let run = opens(1 << 16).unwrap();
+    for field in ["command", "not_known"] {
+        let record = format!(r#"{{"run":{{"{field}":{}"#, "[".repeat(1 << 20));
+        let frame = store::frame::encode(record.as_bytes()).unwrap();
+        fs::write(run.path().join("deep.nonius-part"), frame).unwrap();
+        assert!(matches!(run.load(), Err(Error::Malformed { .. })));
+    }
+}

@@ -127,3 +127,43 @@ fn a_stored_stream_ends_at_its_limit_or_its_first_damage() {
     std::fs::write(path, &bytes).unwrap();
     assert!(matches!(StoredStream::open(path), Err(Error::Newer { version: 2, .. })));
 }
+
+#[test]
+fn a_descriptor_comes_back_whole() {
+    let random = &mut Rng::with_seed(3);
+    for _ in 0..300 {
+        let (mut descriptor, mut bytes) = (descriptor(Edge::ALL[random.usize(..2)]), Vec::new());
+        let JobLocus { job, stream, rank, clock, start_ns, .. } = &mut descriptor.locus;
+        [*job, *stream, *start_ns, clock.id, descriptor.events] = [(); 5].map(|()| number(random));
+        (*rank, clock.unix_offset_ns) = (random.bool().then(|| random.u32(..)), random.i64(..));
+        clock.error_ns = random.bool().then(|| number(random) / 2);
+        descriptor.encode(&mut bytes);
+        assert_eq!(Descriptor::decode(&bytes), Ok(descriptor));
+        assert_eq!(Descriptor::decode(&bytes[..random.usize(..bytes.len())]), Err(Malformed));
+    }
+}
+
+#[test]
+fn a_pack_is_read_at_each_limit_and_refused_past_it() {
+    let decodes = |[subjects, events, transfers]: [usize; 3]| {
+        let (mut pack, mut bytes) = (Pack::default(), Vec::new());
+        (pack.subjects, pack.events) =
+            (vec![Subject::None; subjects], vec![Event::default(); events]);
+        pack.transfers = vec![Transfer::default(); transfers];
+        pack.events[0].transfers = transfers as u32;
+        pack.encode(&mut bytes);
+        pack.decode(&bytes).is_ok()
+    };
+    for (field, limit) in [16 * PACK_EVENTS, PACK_EVENTS, PACK_TRANSFERS].into_iter().enumerate() {
+        let counts = |count| std::array::from_fn(|at| if at == field { count } else { 1 });
+        assert!(decodes(counts(limit)) && !decodes(counts(limit + 1)), "{limit}");
+    }
+}
+
+#[test]
+fn a_frame_past_the_limit_is_refused_by_its_header() {
+    let bytes = frame::encode(frame::PACK, |out| out.resize(1000, 7));
+    assert!(frame::read(&mut &bytes[..], 1000).unwrap().is_some());
+    let mut rest = &bytes[..];
+    assert_eq!((frame::read(&mut rest, 999).unwrap(), rest), (None, &bytes[12..]));
+}

@@ -49,7 +49,10 @@ impl FromStr for Limit {
         let percent = percent.trim().trim_end_matches('%').trim_end().parse().ok();
         let percent = percent.filter(|it: &f64| it.is_finite() && *it >= 0.0);
         let percent = percent.ok_or("give a percentage of 0 or more after the =, as in wall=5")?;
-        let metric = Some(metric.trim()).filter(|it| !it.is_empty());
+        let metric = Some(
+            metric.trim_start_matches(|it: char| it.is_whitespace() || it == '\u{feff}').trim_end(),
+        )
+        .filter(|it| !it.is_empty());
         Ok(Self {
             metric: metric.ok_or("name a metric before the =, as in wall=5")?.into(),
             percent,

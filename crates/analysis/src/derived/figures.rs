@@ -1,6 +1,7 @@
 //! The inputs that a job, a process, a thread or a region gives to formulas.
 
 use super::{Inputs, Trust, Value};
+use crate::events::without_prefix;
 use crate::{
     JobEvent, METRICS, Metric, Quantity, RegionRow, Status, Totals, coverage, mpi, sum, threads,
 };
@@ -37,11 +38,14 @@ impl<'a> EventNames<'a> {
         let mut names: Vec<_> = events.into_iter().map(|it| (it.name.as_str(), it)).collect();
         let mut presets: Vec<_> =
             names.iter().filter_map(|it| Some((preset(it.0)?, it.1))).collect();
-        presets.sort_by_key(|(preset, event)| (event.domain.is_empty(), *preset != event.name));
+        presets.sort_by_key(|(preset, event)| {
+            (event.domain.is_empty(), !preset.eq_ignore_ascii_case(&event.name))
+        });
         for &(preset, event) in
             presets.iter().filter(|it| [&*presets[0].1.domain, ""].contains(&&*it.1.domain))
         {
-            let others = SAME_EVENTS.iter().filter(|same| same.0 == preset).flat_map(|same| same.1);
+            let others = SAME_EVENTS.iter().filter(|same| same.0.eq_ignore_ascii_case(preset));
+            let others = others.flat_map(|same| same.1);
             names.extend([preset].iter().chain(others).map(|&name| (name, event)));
         }
         Self(names)
@@ -61,10 +65,11 @@ impl<'a> EventNames<'a> {
 }
 
 fn preset(name: &str) -> Option<&str> {
-    let bare = name.trim_start_matches("perf::");
-    let bare = [":u", ":k", ":uk"].iter().find_map(|mode| bare.strip_suffix(mode)).unwrap_or(bare);
+    let bare = without_prefix(name, "perf::").unwrap_or(name);
+    let is_mode = |text: &str| ["u", "k", "uk"].iter().any(|it| it.eq_ignore_ascii_case(text));
+    let bare = bare.rsplit_once(':').filter(|it| is_mode(it.1)).map_or(bare, |it| it.0);
     let same = SAME_EVENTS.iter().find(|same| same.1.iter().any(|n| n.eq_ignore_ascii_case(bare)));
-    same.map(|same| same.0).or(bare.starts_with("PAPI_").then_some(bare))
+    same.map(|same| same.0).or(without_prefix(bare, "PAPI_").and(Some(bare)))
 }
 
 fn metric(key: &str) -> Option<&'static Metric> {

@@ -55,6 +55,7 @@ impl std::str::FromStr for Definition {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
+        let text = text.trim_start_matches('\u{feff}');
         let fail = |at, message: &str| Err(Error::new(text, at, message));
         if text.len() > MOST_BYTES {
             let message = format!("it is over {MOST_BYTES} bytes; make a part a metric of its own");
@@ -96,7 +97,8 @@ pub fn check(new: &[String], saved: &[String], events: &[Event]) -> Result<(), E
     }
     let names = EventNames::of(events);
     let mut defined = latest(saved.iter().filter_map(|text| text.parse().ok()));
-    for text in new {
+    // Offsets are counted from after a byte-order mark.
+    for text in new.iter().map(|text| text.trim_start_matches('\u{feff}')) {
         let definition: Definition = text.parse()?;
         if names.knows(&definition.name) {
             let message = "an event or a figure has this name; choose another";

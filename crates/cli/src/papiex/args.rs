@@ -161,7 +161,9 @@ pub struct Args {
 impl Args {
     pub fn read() -> Result<Self, clap::Error> {
         let defaults = env::var_os("PAPIEX_DEFAULT_ARGS").unwrap_or_default();
-        let defaults = defaults.as_bytes().split(u8::is_ascii_whitespace);
+        let defaults = defaults.as_bytes();
+        let defaults = defaults.strip_prefix("\u{feff}".as_bytes()).unwrap_or(defaults);
+        let defaults = defaults.split(u8::is_ascii_whitespace);
         let defaults = defaults.filter(|it| !it.is_empty()).map(|it| OsString::from_vec(it.into()));
         let mut words: Vec<_> = defaults.chain(env::args_os().skip(1)).collect();
         let marked = words.iter().map(with_equals);

@@ -49,7 +49,8 @@ pub fn constants() -> anyhow::Result<Vec<(String, f64)>> {
         let value = value.trim().parse().ok().filter(|it: &f64| it.is_finite() && *it >= 0.0)?;
         Some((name.trim().to_owned(), value))
     };
-    let entries = list.split(',').filter(|entry| !entry.is_empty());
+    let entries = list.trim_start_matches('\u{feff}').split([',', '\r', '\n']);
+    let entries = entries.filter(|entry| !entry.trim().is_empty());
     let wrong = |entry| format!("PAPIEX_REPORT_ARCH_VALUES has {entry:?}; write NAME=NUMBER");
     entries.map(|entry| constant(entry).with_context(|| wrong(entry))).collect()
 }

@@ -31,6 +31,7 @@ impl<'a> Choice<'a> {
             args.events.is_empty() || !named.is_empty(),
             "-e names no event; give names from `papiex -l`, or leave -e out for the defaults"
         );
+        nonius_counters::check_list(&named)?;
         for name in &named {
             match choice.examine(name) {
                 Err(reason) => choice.unavailable.push((name.clone(), reason)),
@@ -145,6 +146,7 @@ impl<'a> Choice<'a> {
 }
 
 fn names_its_mode(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
     let modifiers = name.split([':', '/']).skip(1).filter_map(|it| it.split('=').next());
     modifiers.into_iter().any(|it| ["u", "k", "uk", "ku"].contains(&it))
 }

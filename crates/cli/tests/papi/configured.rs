@@ -124,3 +124,11 @@ fn overflows_are_printed_and_another_process_can_be_counted() {
     let run = program.run(&["NONIUS_EVENTS=@0", "NONIUS_OVERFLOW=5"], &["beside_papi"]);
     assert_eq!((&*run.stdout, run.stderr.lines().count()), ("10 4", 2));
 }
+
+#[test]
+fn a_list_past_the_limit_counts_nothing() {
+    let Some(program) = Program::build() else { return };
+    let list = |names| format!("NONIUS_EVENTS={}", "@0,".repeat(names));
+    program.shows(&[&list(1024)], "@0=10", &[]);
+    program.shows(&[&list(1025)], "", &["nothing is counted: the list has 1025 events"]);
+}

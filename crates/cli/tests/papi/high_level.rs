@@ -244,3 +244,14 @@ fn a_static_link_writes_its_regions_too() {
     }
     assert_eq!(it.runs(), ["second", "first"]);
 }
+
+#[test]
+fn the_list_may_be_untidy_but_not_endless() {
+    let it = Regions::on(Job::new());
+    let events = format!("PAPI_EVENTS=\u{feff}{WORD_0} = Delta,\r\n{WORD_1}=INSTANT\r");
+    let Some(run) = it.run(&[&events, "PAPI_REPORT=1"], &["one", "a"]) else { return };
+    assert_eq!(run.stderr, "");
+    assert_contains(&run.stdout, "\"instant\"");
+    let events = format!("PAPI_EVENTS={}", "faults,".repeat(1025));
+    assert_contains(&it.run(&[&events], &["one", "a"]).unwrap().stderr, "the limit is 1024");
+}

@@ -347,3 +347,12 @@ fn a_program_that_was_linked_to_libpapiex_finds_it() {
     assert_eq!(count(&raw(&job, "linked"), "[1] Measurements"), Some(1));
     assert_contains(&papiex(&job, "--no-ld-path linked").exited(127).stderr, "libpapiex.so.1");
 }
+
+#[test]
+fn lists_may_be_untidy_but_not_endless() {
+    let job = Job::new();
+    let constants = "PAPIEX_REPORT_ARCH_VALUES=\u{feff}word_size = 8, \r\nL2_LATENCY=10,\r";
+    papiex_with(&job, &[constants], "-o out true").exited(0);
+    let refused = papiex(&job, &format!("-e {} true", "faults,".repeat(1025))).exited(1);
+    assert_contains(&refused.stderr, "1025 events and the limit is 1024");
+}

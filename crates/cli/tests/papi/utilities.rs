@@ -176,3 +176,26 @@ fn cost_times_each_call_with_software_events_alone() {
     };
     assert_eq!(reads("20") - reads("10"), 10 * 6);
 }
+
+#[test]
+fn variables_from_a_windows_file_are_read_like_clean_ones() {
+    let job = Job::new();
+    job.write("work/events", PRESETS);
+    for (name, clean, untidy, command, effect) in [
+        ("PAPI_USER_EVENTS_FILE", "events", "\u{feff}\"events\"\r", "nonius events twice", "twice"),
+        (
+            "PAPI_DISABLE_COMPONENTS",
+            "net:io",
+            "\u{feff}NET,\tIo\r",
+            "papi_component_avail",
+            "switched off",
+        ),
+        ("PAPIEX_DEFAULT_ARGS", "-x", "\u{feff}-x\r", "papiex -s", "='-x'"),
+    ] {
+        let [clean, untidy] =
+            [clean, untidy].map(|value| run(&job, &format!("{name}={value} {command}")).exited(0));
+        assert_eq!(untidy.stderr, "");
+        let shown = [&clean, &untidy].map(|it| it.stdout.matches(effect).count());
+        assert!(shown[0] > 0 && shown[0] == shown[1], "{name}: {untidy:#?}");
+    }
+}

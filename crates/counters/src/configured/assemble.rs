@@ -29,7 +29,12 @@ pub(super) fn start(names: &[String], settings: &Settings) -> Result<ThreadSet, 
     let mut assembly = Assembly { settings, machine, number, missing: Vec::new() };
     settings.log(format_args!("set {number} is asked for {}", names.join(" ")));
 
-    let mut members = assembly.resolve(names)?;
+    let mut members = match crate::check_list(names) {
+        Ok(()) => assembly.resolve(names)?,
+        Err(error) => {
+            settings.tolerate(&error, format_args!("nothing is counted")).map(|()| vec![])?
+        }
+    };
     // Trials and messages come before the real start, so that it counts none of them.
     if assembly.try_out(&members).is_err() {
         members = assembly.select(members)?;

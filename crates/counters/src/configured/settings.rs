@@ -1,6 +1,7 @@
 //! The environment's variables.
 
 use super::messages;
+use crate::names::unwrapped;
 use crate::{Error, parse_list};
 use nonius_perf::Target;
 use std::{env, fmt};
@@ -101,9 +102,7 @@ fn value<T>(
     expected: &'static str,
     parse: impl Fn(&str) -> Option<T>,
 ) -> Result<Option<T>, Error> {
-    // Container env files and CRLF job scripts leave these around a value.
-    let is_wrapping = |it: char| it.is_whitespace() || matches!(it, '"' | '\'' | '\u{feff}');
-    let values = variable.map(|name| (name, text(name).trim_matches(is_wrapping).to_owned()));
+    let values = variable.map(|name| (name, unwrapped(&text(name)).to_owned()));
     let Some((variable, value)) = values.into_iter().find(|(_, value)| !value.is_empty()) else {
         return Ok(None);
     };

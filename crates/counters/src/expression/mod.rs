@@ -9,7 +9,7 @@ use std::fmt;
 /// Evaluation happens in signal handlers, so its stack has a fixed size.
 const DEEPEST: usize = 32;
 /// Events made of events can double in length at each step.
-const LONGEST: usize = 4096;
+pub(crate) const LONGEST: usize = 4096;
 
 /// One step, in postfix order.
 #[derive(Clone, Copy, Debug, PartialEq)]

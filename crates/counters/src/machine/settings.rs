@@ -2,7 +2,7 @@
 
 use super::Machine;
 use crate::names::defined::{Definitions, EventsFile};
-use crate::names::vendor;
+use crate::names::{unwrapped, vendor};
 use crate::{Entry, FileProblem};
 use once_cell::race::OnceBox;
 use std::env;
@@ -35,7 +35,8 @@ impl Settings {
     /// A setuid program ignores the environment, which could make it load or quote any file.
     pub fn from_environment() -> Self {
         let is_trusted = !vendor::is_privileged();
-        let variable = |name| env::var_os(name).filter(|value| is_trusted && !value.is_empty());
+        let variable =
+            |name| env::var_os(name).filter(|_| is_trusted).map(tidied).filter(|it| !it.is_empty());
         let files = ["PAPI_CSV_EVENT_FILE", "PAPI_USER_EVENTS_FILE"].into_iter();
         Self {
             estimates: variable("NONIUS_ESTIMATE").is_some_and(|value| value == "1"),
@@ -43,6 +44,14 @@ impl Settings {
             files: files.filter_map(variable).map(PathBuf::from).collect(),
             definitions: OnceBox::new(),
         }
+    }
+}
+
+/// A file may really have a space or a quote at an end of its name.
+fn tidied(value: OsString) -> OsString {
+    match value.to_str().map(unwrapped) {
+        Some(bare) if bare != value && !Path::new(&value).exists() => bare.into(),
+        _ => value,
     }
 }
 

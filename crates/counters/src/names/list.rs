@@ -1,6 +1,10 @@
 //! Lists of event names, as people write them in options, variables and files.
 
+use crate::Error;
+
 const BYTE_ORDER_MARK: char = '\u{feff}';
+/// Each is compared with all the others, and an unknown one with every name that there is.
+const MOST_NAMES: usize = 1024;
 
 /// Splits a list of event names at commas, semicolons, quotes and white space. Colons belong to
 /// the names, and so do the commas inside `pmu/term,term/`.
@@ -18,6 +22,19 @@ pub fn parse_list(list: &str) -> Vec<String> {
         rest = after.trim_start_matches(is_separator);
     }
     names
+}
+
+/// Refuses a list of more than 1,024 names, before any is looked up.
+pub fn check_list(names: &[String]) -> Result<(), Error> {
+    match names.len() {
+        ..=MOST_NAMES => Ok(()),
+        names => Err(Error::LongList { names, limit: MOST_NAMES }),
+    }
+}
+
+/// Without what container env files and CRLF job scripts leave around a variable's value.
+pub(crate) fn unwrapped(value: &str) -> &str {
+    value.trim_matches(|it: char| it.is_whitespace() || matches!(it, '"' | '\'' | BYTE_ORDER_MARK))
 }
 
 fn name_length(text: &str) -> usize {

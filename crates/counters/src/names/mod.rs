@@ -15,7 +15,8 @@ mod tests;
 pub(crate) mod tracepoint;
 pub(crate) mod vendor;
 
-pub use list::parse_list;
+pub(crate) use list::unwrapped;
+pub use list::{check_list, parse_list};
 pub use meaning::meaning;
 
 use crate::{Component, Error, Event, Machine, catalog, components, error};
@@ -23,6 +24,9 @@ use defined::Definitions;
 
 /// An event, nothing by that name, or what is wrong with the name.
 pub(crate) type Lookup = Result<Option<Event>, String>;
+
+/// PAPI's own buffers hold no more. The search for similar names takes time in proportion.
+const MOST_NAME_BYTES: usize = 1024;
 
 /// libpfm's ways to say that a name is the kernel's.
 const KERNEL_PREFIXES: [&str; 2] = ["perf::", "perf_raw::"];
@@ -33,6 +37,12 @@ pub(crate) fn resolve(name: &str, machine: &Machine) -> Result<Event, Error> {
 
 /// It does not use the machine's own definitions, so it can serve while those are being loaded.
 fn resolve_among(name: &str, machine: &Machine, defined: &Definitions) -> Result<Event, Error> {
+    if name.len() > MOST_NAME_BYTES {
+        return Err(Error::Invalid {
+            name: name.chars().take(24).chain("...".chars()).collect(),
+            problem: format!("it is over {MOST_NAME_BYTES} bytes; put commas between the names"),
+        });
+    }
     let invalid = |problem| Error::Invalid { name: name.to_owned(), problem };
     if let Some(event) = find(name.trim(), machine, defined).map_err(invalid)? {
         return Ok(event.labelled(name.trim(), None));

@@ -1,6 +1,6 @@
 //! The endings of a name, such as `:u` or `:c=2`, and what each does to an event.
 
-use super::parse_number;
+use super::{MOST_NAME_BYTES, parse_number};
 use crate::formula::{Part, Place, Term};
 use crate::{Event, Machine};
 use nonius_perf::Domain;
@@ -150,6 +150,10 @@ impl Modifiers {
         term.parts.dedup();
         if !term.label.is_empty() {
             term.label.extend(self.0.iter().map(|(name, _, value)| format!(":{name}={value}")));
+        }
+        // Each definition that builds on another would add to it.
+        if term.label.len() > MOST_NAME_BYTES {
+            return Err(format!("its modifiers pass {MOST_NAME_BYTES} bytes; give each only once"));
         }
         Ok(())
     }

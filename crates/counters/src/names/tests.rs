@@ -309,3 +309,18 @@ fn lists_split_everywhere_but_inside_a_name() {
         assert_eq!(parse_list(list), names, "{list}");
     }
 }
+
+#[test]
+fn a_name_and_a_list_are_refused_past_their_limits() {
+    let tree = Tree::new(NO_PMU);
+    let name = |bytes: usize| format!("mem:{}", "0".repeat(bytes - 4));
+    tree.event(&name(1024));
+    let message = tree.error(&name(1025)).to_string();
+    assert!(message.contains("over 1024 bytes") && message.len() < 120, "{message}");
+
+    let plan = |count| crate::Plan::on(Machine::at(tree.root.path()), &vec!["r1".into(); count]);
+    assert_eq!(plan(1024).unwrap().events.len(), 1);
+    let refusal = Error::LongList { names: 1025, limit: 1024 };
+    assert_eq!(plan(1025).unwrap_err(), refusal);
+    assert_eq!(crate::EventSet::parse(&"faults,".repeat(1025)).err(), Some(refusal));
+}

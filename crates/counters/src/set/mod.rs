@@ -73,7 +73,9 @@ impl EventSet {
 
     /// A set of the events in `list`, as [`parse_list`] splits it.
     pub fn parse(list: &str) -> Result<Self, Error> {
-        parse_list(list).iter().try_fold(Self::new(), |set, name| set.event(name))
+        let names = parse_list(list);
+        crate::check_list(&names)?;
+        names.iter().try_fold(Self::new(), |set, name| set.event(name))
     }
 
     /// Adds the event called `name`. Values come in the order of adding.

@@ -47,7 +47,7 @@ struct Writer<'p> {
 }
 
 pub fn write(job: &Job, trace: &mut Trace, directory: &Path) -> Result<Vec<String>, Stop> {
-    let system = System::of(job);
+    let system = System::of(job)?;
     let archive =
         Archive::create(library::Functions::load()?, directory, NAME, system.ranks.into())?;
     let (mut names, mut communicators) = (Names::new(job.profile), Communicators::default());

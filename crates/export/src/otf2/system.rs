@@ -6,8 +6,10 @@
 use super::archive::Archive;
 use super::names::Strings;
 use super::records::{Definition, Domain, GroupType, NONE};
+use crate::Error;
 use crate::job::{Job, rank_name, size_of_world};
 use crate::timeline::Place;
+use nonius_analysis::World;
 use nonius_report::words::printable;
 use std::collections::{BTreeMap, HashMap};
 use std::io;
@@ -15,6 +17,8 @@ use std::ops::Range;
 
 /// The group that lists the ranks' locations.
 pub const LOCATIONS_GROUP: u32 = 0;
+/// A run only claims its size, and each rank costs memory and files even if nothing is known of it.
+const MOST_MISSING_RANKS: u64 = 1 << 18;
 
 struct Process {
     name: String,
@@ -40,7 +44,13 @@ pub struct System {
 }
 
 impl System {
-    pub fn of(job: &Job) -> Self {
+    pub fn of(job: &Job) -> Result<Self, Error> {
+        let missing =
+            |it: &World| u64::from(size_of_world(it)).saturating_sub(it.ranks.len() as u64);
+        let missing = job.ranks.worlds.iter().map(missing).sum();
+        if missing > MOST_MISSING_RANKS {
+            return Err(Error::MissingRanks { missing, limit: MOST_MISSING_RANKS });
+        }
         let (mut worlds, mut processes) = (Vec::new(), Vec::new());
         for (index, world) in job.ranks.worlds.iter().enumerate() {
             let first = processes.len() as u32;
@@ -51,7 +61,14 @@ impl System {
             worlds.push(first..processes.len() as u32);
         }
         let ranks = processes.len() as u32;
-        Self { worlds, ranks, processes, threads: BTreeMap::new(), other_threads: 0, process: 0 }
+        Ok(Self {
+            worlds,
+            ranks,
+            processes,
+            threads: BTreeMap::new(),
+            other_threads: 0,
+            process: 0,
+        })
     }
 
     /// The id of a new location.

@@ -73,6 +73,9 @@ impl Plan {
             items.push(DEFAULT_EVENT.into());
         }
         let mut complaints = Vec::new();
+        if let Err(error) = nonius_counters::check_list(&items) {
+            return (plan, vec![format!("regions go without PAPI_EVENTS: {error}")]);
+        }
         for item in items {
             code::forget_cause();
             if let Err(code) = plan.add(&item) {
@@ -86,8 +89,8 @@ impl Plan {
     /// Adds the event if it runs together with the earlier ones.
     fn add(&mut self, item: &str) -> Result {
         let (name, is_instant) = match item.rsplit_once('=') {
-            Some((name, "instant")) => (name, Some(true)),
-            Some((name, "delta")) => (name, Some(false)),
+            Some((name, kind)) if kind.eq_ignore_ascii_case("instant") => (name, Some(true)),
+            Some((name, kind)) if kind.eq_ignore_ascii_case("delta") => (name, Some(false)),
             _ => (item, None),
         };
         let code = events::code_of(name)?;

@@ -8,8 +8,8 @@ use nonius_analysis::{self as analysis, JobEvent, Ranges, program_name};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-/// A world's size may be whatever a variable held, and no machine has more ranks than this.
-const MOST_MISSING_RANKS: usize = 1 << 24;
+/// A world's size may be whatever a variable held, and a job may have many worlds.
+const MOST_MISSING_RANKS: usize = 1 << 16;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(JsonSchema))]

@@ -30,10 +30,13 @@ pub fn of(writer: &Writer, processes: &[&Process], thread: Option<&Thread>) -> V
         "thread_sync_ns" => sync_ns.map(Value::measured),
         "mpi_ns" | "mpi_sync_ns" if !settings.shows.mpi => None,
         "read_ns" if !settings.shows.io => None,
-        _ => match settings.constants.iter().rfind(|constant| constant.0 == name) {
-            Some(constant) => Some(Value::measured(constant.1)),
-            None => figures.get(name),
-        },
+        _ => {
+            match settings.constants.iter().rfind(|constant| constant.0.eq_ignore_ascii_case(name))
+            {
+                Some(constant) => Some(Value::measured(constant.1)),
+                None => figures.get(name),
+            }
+        }
     };
     let is_classic = settings.layout == Layout::Classic;
     let rows = TABLE.iter().filter(|row| is_classic || !row.is_classic_only());

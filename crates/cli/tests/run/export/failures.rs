@@ -98,3 +98,11 @@ fn only_a_terminal_sees_progress() {
     assert_eq!(steps[2], r#"nonius: exported 16,384 events to "shown""#);
     assert!(!job.try_export("parquet").exited(0).stderr.contains('%'));
 }
+
+#[test]
+fn otf2_refuses_a_job_that_claims_far_more_ranks_than_it_has() {
+    let job = job_of([0], (1 << 18) + 2);
+    Stream::open(&job, 0, JobLocus::default()).close();
+    assert_fails(&job, "otf2", "lacks 262145 of its ranks");
+    job.try_export("perfetto").exited(0);
+}

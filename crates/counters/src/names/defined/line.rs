@@ -15,6 +15,8 @@ const TYPES: [(&str, Derivation); 8] = [
 ];
 const INFIX: &str = "DERIVED_INFIX";
 const TEXTS: [&str; 3] = ["LDESC", "SDESC", "NOTE"];
+/// Twice what PAPI reads. A comment may be longer.
+const MOST_BYTES: usize = 4096;
 
 pub(super) enum Line<'a> {
     Blank,
@@ -41,15 +43,22 @@ pub(super) fn classify(line: &str) -> Result<Line<'_>, String> {
     if keyword.starts_with('#') || line.split(',').all(|field| bare(field).is_empty()) {
         Ok(Line::Blank)
     } else if !(is("CPU") || is("EVENT") || is("PRESET")) {
-        let start: String = keyword.chars().take(24).flat_map(char::escape_debug).collect();
+        let start = excerpt(keyword);
         Err(format!(
             "it begins with `{start}`; begin it with CPU, EVENT or PRESET and a comma, or with #"
         ))
+    } else if line.trim().len() > MOST_BYTES {
+        Err(format!("it is over {MOST_BYTES} bytes; make a part of it an event of its own"))
     } else if name.is_empty() {
         Err(format!("the name is missing; write it after `{keyword},`"))
     } else {
         Ok(if is("CPU") { Line::Cpu(name) } else { Line::Event(name, fields) })
     }
+}
+
+/// Enough of a field to know it by.
+pub(super) fn excerpt(field: &str) -> String {
+    field.chars().take(24).flat_map(char::escape_debug).collect()
 }
 
 fn bare(field: &str) -> &str {
@@ -119,8 +128,10 @@ impl Recipe {
         })?;
         let is_infix = kind.eq_ignore_ascii_case(INFIX);
         let formula = fields.next_if(|_| takes_formula(&kind)).map(|text| (text, is_infix));
-        let operands: Vec<_> =
-            std::iter::from_fn(|| fields.next_if(|field| text_index(field).is_none())).collect();
+        let operands = std::iter::from_fn(|| fields.next_if(|field| text_index(field).is_none()));
+        // As in a list, spaces may stand between a PMU's terms.
+        let tidy = |it: String| if it.contains('/') { it.split_whitespace().collect() } else { it };
+        let operands: Vec<_> = operands.map(tidy).collect();
         let (fits, wanted) = match (derivation, operands.len()) {
             (Derivation::Plain, count) => (count == 1, "one event"),
             (Derivation::PerSecond, count) => (count == 2, "cycles and one event"),

@@ -15,6 +15,13 @@ use std::path::Path;
 
 /// Far more than PAPI's whole table, and an end to a device that has none.
 const MOST_BYTES: u64 = 8 << 20;
+const MOST_LINES: usize = 100_000;
+/// For this processor, in one file.
+const MOST_DEFINITIONS: usize = 4096;
+/// So many mean that it is some other file, and each may cost a search for similar names.
+const MOST_BROKEN_LINES: usize = 100;
+/// In a message.
+const MOST_CPUS_NAMED: usize = 8;
 
 /// A file's text, or why it cannot be read. A pipe gives it only once.
 pub(crate) struct EventsFile<'a> {
@@ -47,20 +54,37 @@ impl Definitions {
         };
         // A run of CPU lines chooses the processors for the definitions up to the next run.
         let (mut cpus, mut applies, mut is_in_run) = (Vec::new(), true, false);
+        let (earlier_problems, mut definitions) = (self.problems.len(), 0);
         for (text, number) in text.lines().zip(1..) {
             let problem = |cause| problem(Some(number), cause);
+            if self.problems.len() - earlier_problems == MOST_BROKEN_LINES {
+                return self.problems.push(problem(format!(
+                    "{MOST_BROKEN_LINES} lines are broken, so the rest is not read; correct them, \
+                     or name another file"
+                )));
+            }
             match line::classify(text) {
                 Ok(Line::Blank) => {}
                 Ok(Line::Cpu(name)) => {
                     if !std::mem::replace(&mut is_in_run, true) {
                         (cpus, applies) = (Vec::new(), false);
                     }
-                    cpus.push(name);
+                    if cpus.len() < MOST_CPUS_NAMED {
+                        cpus.push(line::excerpt(name));
+                    } else {
+                        cpus[MOST_CPUS_NAMED - 1] = "others".into();
+                    }
                     applies = applies || is_this_cpu(name, machine);
                 }
                 Ok(Line::Event(name, fields)) => {
                     is_in_run = false;
-                    if !applies {
+                    definitions += usize::from(applies);
+                    if definitions > MOST_DEFINITIONS {
+                        return self.problems.push(problem(format!(
+                            "the file defines over {MOST_DEFINITIONS} events, so the rest is not \
+                             read; remove those that you do not count"
+                        )));
+                    } else if !applies {
                         let cause = format!(
                             "it is defined only for the CPU {}; add a CPU line for this one",
                             cpus.join(" or ")
@@ -159,11 +183,19 @@ fn read(path: &Path) -> Result<String, String> {
     let mut bytes = Vec::new();
     (File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes)))
         .map_err(|error| format!("{error}; correct the path or its permissions"))?;
-    if bytes.contains(&0) || bytes.len() as u64 > MOST_BYTES {
-        return Err("it is not a text file of at most 8 MiB; save it as UTF-8".into());
+    if bytes.contains(&0) {
+        return Err("it has zero bytes, as UTF-16 and programs do; save it as UTF-8".into());
     }
-    let text = String::from_utf8_lossy(&bytes);
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    // Files that were joined with `cat` have a byte-order mark each.
+    let text = String::from_utf8_lossy(&bytes).replace('\u{feff}', "");
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    if bytes.len() as u64 > MOST_BYTES || text.lines().count() > MOST_LINES {
+        return Err(format!(
+            "it is over {} MiB or {MOST_LINES} lines; keep only the events for this processor",
+            MOST_BYTES >> 20
+        ));
+    }
+    Ok(text)
 }
 
 /// libpfm calls the kernel's generic events `perf`, and every machine has those.

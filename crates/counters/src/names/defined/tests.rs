@@ -108,3 +108,100 @@ fn files_that_cannot_be_read_and_formulas_that_explode_are_reported() {
         "EVENT,a,NOT_DERIVED,faults\n".to_owned() + &"EVENT,a,DERIVED_ADD,a,a\n".repeat(64);
     assert!(load(&tree, doubling)[0].cause.contains("more than 4096 steps"));
 }
+
+#[test]
+fn a_file_typed_untidily_is_read_like_a_clean_one() {
+    let clean =
+        "EVENT,a,DERIVED_INFIX,N0*2,cpu/event=2,umask=1/u\nCPU,perf\nEVENT,b,DERIVED_ADD,a,r1\n";
+    let outcome = |text: &str| {
+        let tree = Tree::new(SERVER);
+        assert_eq!(load(&tree, text), [], "{text:?}");
+        (tree.codes("b"), tree.event("b").postfix().unwrap())
+    };
+    for text in [
+        clean.to_owned(),
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        format!("\u{feff}{}", clean.replace('\n', "\n\u{feff}")),
+        clean.to_uppercase(),
+        clean.to_lowercase(),
+        clean.replace(',', " ,\t").replace('\n', "\u{a0}\n \n "),
+    ] {
+        assert_eq!(outcome(&text), (vec![(4, 0x102), (4, 1)], "N0|2|*|N1|+|".into()), "{text:?}");
+    }
+}
+
+#[test]
+fn a_file_loads_at_each_limit_and_is_refused_past_it() {
+    fn event(fields: String) -> String {
+        format!("EVENT,a,{fields}\n")
+    }
+    type Text = fn(usize) -> String;
+    let cases: [(usize, Text, &str); 8] = [
+        (8 << 20, |bytes| "#".repeat(bytes), "over 8 MiB"),
+        (100_000, |lines| "\n".repeat(lines), "100000 lines"),
+        (
+            4096,
+            |bytes| event(format!("NOT_DERIVED,r1,NOTE,{}", "x".repeat(bytes - 28))),
+            "4096 bytes",
+        ),
+        (4096, |lines| event("NOT_DERIVED,r1".into()).repeat(lines), "over 4096 events"),
+        (
+            128,
+            |count| {
+                event(format!(
+                    "DERIVED_ADD{}",
+                    String::from_iter((0..count).map(|it| format!(",r{it}")))
+                ))
+            },
+            "more than 128 events",
+        ),
+        (
+            32,
+            |depth| {
+                event(format!(
+                    "DERIVED_POSTFIX,{}{},r1",
+                    "N0|".repeat(depth),
+                    "+|".repeat(depth - 1)
+                ))
+            },
+            "deeper than 32",
+        ),
+        (
+            2048,
+            |count| {
+                let half = event(format!("DERIVED_ADD{}", ",r1".repeat(1024)));
+                half + &event(format!("DERIVED_ADD,a,a{}", ",r1".repeat(count - 2048)))
+            },
+            "more than 4096 steps",
+        ),
+        (
+            255,
+            |lines| event("NOT_DERIVED,r1".into()) + &event("NOT_DERIVED,a:u".into()).repeat(lines),
+            "modifiers pass 1024 bytes",
+        ),
+    ];
+    for (limit, text, cause) in cases {
+        assert_eq!(load(&Tree::new(SERVER), text(limit)), [], "{cause}");
+        let problems = load(&Tree::new(SERVER), text(limit + 1));
+        assert!(problems.len() == 1 && problems[0].cause.contains(cause), "{cause}: {problems:?}");
+    }
+}
+
+#[test]
+fn reading_ends_at_the_hundredth_broken_line() {
+    for (broken, problems, events) in [(99, 99, 1), (100, 101, 0), (90_000, 101, 0)] {
+        let tree = Tree::new(NO_PMU);
+        let found = load(&tree, "x\n".repeat(broken) + "EVENT,a,NOT_DERIVED,faults");
+        assert_eq!((found.len(), tree.machine.user_events().len()), (problems, events));
+        assert_eq!(found[problems - 1].cause.contains("the rest is not read"), events == 0);
+    }
+}
+
+#[test]
+fn an_event_for_other_processors_names_only_some() {
+    let tree = Tree::new(NO_PMU);
+    assert_eq!(load(&tree, "CPU,x\n".repeat(1000) + "EVENT,a,NOT_DERIVED,faults"), []);
+    let message = tree.error("a").to_string();
+    assert!(message.contains(&format!("CPU {}others;", "x or ".repeat(7))), "{message}");
+}
