@@ -151,7 +151,9 @@ impl Pack {
 fn put_subject(out: &mut Writer, subject: &Subject, last_path: &mut Vec<u8>) {
     let is_second_form = match subject {
         Subject::Posix { path, .. } => path == last_path && path.len() <= MOST_REPEATED_BYTES,
-        _ => matches!(subject, Subject::Members { .. } | Subject::Leave { .. } | Subject::Cpu { .. }),
+        _ => {
+            matches!(subject, Subject::Members { .. } | Subject::Leave { .. } | Subject::Cpu { .. })
+        }
     };
     out.numbers([subject.kind() as u64, is_second_form.into()]);
     match subject {
