@@ -117,6 +117,7 @@ impl Event {
             // A host that lacks the event may not know what kind it is.
             (self.unavailable, self.scope, self.scale) = (None, other.scope, other.scale);
             (self.domain, self.unit) = (other.domain.clone(), other.unit.clone());
+            self.is_mean = other.is_mean;
         }
         self.stretches.extend_from_slice(&other.stretches);
         self.total_is_short |= other.total_is_short;

@@ -8,6 +8,10 @@ use rustc_hash::FxHashMap;
 use std::ffi::{CStr, CString};
 
 const LIBRARIES: [&CStr; 2] = [c"libc.so.6", c"libm.so.6"];
+/// On x86 processors without ERMS, these variants jump into a twin that starts shortly after them.
+const WITH_TWINS: [&[u8]; 2] = [b"memcpy", b"memset"];
+const TWIN_DISTANCE: u64 = if cfg!(target_arch = "x86_64") { 256 } else { 0 };
+const FUNCTION_ALIGNMENT: usize = 16;
 
 /// By the address at which each starts. Empty unless the file is one of this process's own.
 pub fn of(path: &[u8], build_id: &[u8]) -> FxHashMap<u64, Vec<u8>> {
@@ -42,6 +46,11 @@ fn chosen(soname: &CStr, build_id: &[u8]) -> Option<FxHashMap<u64, Vec<u8>>> {
         let found = names
             .into_iter()
             .filter_map(|name| Some((find(name).filter(|it| it.1 == own_path)?.0, name.to_vec())));
-        Some(found.collect())
+        let entries: FxHashMap<_, _> = found.collect();
+        let twins = entries.iter().filter(|it| WITH_TWINS.contains(&&it.1[..])).flat_map(|it| {
+            let starts = (*it.0..it.0 + TWIN_DISTANCE).step_by(FUNCTION_ALIGNMENT);
+            starts.map(|start| (start, it.1.clone()))
+        });
+        Some(twins.chain(entries.clone()).collect())
     })
 }

@@ -4,7 +4,7 @@
 //! it is given a block there, so a small job maps little.
 
 use crate::spool::Spool;
-use crate::{BLOCK_BYTES, Block, Operation, Shelf, hash, tally};
+use crate::{BLOCK_BYTES, Block, Operation, Owner, Shelf, hash, tally};
 use core::sync::atomic::Ordering::{Relaxed, Release};
 use core::sync::atomic::{AtomicI32, AtomicU32, AtomicU64};
 
@@ -115,6 +115,11 @@ impl Header {
     /// A number that nothing else in the run has. Never 0.
     pub fn next_serial(&self) -> u64 {
         self.serial.fetch_add(1, Relaxed).wrapping_add(1)
+    }
+
+    /// Whether these serials have been given out.
+    pub fn has_given(&self, Owner { process, image, thread }: Owner) -> bool {
+        process.max(image).max(thread) <= self.serial.load(Relaxed)
     }
 
     /// Nobody reads the arena any more.

@@ -144,6 +144,12 @@ impl Buffer {
         self.state.store(state as u32, Release);
     }
 
+    /// Whether its state and length are such as a probe writes.
+    pub fn is_sound(&self) -> bool {
+        self.state.load(Relaxed) <= BlockState::Sealed as u32
+            && self.used.load(Relaxed) as usize <= BUFFER_WORDS
+    }
+
     /// Its label and whether it is sealed, unless it is free.
     pub fn look(&self) -> Option<(Label, bool)> {
         let state = Some(self.state.load(Acquire)).filter(|&it| it != BlockState::Free as u32)?;

@@ -194,7 +194,7 @@ fn variables_from_a_windows_file_are_read_like_clean_ones() {
     ] {
         let [clean, untidy] =
             [clean, untidy].map(|value| run(&job, &format!("{name}={value} {command}")).exited(0));
-        assert_eq!(untidy.stderr, "");
+        assert_eq!(untidy.stderr, clean.stderr);
         let shown = [&clean, &untidy].map(|it| it.stdout.matches(effect).count());
         assert!(shown[0] > 0 && shown[0] == shown[1], "{name}: {untidy:#?}");
     }

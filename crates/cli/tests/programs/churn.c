@@ -6,9 +6,9 @@
 __attribute__((weak)) void nonius_region_begin(const char *), nonius_region_end(const char *);
 
 static void *work(void *unused) {
-    nonius_region_begin("work");
+    if (nonius_region_begin) nonius_region_begin("work");
     for (int i = 0; i < 10; i++) append_payload(10);
-    nonius_region_end("work");
+    if (nonius_region_end) nonius_region_end("work");
     return unused;
 }
 

@@ -9,10 +9,10 @@ static int sink;
 
 static void *work(void *count) {
     for (long i = 0; i < (long)count; i++) {
-        nonius_region_begin(i % 2 ? "odd" : "even");
+        if (nonius_region_begin) nonius_region_begin(i % 2 ? "odd" : "even");
         put(sink, 1 + i % 5);
         if (i < 20) append_payload(10);
-        nonius_region_end(i % 2 ? "odd" : "even");
+        if (nonius_region_end) nonius_region_end(i % 2 ? "odd" : "even");
     }
     return NULL;
 }

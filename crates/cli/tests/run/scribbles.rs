@@ -82,7 +82,9 @@ fn check(name: &str, scribble: fn(&Memory, &mut Rng), is_detectable: bool) {
         let report: serde_json::Value =
             serde_json::from_str(json.rsplit_once('}').map(|it| &json[..=it.0.len()]).unwrap())
                 .unwrap();
-        assert_eq!(report["complete"], true);
+        // Forged records may tell of ranks that are missing, so `complete` can be false.
+        let notes = report["notes"].as_array().unwrap();
+        assert!(notes.iter().all(|note| note["id"] != "partial"), "{notes:#?}");
         if is_detectable {
             assert!(report["gaps"]["damaged"].as_u64() > Some(0), "{}", run.stderr);
         }

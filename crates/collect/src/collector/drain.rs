@@ -11,7 +11,11 @@ use nonius_profile::Gap;
 use nonius_trace::Subject;
 use nonius_wire::record::Record;
 use nonius_wire::{Block, BlockState, Header, Operation, Owner};
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+
+/// So many threads never stand between taking a block and opening it, so the count is garbage.
+const MOST_UNOPENED_IN_A_ROW: u32 = 2048;
 
 pub struct Drain<'a> {
     arena: &'a Arena,
@@ -62,6 +66,7 @@ impl<'a> Drain<'a> {
     /// that are still in use are read only if asked for. Returns whether there was news.
     pub fn run(&mut self, ledger: &mut Ledger, now: &Calibration, with_live_tallies: bool) -> bool {
         let (arena, mut fresh, mut has_news) = (self.arena, Vec::new(), false);
+        let mut unopened = 0;
         for (number, block) in
             arena.header().blocks_in_use().map_while(|number| Some((number, arena.block(number)?)))
         {
@@ -71,10 +76,16 @@ impl<'a> Drain<'a> {
             let reader = &mut self.readers[number as usize];
             // Read before the records, so that a sealed block is known to be whole.
             let state = block.state();
-            if state == Some(BlockState::Free) && reader.position == 0 || reader.is_damaged {
+            let is_free = state == Some(BlockState::Free) && reader.position == 0;
+            unopened = if is_free && block.owner() == Owner::default() { unopened + 1 } else { 0 };
+            if unopened > MOST_UNOPENED_IN_A_ROW {
+                break;
+            }
+            if is_free || reader.is_damaged {
                 continue;
             }
             if state.is_none_or(|state| state == BlockState::Free)
+                || !arena.header().has_given(block.owner())
                 || reader.read(block, ledger, &mut fresh, &mut self.definitions).is_none()
             {
                 // Its writer may still be at work, so it is never reused.
@@ -91,6 +102,11 @@ impl<'a> Drain<'a> {
             }
             let is_finished = state == Some(BlockState::Sealed) || ledger.has_ended(block.owner());
             if is_finished || with_live_tallies {
+                if !reader.tallies.iter().all(|watched| watched.is_sound(block)) {
+                    reader.is_damaged = true;
+                    self.damaged += 1;
+                    continue;
+                }
                 reader.fold(block, ledger, now, is_finished);
             }
             if is_finished {
@@ -104,7 +120,8 @@ impl<'a> Drain<'a> {
                 has_news = true;
             }
         }
-        for (watched, tally) in self.other.iter_mut().zip(&arena.header().other) {
+        let others = self.other.iter_mut().zip(&arena.header().other);
+        for (watched, tally) in others.filter(|_| arena.is_header_intact()) {
             let grown = watched.growth(tally, now, false);
             ledger.add_calls(None, &watched.subject, grown.into_iter().collect());
         }
@@ -142,14 +159,17 @@ impl<'a> Drain<'a> {
 
     pub fn gaps(&self) -> [(Gap, u64); 6] {
         let header = self.arena.header();
-        let is_header_damaged = header.secret.load(Relaxed) != self.arena.secret;
+        let is_header_damaged = !self.arena.is_header_intact();
+        let trusted = |word: &AtomicU64| if is_header_damaged { 0 } else { word.load(Relaxed) };
+        let buffers = header.spool.shelf.used(1).zip(self.arena.spool_buffers());
+        let damaged_buffers = buffers.filter(|(_, buffer)| !buffer.is_sound()).count() as u64;
         [
-            (Gap::MemoryFull, header.dropped_records.load(Relaxed)),
-            (Gap::CountersLost, header.lost_counters.load(Relaxed).min(u64::MAX / 2)),
-            (Gap::RegionsLost, header.lost_regions.load(Relaxed)),
-            (Gap::MpiLost, header.lost_mpi.load(Relaxed)),
-            (Gap::MpiUnsized, header.unsized_mpi.load(Relaxed)),
-            (Gap::Damaged, self.damaged + u64::from(is_header_damaged)),
+            (Gap::MemoryFull, trusted(&header.dropped_records)),
+            (Gap::CountersLost, trusted(&header.lost_counters).min(u64::MAX / 2)),
+            (Gap::RegionsLost, trusted(&header.lost_regions)),
+            (Gap::MpiLost, trusted(&header.lost_mpi)),
+            (Gap::MpiUnsized, trusted(&header.unsized_mpi)),
+            (Gap::Damaged, self.damaged + u64::from(is_header_damaged) + damaged_buffers),
         ]
     }
 }

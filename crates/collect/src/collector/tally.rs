@@ -6,9 +6,12 @@ use crate::ledger::{Ledger, Subject, Tallied};
 use nonius_profile::{Calls, Histogram, Operation, SiteId, Transfers};
 use nonius_symbols::Frame;
 use nonius_wire::record::{self, MAX_FRAMES};
-use nonius_wire::{self as wire, Entry, Header, spool, tally};
+use nonius_wire::{self as wire, Block, Entry, Header, spool, tally};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Acquire;
+
+/// Years of calls, at a nanosecond each.
+const MOST_CALLS: u64 = 1 << 58;
 
 pub struct Watched {
     pub position: usize,
@@ -64,6 +67,12 @@ impl Watched {
             site: self.site.0,
         };
         Definition::Subject(Key::new(spool::Entry::Posix, self.id), subject)
+    }
+
+    /// Whether a thread can have counted what its tally in `block` says.
+    pub fn is_sound(&self, block: &Block) -> bool {
+        let tally = block.tally(self.position, &self.record);
+        tally.is_none_or(|tally| tally[tally::CALLS].load(Acquire) < MOST_CALLS)
     }
 
     /// What `tally` has gained, if anything. After the `last` look it may hold anything.

@@ -19,7 +19,7 @@ pub struct Arena {
     /// Empty unless events are recorded.
     spool: NonNull<[Buffer]>,
     /// Kept here because the program can write over the header.
-    first_id: i32,
+    ids: Vec<i32>,
     pub secret: u64,
     pub socket: u64,
 }
@@ -31,9 +31,9 @@ impl Arena {
         let [secret, socket] = random.map(u64::from_ne_bytes);
         let (first_id, first) = segment::create(shm::segment_bytes(0))?;
         let spool = NonNull::slice_from_raw_parts(NonNull::dangling(), 0);
-        let mut arena = Self { segments: vec![first], spool, first_id, secret, socket };
+        let mut arena = Self { segments: vec![first], spool, ids: vec![first_id], secret, socket };
 
-        let (mut ids, budget) = (vec![first_id], budget_bytes());
+        let budget = budget_bytes();
         for index in 1..SEGMENTS {
             let fits = (arena.bytes() + shm::segment_bytes(index)) as u64 <= budget;
             let Some((id, start)) =
@@ -41,12 +41,12 @@ impl Arena {
             else {
                 break;
             };
-            ids.push(id);
+            arena.ids.push(id);
             arena.segments.push(start);
         }
         let header = arena.header();
-        header.segments.iter().zip(ids).for_each(|(place, id)| place.store(id, Relaxed));
-        header.capacity.store((0..arena.segments.len()).map(segment_blocks).sum(), Relaxed);
+        header.segments.iter().zip(&arena.ids).for_each(|(place, &id)| place.store(id, Relaxed));
+        header.capacity.store(arena.capacity(), Relaxed);
         header.secret.store(secret, Relaxed);
         header.socket.store(socket, Relaxed);
         Ok(arena)
@@ -70,7 +70,20 @@ impl Arena {
     }
 
     pub fn id(&self) -> i32 {
-        self.first_id
+        self.ids[0]
+    }
+
+    fn capacity(&self) -> u32 {
+        (0..self.segments.len()).map(segment_blocks).sum()
+    }
+
+    /// Whether the header still has what nobody should change.
+    pub fn is_header_intact(&self) -> bool {
+        let header = self.header();
+        [header.secret.load(Relaxed), header.socket.load(Relaxed)] == [self.secret, self.socket]
+            && header.capacity.load(Relaxed) == self.capacity()
+            && header.segments.iter().zip(&self.ids).all(|(it, &id)| it.load(Relaxed) == id)
+            && header.blocks_in_use().end <= self.capacity()
     }
 
     pub fn bytes(&self) -> usize {

@@ -33,12 +33,13 @@ impl RunDir {
     pub fn create(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let run = Self::new(path, Manifest::starting_at(SystemTime::now()), false)?;
+        let is_new = !path.exists();
         fs::create_dir_all(path).map_err(Error::writing(path))?;
         // Logs without their manifest would be merged into the new run.
         if run.parts().is_ok_and(|parts| !parts.is_empty()) {
             return Err(Error::Occupied { path: path.to_owned() });
         }
-        run.manifest.claim(path)?;
+        run.manifest.claim(path).inspect_err(|_| drop(is_new.then(|| fs::remove_dir(path))))?;
         Ok(run)
     }
 

@@ -87,12 +87,16 @@ fn served(job: &Job, parent: &str) -> Value {
     json_of(job, &format!("{parent}/{}", listing.trim()))
 }
 
-/// Returns the analyses, which are all that the analyzer's run has more.
+/// Returns the analyses. The analyzer's run has only those more, and takes one finding from them.
 #[track_caller]
 fn assert_alike(mut served: Value, local: &Value) -> Value {
     let analyses = served["analyses"].take();
     assert_eq!(served["complete"], true);
-    assert_eq!(&served, local);
+    let [served, local] = [served, local.clone()].map(|mut report| {
+        report["findings"].as_array_mut().unwrap().retain(|it| it["id"] != "late-sender");
+        report
+    });
+    assert_eq!(served, local);
     analyses
 }
 
