@@ -71,8 +71,9 @@ unsafe fn waiting<const N: usize>(number: c_long, arguments: [Word; N]) -> isize
 }
 
 unsafe fn with_copy(timeout: Word, call: impl FnOnce(Word) -> isize) -> isize {
-    // SAFETY: the C library reads the program's timeout too.
-    call(unsafe { copy_timeout(timeout, &mut None) })
+    let mut copy = None;
+    // SAFETY: the C library reads the program's timeout too. The copy outlives the call.
+    call(unsafe { copy_timeout(timeout, &mut copy) })
 }
 
 /// `size`, unless a fortified call is to end the program.
