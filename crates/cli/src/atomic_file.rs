@@ -12,6 +12,17 @@ pub const DRAFT_PREFIX: &str = ".tmp";
 ///
 /// A process that runs or has mapped the old file keeps it unchanged.
 pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
+    draft(path, content, mode)?.persist(path)?;
+    Ok(())
+}
+
+/// Likewise, but fails if there is one. Over NFS, another host would lose a file that it has mapped.
+pub fn create(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
+    draft(path, content, mode)?.persist_noclobber(path)?;
+    Ok(())
+}
+
+fn draft(path: &Path, content: &[u8], mode: u32) -> io::Result<tempfile::NamedTempFile> {
     let directory = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     let mut file = tempfile::Builder::new()
         .prefix(DRAFT_PREFIX)
@@ -20,11 +31,10 @@ pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
     file.as_file_mut().write_all(content)?;
     // Network file systems report a full disk only now.
     file.as_file().sync_data()?;
-    file.persist(path)?;
-    Ok(())
+    Ok(file)
 }
 
-/// Likewise, a symbolic link to `target`.
+/// Like [`replace`], for a symbolic link to `target`.
 pub fn replace_with_link(path: &Path, target: &str) -> io::Result<()> {
     let directory = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     let link = tempfile::Builder::new().make_in(directory, |link| symlink(target, link))?;

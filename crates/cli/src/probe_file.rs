@@ -8,6 +8,7 @@ use std::fmt::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 use std::{env, fs};
 
 /// The probe library.
@@ -15,6 +16,10 @@ pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libnonius-p
 
 /// Named by its content, so that an upgrade never changes the file under a running job.
 const FILE_NAME: &str = concat!("libnonius-probe-", env!("NONIUS_PROBE_HASH"), ".so");
+
+/// A file whose content has been compared gets this in its time of modification, which any write
+/// changes. That saves each later run a twentieth of its start.
+const SEAL_NS: u32 = 123_456_700;
 
 /// Where `nonius install` puts the library.
 pub fn installed_in(prefix: &Path) -> PathBuf {
@@ -84,12 +89,11 @@ fn cached_in(directory: &Path) -> anyhow::Result<PathBuf> {
     if !holds_library(&path) {
         let limit = getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX);
         ensure!(limit >= LIBRARY.len() as u64, "`ulimit -f` is too low");
-        match atomic_file::replace(&path, LIBRARY, 0o644) {
-            Ok(()) => remove_drafts(directory),
-            // Another run has finished first, and removed our draft.
-            Err(_) if holds_library(&path) => {}
-            Err(cause) => return Err(cause).context("writing failed"),
+        // Another run may finish first. Its file is replaced only if it is wrong.
+        if atomic_file::create(&path, LIBRARY, 0o644).is_err() && !holds_library(&path) {
+            atomic_file::replace(&path, LIBRARY, 0o644).context("writing failed")?;
         }
+        remove_drafts(directory);
     }
     Ok(path)
 }
@@ -104,8 +108,17 @@ fn remove_drafts(directory: &Path) {
 }
 
 fn holds_library(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() == LIBRARY.len() as u64)
-        && fs::File::open(path).is_ok_and(starts_with_library)
+    let fits = |file: &fs::Metadata| file.is_file() && file.len() == LIBRARY.len() as u64;
+    let Some(status) = fs::metadata(path).ok().filter(fits) else { return false };
+    let Ok(file) = fs::File::open(path) else { return false };
+    if status.mtime_nsec() == i64::from(SEAL_NS) {
+        return true;
+    }
+    let is_equal = starts_with_library(&file);
+    if is_equal && let Ok(seconds) = status.mtime().try_into() {
+        let _ = file.set_modified(UNIX_EPOCH + Duration::new(seconds, SEAL_NS));
+    }
+    is_equal
 }
 
 /// By pieces, since fresh memory for the whole would cost each run a millisecond.

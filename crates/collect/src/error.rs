@@ -41,6 +41,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether only measuring failed, so that the command may still run unmeasured.
+    pub fn is_of_setup(&self) -> bool {
+        matches!(self, Self::Setup { .. })
+    }
+
     /// The exit status that shells and `env` use for such a failure.
     pub fn exit_status(&self) -> u8 {
         match self {

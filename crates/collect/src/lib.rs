@@ -23,13 +23,16 @@ mod message;
 mod mounts;
 #[allow(unsafe_code)]
 mod os;
+mod readings;
 
 pub use attach::{AttachError, Attachment, Target, attach};
 pub use checks::{Check, checks};
-pub use collector::{Rank, Streaming, raise_descriptor_limit};
+pub use collector::{Rank, Streaming};
 pub use error::Error;
 pub use front::{Finished, Job, Loss, Repeater, Status, run, run_unmeasured};
 pub use nonius_sampling::check as check_sampling;
-pub use os::descriptors::{close_inherited_descriptors, reserve_standard_descriptors};
+pub use os::descriptors::{
+    close_inherited_descriptors, raise_descriptor_limit, reserve_standard_descriptors,
+};
 pub use os::signals::{ignore_broken_pipes, survive_file_size_limit};
 pub use os::stack::with_enough_stack;

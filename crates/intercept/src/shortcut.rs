@@ -89,8 +89,7 @@ pub unsafe fn take<const N: usize>(number: Option<c_long>, given: [Word; N]) -> 
     let (number, single) = (number?, unsafe { CONDITION.load(Relaxed).as_ref() }?);
     let at = |index: usize| given.get(index).copied().unwrap_or(0);
     let (mut arguments, mut timeout) = ([at(0), at(1), at(2), at(3), at(4), at(5)], None);
-    // SAFETY: the caller's promise, and the type of `pthread_setcanceltype`. Nothing but the system
-    // call runs while cancellation is instant.
+    // SAFETY: the caller's promise. The copy of the timeout outlives the call.
     unsafe {
         if number == libc::SYS_ppoll {
             [arguments[2], arguments[4]] = [copy_timeout(at(2), &mut timeout), MASK_BYTES];
@@ -99,12 +98,25 @@ pub unsafe fn take<const N: usize>(number: Option<c_long>, given: [Word; N]) -> 
             return Some(call(number, arguments));
         }
         SERVES_THREADS.load(Relaxed).then_some(())?;
+        Some(call_cancellably(number, arguments))
+    }
+}
+
+/// Like [`call`], and the thread can be cancelled meanwhile.
+///
+/// # Safety
+/// The arguments must be valid for the call.
+#[inline(always)]
+pub unsafe fn call_cancellably<const N: usize>(number: c_long, arguments: [Word; N]) -> isize {
+    // SAFETY: the caller's promise, and the type of `pthread_setcanceltype`. Nothing but the system
+    // call runs while cancellation is instant.
+    unsafe {
         let set_type = next!(pthread_setcanceltype: fn(c_int, *mut c_int) -> c_int);
         let mut earlier = 0;
         set_type(CANCEL_ASYNCHRONOUS, &mut earlier);
         let result = call(number, arguments);
         set_type(earlier, null_mut());
-        Some(result)
+        result
     }
 }
 

@@ -1,13 +1,12 @@
 //! Carrying the probe into the next program, whatever environment it is given.
 
 use crate::environment::{self, List, Strings};
-use crate::memory::Mapping;
 use crate::process::Origin;
 use crate::session::Session;
 use crate::spawn_directory::{self, Directory};
 use crate::thread::{State, Thread};
+use crate::workspace::Workspace;
 use crate::{arena, books, gate, usage};
-use core::cell::{Cell, UnsafeCell};
 use core::ffi::{CStr, c_char, c_int};
 use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::symbols;
@@ -17,8 +16,6 @@ use nonius_kernel::{Descriptor, TextBuffer, getpid, may_access, rusage, shm, sig
 use nonius_mpi::Placement;
 use nonius_wire::record::{Exec, ExecFailed, Placed, Spawn, Spawned};
 use nonius_wire::{HANDOFF_VARIABLE, Handoff, Verdict};
-
-const INLINE_WORDS: usize = 192;
 
 /// How a call names its program.
 #[derive(Clone, Copy)]
@@ -37,40 +34,6 @@ pub enum Mode {
     Exec,
     /// The child takes these actions first, if the pointer is not null.
     Spawn(*const libc::posix_spawn_file_actions_t),
-}
-
-/// Where a thread builds environments. It is kept, because a successful `exec` in the child of
-/// `vfork` never comes back to free anything.
-pub struct Workspace {
-    mapping: Cell<Option<Mapping>>,
-    in_use: Cell<bool>,
-    /// Holds most environments, and spares a new child a mapping.
-    inline: UnsafeCell<[usize; INLINE_WORDS]>,
-}
-
-impl Workspace {
-    pub fn reclaim(&self) {
-        self.in_use.set(false);
-    }
-
-    fn claim(&self, bytes: usize) -> Option<*mut u8> {
-        if bytes <= size_of_val(&self.inline) && !self.in_use.replace(true) {
-            return Some(self.inline.get().cast());
-        }
-        // A launch that a signal handler interrupted keeps the memory that it has.
-        let kept = self.mapping.take().filter(|_| !self.in_use.get());
-        let mapping = match kept {
-            Some(mapping) if mapping.bytes() >= bytes => mapping,
-            small => {
-                small.into_iter().for_each(Mapping::unmap);
-                Mapping::new(bytes.next_power_of_two())?
-            }
-        };
-        let start = mapping.start();
-        self.mapping.set(Some(mapping));
-        self.in_use.set(true);
-        Some(start)
-    }
 }
 
 /// A launch that has been announced.
@@ -189,8 +152,7 @@ unsafe fn prepare(
     Some(Launch { environment: extended.unwrap_or(environment), child, thread, is_nested })
 }
 
-/// What will become of the probe. `None` if the call is going to fail, or there is no telling
-/// which file it will run.
+/// What will become of the probe. `None` if the call is going to fail.
 unsafe fn examine(
     mode: Mode,
     target: Target,
@@ -222,7 +184,10 @@ unsafe fn examine(
         Mode::Exec => Directory::Same,
     };
     let directory = match directory {
-        libc::AT_FDCWD if !path.to_bytes().starts_with(b"/") => moved.number()?,
+        libc::AT_FDCWD if !path.to_bytes().starts_with(b"/") => match moved.number() {
+            Some(directory) => directory,
+            None => return Some(Program::new(Verdict::Unreachable)),
+        },
         given => given,
     };
     let mut program =

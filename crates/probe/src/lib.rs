@@ -36,6 +36,7 @@ mod sync;
 mod thread;
 mod tls;
 mod usage;
+mod workspace;
 
 pub use process::constructor;
 

@@ -78,8 +78,9 @@ impl Directory {
 /// # Safety
 /// `actions` must be null or made by the C library's functions.
 pub unsafe fn after(actions: *const libc::posix_spawn_file_actions_t) -> Directory {
-    // SAFETY: the caller's promise; the list holds `used` actions.
+    // SAFETY: the caller's promise.
     let list = match unsafe { actions.cast::<Actions>().as_ref() } {
+        // SAFETY: the list holds `used` actions.
         Some(&Actions { used: used @ 1.., list, .. }) => unsafe {
             core::slice::from_raw_parts(list, used as usize)
         },

@@ -3,7 +3,6 @@
 use crate::events::Events;
 use crate::files::{FdTable, Slot};
 use crate::fork_local::LOCAL;
-use crate::launch::Workspace;
 use crate::log::{Log, TallyWords};
 use crate::memory::Zeroed;
 use crate::pool::Pool;
@@ -11,6 +10,7 @@ use crate::process::{self, Membership};
 use crate::regions::Regions;
 use crate::session::Session;
 use crate::sites::Sites;
+use crate::workspace::Workspace;
 use crate::{appio, arena, counters, tls, usage};
 use core::cell::{Cell, UnsafeCell};
 use core::ffi::c_void;

@@ -112,4 +112,6 @@ pub enum Gap {
     TraceFull,
     /// Events that came after the trace could not be written.
     TraceFailed,
+    /// Programs that a library's own `system`, `popen`, `execv` or `execvp` started.
+    UnseenLaunches,
 }

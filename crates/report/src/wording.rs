@@ -156,6 +156,11 @@ fn gap_wording(gap: Gap, number: u64) -> (&'static str, String, &'static str) {
             format!("stdio not measured in {}", some("program")),
             "The C library's streams could not be hooked, so the files' totals are too low.",
         ),
+        Gap::UnseenLaunches => (
+            "unseen-launches",
+            format!("{} started by another library's wrapper may be missing", some("program")),
+            "A linked library defines system, popen, execv or execvp. Preload it instead.",
+        ),
         Gap::Sandboxed => (
             "sandboxed",
             format!("measuring stopped early in {}", some("process")),

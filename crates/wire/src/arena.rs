@@ -86,6 +86,8 @@ pub struct Header {
     pub lost_mpi: AtomicU64,
     /// MPI transfers whose size is not known.
     pub unsized_mpi: AtomicU64,
+    /// Programs that another library's `system`, `popen` or `exec` was left to start.
+    pub unseen_launches: AtomicU64,
     /// How many times a call has been added to `user_code`.
     pub verdicts: AtomicU32,
     /// The flags of [`extra`](crate::extra).

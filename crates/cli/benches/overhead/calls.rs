@@ -50,7 +50,7 @@ type Times = HashMap<String, Time>;
 
 pub fn measure(bench: &Bench) {
     let measured = |words: &[&str]| bench.measured(words);
-    print_added(bench, &measured, |budget| Some(budget));
+    print_added(bench, &measured, Some);
     // Whole calls, since a tracer slows the yardstick too. Few batches, since some peers are slow.
     let among_peers = [
         (Work::Io, "pread_file", "pread, among peers"),

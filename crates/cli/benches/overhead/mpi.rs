@@ -2,7 +2,7 @@
 
 use crate::papi::{Costs, parse, run};
 use crate::peers::{self, Peer, Work};
-use crate::table::{Rounds, print_against, print_ratios};
+use crate::table::{Results, Rounds, print_against, print_ratios};
 use crate::{Bench, Measurer, in_turn, process};
 use std::fs;
 use std::process::Command;
@@ -39,7 +39,7 @@ const OPERATIONS: [(&str, &str); 7] = [
     ("requests", "Irecv, Isend and Waitall"),
     ("testany", "Testany of 4, in vain"),
 ];
-const AMONG_PEERS: &str = "send_and_receive";
+const AMONG_PEERS: (&str, &str) = ("send_and_receive", "Irecv, Send and Wait, among peers");
 
 pub fn measure(bench: &Bench) {
     let (measured, peers): (Measurer, _) = (&|it| bench.measured(it), peers::of(bench, Work::Mpi));
@@ -81,17 +81,26 @@ pub fn print_added(bench: &Bench, measured: Measurer, library: &str, peers: &[Pe
     run(bench, &[&cc, "-O2", "-g", "-c", &format!("{SOURCE}.c")]);
     run(bench, &[&fortran, "-O2", "-g", "mpi_cost.o", &format!("{SOURCE}.f90"), "-o", "mpi_cost"]);
     let launcher = [&launcher, "-n", "1"];
-    let all = bench.contestants(measured, peers, &launcher, &["./mpi_cost"]);
-    let results = in_turn(&all, 15, |command| parse(&output(command)));
+    let print = |peers, program, operations: &[(&str, &str)]| {
+        let all = bench.contestants(measured, peers, &launcher, program);
+        let results = in_turn(&all, 15, |command| parse(&output(command)));
+        print_operations(library, &results, operations, budget);
+    };
+    print(&[], &["./mpi_cost"], &OPERATIONS);
+    if !peers.is_empty() {
+        print(peers, &["./mpi_cost", "one"], &[AMONG_PEERS]);
+    }
+}
+
+fn print_operations(library: &str, results: &Results<Costs>, all: &[(&str, &str)], budget: f64) {
     let bare = |name: &str| results[0].1.iter().map(|costs| costs[name]).collect::<Rounds>();
     let t = bare("timestamps").best();
-    for (name, work) in OPERATIONS {
-        let shown = if name == AMONG_PEERS { &results[..] } else { &results[..2] };
+    for &(name, work) in all {
         let added = |bare: &Costs, measured: &Costs| (measured[name] - bare[name]) / t;
         let basis = |value, _: &[_], _: &[_]| {
             format!("{:.0} ns a call on top of {:.0} ns", value * t, bare(name).median())
         };
-        print_against(&format!("{library}: {work}"), shown, ("T", Some(budget)), added, basis);
+        print_against(&format!("{library}: {work}"), results, ("T", Some(budget)), added, basis);
     }
 }
 

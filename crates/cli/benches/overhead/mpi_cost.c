@@ -60,17 +60,19 @@ static void print_best(const char *name, void (*operation)(void), int calls) {
 
 #define PRINT_BEST(operation, calls) print_best(#operation, operation, calls)
 
-int main(void) {
+// With an argument it times only one operation, since not every peer survives the others.
+int main(int argc, char **argv) {
     MPI_Init(NULL, NULL);
+    PRINT_BEST(timestamps, 1);
+    PRINT_BEST(send_and_receive, 3);
+    if (argc > 1) return MPI_Finalize();
     PRINT_BEST(comm_rank, 1);
     PRINT_BEST(allreduce, 1);
     PRINT_BEST(sendrecv, 1);
-    PRINT_BEST(send_and_receive, 3);
     PRINT_BEST(fortran_send_and_receive, 3);
     PRINT_BEST(requests, 3);
     for (int i = 0; i < 4; i++) MPI_Irecv(block + i, 1, MPI_CHAR, 0, 1, WORLD, pending + i);
     PRINT_BEST(testany, 1);
     for (int i = 0; i < 4; i++) MPI_Cancel(pending + i), MPI_Wait(pending + i, MPI_STATUS_IGNORE);
-    PRINT_BEST(timestamps, 1);
     return MPI_Finalize();
 }

@@ -37,9 +37,18 @@ enum Command {
     Install(install::Args),
 }
 
+/// Every measured job pays for the options that are described as it starts, so these are the least.
+#[derive(Parser)]
+enum OnlyRun {
+    Run(run::Args),
+}
+
 impl Cli {
     /// Reads the command line, or ends the process with help or a usage error.
     pub fn from_arguments() -> Self {
+        if let Ok(OnlyRun::Run(args)) = OnlyRun::try_parse() {
+            return Self { command: Command::Run(args) };
+        }
         Self::try_parse().unwrap_or_else(|error| {
             // Under `run`, any other status could be taken for the program's.
             if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|word| word == "run") {

@@ -99,12 +99,13 @@ fn measure(args: &Args, settings: Settings, machine: Machine) -> anyhow::Result<
         trigger: None,
         warn: &|warning| warn(warning),
     };
-    let present = |profile: &Profile, saved| match &gathering {
+    let mut present = |profile: &Profile, saved| match &gathering {
         Some(gathering) => gathering.finish(profile, saved, &mut output, &settings),
         None => output.write(Writer::new(profile, &settings).bundles()),
     };
-    match nonius_collect::run(job, present) {
-        Ok(Finished { status, text }) => {
+    match nonius_collect::run(job, &mut present) {
+        Ok(Finished { status, text, shares_taken }) => {
+            shares_taken.iter().for_each(complain);
             match text {
                 Ok(text) => {
                     let _ = io::stderr().write_all(text.as_bytes());
@@ -117,7 +118,11 @@ fn measure(args: &Args, settings: Settings, machine: Machine) -> anyhow::Result<
             Ok(status.imitate())
         }
         Err(mut error) => {
-            if matches!(error, nonius_collect::Error::Setup { .. }) {
+            if error.is_of_setup() {
+                // Otherwise no rank would be the last, which writes the job's files.
+                if gathering.is_some() {
+                    let _ = io::stderr().write_all(present(&Profile::default(), Ok(())).as_bytes());
+                }
                 complain(format!("the program will run unmeasured: {error}"));
                 error = nonius_collect::run_unmeasured(&command);
             }

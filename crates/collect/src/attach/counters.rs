@@ -1,7 +1,8 @@
 //! Counters on the threads of a running process.
 
 use super::target::thread_ids;
-use crate::collector::{count, raise_descriptor_limit, read, switches};
+use crate::os::descriptors::raise_descriptor_limit;
+use crate::readings::{count, event_of, read, switches};
 use nonius_counters::{Plan, Planned, Source};
 use nonius_perf::{Attr, Counter, Errno, Reading, Target};
 use nonius_profile::{Count, Event, Usage};
@@ -109,7 +110,7 @@ impl<'a> Counters<'a> {
             };
             // The threads' sum misses those that were too brief to be seen.
             let total_is_short = total.is_none() || self.family_is_short;
-            Event { unavailable, total, total_is_short, ..crate::collector::event_of(planned) }
+            Event { unavailable, total, total_is_short, ..event_of(planned) }
         };
         self.plan.events.iter().enumerate().map(describe).collect()
     }

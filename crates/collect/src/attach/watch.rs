@@ -2,9 +2,9 @@
 
 use super::counters::Counters;
 use super::target::{AttachError, Target, arguments, has_ended, status_field, thread_ids};
-use crate::collector::read;
 use crate::ledger::{convert, convert_io, less};
 use crate::os::process::{cpu_time_of, status_of};
+use crate::readings::read;
 use nonius_counters::Plan;
 use nonius_kernel::procfs::{Task, with_cpu_time};
 use nonius_perf::{Counter, Reading};

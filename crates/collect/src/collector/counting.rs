@@ -2,7 +2,8 @@
 
 use crate::ledger::{CountSource, Ledger};
 use crate::os::arena::Arena;
-use crate::os::descriptors::{into_counter, lend_counters, listen_for_counters};
+use crate::os::counter_socket::{into_counter, lend_counters, listen_for_counters};
+use crate::readings::{count, event_of, read, switches};
 use nonius_appio::Sums;
 use nonius_counters::{Plan, Planned, ReapedIo, Source, Totals};
 use nonius_perf::{Counter, Reading};
@@ -346,31 +347,6 @@ impl CountSource for Counting {
     }
 }
 
-/// The event, before anything is counted.
-pub fn event_of(planned: &Planned) -> Event {
-    Event {
-        name: planned.name.clone(),
-        requested: planned.requested,
-        scope: match planned.source {
-            Source::Node => Scope::Node,
-            Source::Job => Scope::Job,
-            Source::Mixed => Scope::Mixed,
-            Source::PerThread | Source::ContextSwitches | Source::Unavailable(_) => Scope::Thread,
-        },
-        domain: planned.domain.into(),
-        unit: planned.unit.clone(),
-        scale: planned.scale,
-        estimate: planned.estimate.clone(),
-        may_be_negative: planned.may_be_negative,
-        ..Event::default()
-    }
-}
-
-pub fn switches(usage: &Usage) -> Option<Count> {
-    let value = usage.voluntary_switches?.saturating_add(usage.involuntary_switches?);
-    Some(Count { value, ..Count::default() })
-}
-
 /// Whether the kernel took the process's counters at an `exec`. They just stop, with no error.
 fn is_detached(process: &Process) -> bool {
     // With no probe to tell of the `exec`, the only sign is CPU time that the counters did not see.
@@ -386,13 +362,4 @@ fn is_detached(process: &Process) -> bool {
         Some(Unprobed::Privileged | Unprobed::Unreadable) => true,
         Some(_) => process.threads.first().is_some_and(outran_counters),
     }
-}
-
-/// Stops at a counter that cannot be read, so that no value lands in another's place.
-pub fn read(counters: &[Counter]) -> Vec<Reading> {
-    counters.iter().map_while(|counter| counter.read().ok()).collect()
-}
-
-pub fn count(reading: Reading) -> Count {
-    Count { value: reading.value, enabled_ns: reading.enabled_ns, running_ns: reading.running_ns }
 }

@@ -25,6 +25,7 @@ pub struct Drain<'a> {
     held_back: Vec<(u64, Note)>,
     other: Vec<Watched>,
     damaged: u64,
+    is_cut_short: bool,
     /// What events will need of the records so far, if there are to be any.
     pub definitions: Option<Vec<(Owner, Definition)>>,
 }
@@ -58,6 +59,7 @@ impl<'a> Drain<'a> {
             held_back: Vec::new(),
             other: Operation::ALL.iter().copied().map(Watched::other).collect(),
             damaged: 0,
+            is_cut_short: false,
             definitions: has_events.then(Vec::new),
         }
     }
@@ -79,6 +81,7 @@ impl<'a> Drain<'a> {
             let is_free = state == Some(BlockState::Free) && reader.position == 0;
             unopened = if is_free && block.owner() == Owner::default() { unopened + 1 } else { 0 };
             if unopened > MOST_UNOPENED_IN_A_ROW {
+                self.is_cut_short = true;
                 break;
             }
             if is_free || reader.is_damaged {
@@ -157,9 +160,9 @@ impl<'a> Drain<'a> {
         self.readers.iter().any(|reader| reader.is_waiting)
     }
 
-    pub fn gaps(&self) -> [(Gap, u64); 6] {
+    pub fn gaps(&self) -> [(Gap, u64); 7] {
         let header = self.arena.header();
-        let is_header_damaged = !self.arena.is_header_intact();
+        let is_header_damaged = self.is_cut_short || !self.arena.is_header_intact();
         let trusted = |word: &AtomicU64| if is_header_damaged { 0 } else { word.load(Relaxed) };
         let buffers = header.spool.shelf.used(1).zip(self.arena.spool_buffers());
         let damaged_buffers = buffers.filter(|(_, buffer)| !buffer.is_sound()).count() as u64;
@@ -169,6 +172,7 @@ impl<'a> Drain<'a> {
             (Gap::RegionsLost, trusted(&header.lost_regions)),
             (Gap::MpiLost, trusted(&header.lost_mpi)),
             (Gap::MpiUnsized, trusted(&header.unsized_mpi)),
+            (Gap::UnseenLaunches, trusted(&header.unseen_launches)),
             (Gap::Damaged, self.damaged + u64::from(is_header_damaged) + damaged_buffers),
         ]
     }

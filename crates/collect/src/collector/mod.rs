@@ -12,7 +12,7 @@ mod stacks;
 mod tally;
 mod timeline;
 
-pub use counting::{Counting, count, event_of, read, switches};
+pub use counting::Counting;
 pub use events::Streaming;
 pub use rank::Rank;
 pub use stacks::await_start as await_sampling;
@@ -21,13 +21,12 @@ use crate::clock::Clock;
 use crate::ledger::{Ledger, Root};
 use crate::message::{Ended, Message};
 use crate::os::arena::Arena;
-use crate::os::descriptors::wait_readable;
+use crate::os::descriptors::{raise_descriptor_limit, wait_readable};
 use crate::os::{process, signals};
 use drain::Drain;
 use events::Recorder;
 use nonius_profile::store::{self, Changes, PartWriter, RunDir};
 use nonius_profile::{Machine, Profile, Run, Stacks, Text};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sampler::Sampler;
 use schedule::Chore;
 use std::ffi::OsString;
@@ -165,13 +164,6 @@ pub fn serve(
     }
     // The front is waiting, and freeing a large profile would only delay it.
     process::exit_now(0)
-}
-
-/// As far as it may be. Returns the new limit.
-pub fn raise_descriptor_limit() -> u64 {
-    let maximum = getrlimit(Resource::Nofile).maximum;
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
-    getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
 }
 
 impl Collector<'_> {

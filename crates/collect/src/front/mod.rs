@@ -68,8 +68,7 @@ pub struct Job<'a> {
     pub streaming: Option<Streaming>,
     /// The event by which call stacks are sampled.
     pub trigger: Option<Trigger>,
-    /// Is told, before the program starts, of what will not be measured, and after it has failed, of
-    /// what measuring took from it.
+    /// Is told, before the program starts, of what will not be measured.
     pub warn: &'a dyn Fn(&str),
 }
 
@@ -79,6 +78,8 @@ pub struct Finished {
     pub status: Status,
     /// What `present` returned, unless the collector did not live to call it.
     pub text: Result<String, Loss>,
+    /// If it failed, what measuring took of each low limit.
+    pub shares_taken: Vec<String>,
 }
 
 /// Why the collector gave no answer.
@@ -87,7 +88,7 @@ pub struct Finished {
 pub enum Loss {
     #[error("the collector was killed")]
     Killed,
-    /// That is the one cause for which it aborts.
+    /// It aborted under a limit on memory.
     #[error("the collector ran out of memory (raise `ulimit -v` and -d)")]
     OutOfMemory,
     #[error("the collector failed, which is a bug in Nonius")]
@@ -102,6 +103,11 @@ impl Status {
     /// Whether the program exited with 0.
     pub fn is_success(self) -> bool {
         self.0 == 0
+    }
+
+    fn was_asked_for(self) -> bool {
+        libc::WIFSIGNALED(self.0)
+            && [libc::SIGINT, libc::SIGTERM, libc::SIGHUP].contains(&libc::WTERMSIG(self.0))
     }
 
     /// Ends this process by the program's signal, or returns the program's exit code.
@@ -132,7 +138,7 @@ pub fn run(
     memory::check_room(LEAST_MEMORY_BYTES).map_err(Error::during("set memory aside"))?;
     let signals = Inherited::take_over();
     measure(job, signals, present).inspect_err(|error| {
-        if matches!(error, Error::Setup { .. }) {
+        if error.is_of_setup() {
             signals.give_back();
         }
     })
@@ -232,11 +238,12 @@ fn measure(
     let _ = Message::Ended(ended).send(&link);
     drop(witness);
     let status = Status(ended.reaped.status);
-    if !status.is_success() {
-        let probed = arena.as_ref().filter(|_| command.verdict == Verdict::Probed);
-        limits::shares_taken(probed, samples_stacks.into()).iter().for_each(|it| (job.warn)(it));
-    }
-    Ok(Finished { status, text: await_answer(collector, &mut link, &inbox) })
+    let probed = arena.as_ref().filter(|_| command.verdict == Verdict::Probed);
+    let shares_taken = match status.is_success() || status.was_asked_for() {
+        true => Vec::new(),
+        false => limits::shares_taken(probed, samples_stacks.into()),
+    };
+    Ok(Finished { status, text: await_answer(collector, &mut link, &inbox), shares_taken })
 }
 
 /// A program that waits for room for its events must be sure to learn of the collector's death.
@@ -266,7 +273,7 @@ fn await_answer(collector: u32, link: &mut UnixStream, inbox: &Inbox) -> Result<
     match libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status)) {
         None if status == 0 && read.is_ok() => Ok(text),
         Some(libc::SIGKILL) => Err(Loss::Killed),
-        Some(libc::SIGABRT) => Err(Loss::OutOfMemory),
+        Some(libc::SIGABRT) if memory::is_limited() => Err(Loss::OutOfMemory),
         _ => Err(Loss::Failed),
     }
 }

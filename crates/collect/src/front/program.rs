@@ -97,11 +97,16 @@ fn refusal(command: &Command, cause: io::Error) -> Error {
 }
 
 fn exec(command: &Command) -> io::Error {
-    let error = process::exec(&command.arguments, &command.environment);
+    let (name, arguments) = (&command.arguments[0], &command.arguments);
+    // It has been looked for already. If it fails, a shell would go on through `PATH`.
+    if let Some(path) = command.path.as_ref().filter(|it| *it != name && it.to_bytes()[0] == b'/') {
+        process::exec(path, arguments, &command.environment);
+    }
+    let error = process::exec(name, arguments, &command.environment);
     // The probe's variables must not be what breaks the kernel's limit.
     match command.plain_environment() {
         Some(plain) if error.raw_os_error() == Some(libc::E2BIG) => {
-            process::exec(&command.arguments, plain)
+            process::exec(name, arguments, plain)
         }
         _ => error,
     }

@@ -1,16 +1,13 @@
 //! Standing in for the program: its signals come to the front, and its parent watches the front.
 
-use super::witness::Witness;
+use super::witness::{GRACE, Witness};
 use crate::message::Message;
 use crate::os::descriptors::wait_readable;
 use crate::os::process::{self, Change};
 use crate::os::signals::{self, Inbox, Received};
 use rustix::process::{Pid, getpgid, getpgrp};
 use std::os::fd::AsFd;
-use std::time::{Duration, Instant};
-
-/// How long the witness may lag. A batch system signals a job's processes one by one.
-const GRACE: Duration = Duration::from_millis(20);
+use std::time::Instant;
 
 /// Passes signals on until the program is a zombie.
 pub fn until_end(

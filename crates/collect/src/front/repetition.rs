@@ -1,17 +1,14 @@
 //! Several runs in turn. A run takes its process over, so each gets one of its own.
 
 use super::Status;
-use super::witness::Witness;
+use super::witness::{GRACE, Witness};
 use crate::Error;
 use crate::os::descriptors::{self, wait_readable};
 use crate::os::process::{self, Change};
 use crate::os::signals::{self, Inbox, Inherited, Received};
 use std::ffi::OsString;
 use std::os::fd::AsFd;
-use std::time::{Duration, Instant};
-
-/// How long the witness may lag, as for a single run.
-const GRACE: Duration = Duration::from_millis(20);
+use std::time::Instant;
 
 /// The process that starts the runs. Signals that it gets go to the run that is under way.
 pub struct Repeater {

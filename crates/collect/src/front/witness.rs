@@ -17,6 +17,8 @@ use std::time::{Duration, Instant};
 
 /// Without the word "nonius", so that `pkill nonius` does not pass for a signal to the group.
 const NAME: &CStr = c"signal-witness";
+/// How long the witness may lag. A batch system signals a job's processes one by one.
+pub const GRACE: Duration = Duration::from_millis(20);
 /// How long a sighting is kept for the front, and how long the front waits for an answer.
 const MEMORY: Duration = Duration::from_secs(1);
 /// Signals this close may have merged into one here while the front got each.

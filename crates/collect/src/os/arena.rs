@@ -120,7 +120,9 @@ impl Arena {
     pub fn abandon(&self) {
         self.header().abandon();
         let spool = (self.spool.cast(), size_of_val(self.spool_buffers()));
-        let segments = self.segments.iter().copied().zip((0..).map(shm::segment_bytes)).skip(1);
+        let last = Place::of(self.header().blocks_in_use().end).map_or(SEGMENTS, |it| it.segment);
+        let segments = self.segments.iter().copied().zip((0..).map(shm::segment_bytes));
+        let segments = segments.take(last + 1).skip(1);
         for (start, bytes) in segments.chain([spool]).filter(|&(_, bytes)| bytes != 0) {
             // SAFETY: the pages become zeros, which are valid for every user of them.
             unsafe { libc::madvise(start.as_ptr().cast(), bytes, libc::MADV_REMOVE) };

@@ -1,13 +1,11 @@
-//! Inherited descriptors, and those that arrive from the probe.
+//! This process's descriptors: those that it inherited, their limit, and waiting on them.
 
-use super::{checked, from_kernel};
-use nonius_kernel::socket;
-use nonius_perf::Counter;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use std::fs;
+use std::os::fd::{AsRawFd, BorrowedFd, IntoRawFd, RawFd};
 use std::time::Duration;
-use std::{fs, io};
 
 /// Fills any gap among descriptors 0 to 2 with `/dev/null`, so that none of our own files gets a
 /// message meant for the user. A program that we start finds the gaps again.
@@ -60,35 +58,9 @@ pub fn wait_readable(descriptors: &[Option<BorrowedFd>], timeout: Option<Duratio
     descriptors.iter().map(|fd| fd.is_some() && ready.next() == Some(true)).collect()
 }
 
-/// Listens where the probe sends counters.
-pub fn listen_for_counters(name: u64) -> io::Result<OwnedFd> {
-    let made = socket::new().map_err(from_kernel)?;
-    // SAFETY: the descriptor is new, and its first owner is forgotten.
-    let listener = unsafe { OwnedFd::from_raw_fd(std::mem::ManuallyDrop::new(made).number()) };
-    let address = socket::address(name);
-    // SAFETY: the kernel only reads the address, whose size is given.
-    checked(unsafe {
-        libc::bind(listener.as_raw_fd(), (&raw const address).cast(), size_of_val(&address) as _)
-    })?;
-    rustix::net::listen(&listener, i32::MAX)?;
-    Ok(listener)
-}
-
-/// Takes over a descriptor that came with the arena's secret.
-pub fn into_counter(descriptor: OwnedFd) -> Counter {
-    // SAFETY: the descriptor is open and has no other owner.
-    unsafe { Counter::from_raw_fd(descriptor.into_raw_fd()) }
-}
-
-/// Answers a thread that asks for copies of its counters. It copes with getting none.
-pub fn lend_counters(connection: &OwnedFd, counters: &[Counter]) {
-    use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
-    // SAFETY: each counter keeps its descriptor open while it is borrowed.
-    let borrow = |counter: &Counter| unsafe { BorrowedFd::borrow_raw(counter.descriptor()) };
-    let descriptors: Vec<_> = counters.iter().map(borrow).collect();
-    let mut space = [std::mem::MaybeUninit::uninit();
-        rustix::cmsg_space!(ScmRights(nonius_wire::MAX_COUNTERS))];
-    let mut control = SendAncillaryBuffer::new(&mut space);
-    control.push(SendAncillaryMessage::ScmRights(&descriptors));
-    let _ = sendmsg(connection, &[std::io::IoSlice::new(&[0])], &mut control, SendFlags::NOSIGNAL);
+/// As far as it may be. Returns the new limit.
+pub fn raise_descriptor_limit() -> u64 {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
 }

@@ -4,9 +4,13 @@ use rustix::process::{Resource, getrlimit};
 use std::io;
 use std::ptr::null_mut;
 
+pub fn is_limited() -> bool {
+    [Resource::As, Resource::Data].iter().any(|&it| getrlimit(it).current.is_some())
+}
+
 /// Fails if this process's limits do not allow it `bytes` more.
 pub fn check_room(bytes: usize) -> io::Result<()> {
-    if [Resource::As, Resource::Data].iter().all(|&it| getrlimit(it).current.is_none()) {
+    if !is_limited() {
         return Ok(());
     }
     let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;

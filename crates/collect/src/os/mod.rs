@@ -1,6 +1,7 @@
 //! The calls that have no safe wrapper. All of this crate's unsafe code is here.
 
 pub mod arena;
+pub mod counter_socket;
 pub mod descriptors;
 pub mod memory;
 pub mod process;

@@ -39,11 +39,11 @@ pub fn environment() -> Vec<CString> {
 }
 
 /// Replaces this process as a shell would, and returns only the reason that it could not.
-pub fn exec(arguments: &[CString], environment: &[CString]) -> io::Error {
+pub fn exec(file: &CStr, arguments: &[CString], environment: &[CString]) -> io::Error {
     let list = |strings: &[CString]| -> Vec<_> {
         strings.iter().map(|string| string.as_ptr()).chain([ptr::null()]).collect()
     };
-    let (file, arguments, environment) = (&arguments[0], list(arguments), list(environment));
+    let (arguments, environment) = (list(arguments), list(environment));
     // SAFETY: both lists end with a null, and their strings outlive the call.
     unsafe { libc::execvpe(file.as_ptr(), arguments.as_ptr(), environment.as_ptr()) };
     io::Error::last_os_error()

@@ -1,6 +1,6 @@
 //! The `exec` family. The C library's own variants call `execve` where we cannot see it.
 
-use super::rivals::yield_to_rival;
+use super::rivals::{note_launch, yield_to_rival};
 use crate::environment::{self, List};
 use crate::launch::{Mode, Target, launch};
 use crate::memory::Mapping;
@@ -68,7 +68,7 @@ macro_rules! export_forms {
 
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $without(file: *const c_char, arguments: List) -> c_int {
-            yield_to_rival!($without(file, arguments) -> c_int);
+            yield_to_rival!($without(file, arguments) -> c_int, note_launch());
             // SAFETY: the program's own arguments and environment.
             unsafe { $run(file, arguments, environment::current()) }
         }

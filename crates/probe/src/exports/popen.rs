@@ -1,6 +1,6 @@
 //! `popen` and `pclose`. See [`super::shell`] for why. Like the originals, they allocate.
 
-use super::rivals::{has_rival, yield_to_rival};
+use super::rivals::{has_rival, note_launch, yield_to_rival};
 use super::shell;
 use crate::files::{FdTable, Probe};
 use crate::memory::Zeroed;
@@ -27,6 +27,7 @@ static OPEN: FdTable<Piped> = FdTable::ZERO;
 unsafe extern "C" fn popen(command: *const c_char, mode: *const c_char) -> *mut FILE {
     // A rival's `pclose` goes on to the C library's, which knows only that library's streams.
     if has_rival!(popen) || has_rival!(pclose) {
+        note_launch();
         // SAFETY: the function's type, and the program's own strings.
         return unsafe {
             next!(popen: fn(*const c_char, *const c_char) -> *mut FILE)(command, mode)

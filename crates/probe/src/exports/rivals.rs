@@ -3,6 +3,7 @@
 //! Most wrappers call the next definition of their own name. A few do the work by other calls, and
 //! would hide such a library's definition from the program.
 
+use crate::{arena, process};
 use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::symbols;
@@ -29,6 +30,14 @@ fn search(name: &str) -> Option<usize> {
         .find_map(|object| object.symbol(name.as_bytes()))
 }
 
+/// The rival is about to start a program, most likely by calls that the probe cannot see.
+pub fn note_launch() {
+    if let Some(header) = arena::header().filter(|_| process::is_measured()) {
+        header.has_unprobed.store(1, Relaxed);
+        header.unseen_launches.fetch_add(1, Relaxed);
+    }
+}
+
 macro_rules! has_rival {
     ($name:ident) => {{
         static KNOWN: core::sync::atomic::AtomicU8 = core::sync::atomic::AtomicU8::new(0);
@@ -38,8 +47,9 @@ macro_rules! has_rival {
 
 /// In the wrapper `$name`, given its own arguments and result: returns what a rival makes of them.
 macro_rules! yield_to_rival {
-    ($name:ident($($argument:ident),*) -> $result:ty) => {
+    ($name:ident($($argument:ident),*) -> $result:ty $(, $first:expr)?) => {
         if super::rivals::has_rival!($name) {
+            $($first;)?
             // SAFETY: the wrapper's type is the function's, and the arguments are the program's.
             return unsafe {
                 nonius_intercept::next!($name: fn($($argument: _),*) -> $result)($($argument),*)

@@ -1,6 +1,6 @@
 //! `system`, as POSIX describes it. See [`super::shell`] for why.
 
-use super::rivals::yield_to_rival;
+use super::rivals::{note_launch, yield_to_rival};
 use super::shell;
 use core::cell::UnsafeCell;
 use core::ffi::{c_char, c_int};
@@ -26,7 +26,7 @@ static IGNORING: Shared = Shared(UnsafeCell::new(unsafe { zeroed() }));
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn system(command: *const c_char) -> c_int {
-    yield_to_rival!(system(command) -> c_int);
+    yield_to_rival!(system(command) -> c_int, note_launch());
     // SAFETY: the program's own command, or a constant one that asks whether there is a shell.
     unsafe { if command.is_null() { (run(c"exit 0".as_ptr()) == 0).into() } else { run(command) } }
 }

@@ -8,9 +8,10 @@ use core::ffi::c_int;
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::Relaxed;
 use libc::{pid_t, rusage, siginfo_t};
-use nonius_intercept::{next, set_errno};
+use nonius_intercept::shortcut::call_cancellably;
+use nonius_intercept::{Word, next};
+use nonius_kernel::procfs;
 use nonius_kernel::rusage::Rusage;
-use nonius_kernel::{Errno, procfs, syscall};
 use nonius_wire::record::Reaped;
 
 /// For this many children a process keeps their I/O totals whatever they are.
@@ -60,7 +61,8 @@ unsafe extern "C" fn waitid(kind: c_int, id: c_int, info: *mut siginfo_t, option
         }
         // Only the system call has an argument for the child's usage.
         observe_waitid(info, options, null_mut(), |info, used| {
-            fail_as_libc(cancellable(|| syscall!(SYS_waitid, kind, id, info, options, used)))
+            let arguments = [kind as Word, id as Word, info as Word, options as Word, used as Word];
+            call_cancellably(libc::SYS_waitid, arguments)
         }) as c_int
     }
 }
@@ -76,7 +78,8 @@ pub unsafe fn wait_for(pid: pid_t, status: *mut c_int, options: c_int, used: *mu
                 ) as isize
             } else {
                 // There `waitpid` is a cancellation point but `wait4` is none.
-                fail_as_libc(cancellable(|| syscall!(SYS_wait4, pid, status, options, used)))
+                let arguments = [pid as Word, status as Word, options as Word, used as Word];
+                call_cancellably(libc::SYS_wait4, arguments)
             }
         }) as pid_t
     }
@@ -133,24 +136,6 @@ pub unsafe fn observe_waitid(
 
 fn or_own<T>(given: *mut T, own: &mut T) -> *mut T {
     if given.is_null() { own } else { given }
-}
-
-/// Makes a blocking system call at which the thread can be cancelled.
-fn cancellable<R: Copy>(call: impl FnOnce() -> R) -> R {
-    const ASYNCHRONOUS: c_int = 1;
-    let mut earlier = 0;
-    // SAFETY: the function's type; nothing but the system call runs while cancellation is instant.
-    unsafe {
-        let set_type = next!(pthread_setcanceltype: fn(c_int, *mut c_int) -> c_int);
-        set_type(ASYNCHRONOUS, &mut earlier);
-        let result = call();
-        set_type(earlier, &mut earlier);
-        result
-    }
-}
-
-fn fail_as_libc(outcome: Result<usize, Errno>) -> isize {
-    outcome.inspect_err(|error| set_errno(error.0)).map_or(-1, |value| value as isize)
 }
 
 /// A child's I/O totals are the growth of the children's sum, which takes two reads of /proc. They

@@ -30,7 +30,7 @@ impl Call {
     fn enter_world(&self, is_session: bool) -> Option<()> {
         let (library, state) = (self.library, &self.library.state);
         let (mut parent, mut level) = (0, -1i32);
-        state.sessions.fetch_add(1, Relaxed);
+        let is_alone = state.sessions.fetch_add(1, Relaxed) == 0;
         // SAFETY: the call has made the world or the session valid, and the group is ours.
         let (rank, size) = unsafe {
             if is_session {
@@ -47,7 +47,7 @@ impl Call {
                     .zip(library.ask(Question::Group_size, world))
             })?
         };
-        let takes_turns = LEVELS_BELOW_MULTIPLE.contains(&level);
+        let takes_turns = is_alone && LEVELS_BELOW_MULTIPLE.contains(&level);
         state.requests.is_exclusive.store(takes_turns, Relaxed);
         // It may have been loaded before a fork.
         announce_library(library.interface, library.address);

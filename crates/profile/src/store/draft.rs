@@ -18,12 +18,14 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn of(target: &'a Path) -> io::Result<Self> {
+        // One that could not be removed earlier would block every later one.
+        let name = target.with_extension(EXTENSION);
+        let _ = fs::remove_file(&name);
         let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
         let directory = target.parent().filter(|_| Path::new(DESCRIPTORS).exists());
         if let Some(Ok(file)) = directory.map(|it| open(it, flags, Mode::from_raw_mode(0o666))) {
             return Ok(Self { file: file.into(), target, name: None });
         }
-        let name = target.with_extension(EXTENSION);
         Ok(Self { file: File::create_new(&name)?, target, name: Some(name) })
     }
 

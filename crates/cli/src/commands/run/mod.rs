@@ -13,7 +13,7 @@ pub use sampling::check as check_sampling;
 use super::complain;
 use crate::probe_file;
 use crate::rank::Rank;
-use nonius_collect::{Error, Finished, Job, Loss};
+use nonius_collect::{Finished, Job, Loss};
 use nonius_counters::{Plan, Trigger};
 use nonius_profile::Profile;
 use nonius_profile::store::{self, RunDir};
@@ -144,7 +144,8 @@ impl Args {
             None => closing_text(is_quiet, profile, store.as_ref(), saved, &style),
         };
         match nonius_collect::run(job, present) {
-            Ok(Finished { status, text }) => {
+            Ok(Finished { status, text, shares_taken }) => {
+                shares_taken.iter().filter(|_| !is_quiet).for_each(complain);
                 let text = text.unwrap_or_else(|loss| self.salvage(loss, store.as_ref(), &style));
                 let _ = io::stderr().write_all(text.as_bytes());
                 drop(live);
@@ -152,9 +153,14 @@ impl Args {
             }
             Err(mut error) => {
                 drop(live);
-                store.into_iter().for_each(RunDir::discard);
                 // Repeats serve only to be measured.
-                if matches!(error, Error::Setup { .. }) && self.repeat.unwrap_or(1) == 1 {
+                let falls_back = error.is_of_setup() && self.repeat.unwrap_or(1) == 1;
+                // Otherwise no rank would be the last, which prints the job's summary.
+                if falls_back && store.as_ref().is_some_and(RunDir::is_shared) {
+                    let _ = io::stderr().write_all(present(&Profile::default(), Ok(())).as_bytes());
+                }
+                store.into_iter().for_each(RunDir::discard);
+                if falls_back {
                     complain(format!("the program will run unmeasured: {error}"));
                     error = nonius_collect::run_unmeasured(&self.command);
                 }

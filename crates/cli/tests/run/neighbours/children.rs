@@ -90,4 +90,5 @@ fn a_program_spawned_in_another_directory_is_measured() {
     assert_eq!(run.stdout, "status 0\n".repeat(3));
     // The third way hides its directory from the parent.
     assert_eq!(report.payload(), (0, 2));
+    assert_contains(report.note("unprobed"), "out of reach");
 }

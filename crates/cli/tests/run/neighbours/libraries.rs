@@ -33,6 +33,7 @@ fn a_linked_librarys_wrappers_are_called() {
     for name in "system popen pclose execv execvp wait waitpid wait3 waitid".split(' ') {
         assert_contains(&run.stdout, &format!("my {name}\n"));
     }
+    assert_contains(report.note("unseen-launches"), "6 programs");
     assert_eq!(report.payload(), (0, 10));
 }
 
