@@ -10,6 +10,9 @@ import unittest
 from collections.abc import Iterator
 from pathlib import Path
 
+# A network namespace does not confine these families of sockets.
+UNCONFINED = ("VSOCK", "QIPCRTR")
+
 
 def flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
     for member in suite:
@@ -24,6 +27,9 @@ def main(output: str, module: str, only: str = "") -> None:
     vars(importlib.import_module("test.support"))["use_resources"] = []
     loaded = unittest.defaultTestLoader.loadTestsFromName(f"test.{module}")
     tests = [test for test in flatten(loaded) if only in ("", test.id())]
+    tests = [
+        test for test in tests if not any(family in test.id() for family in UNCONFINED)
+    ]
     result = unittest.TextTestRunner().run(unittest.TestSuite(tests))
 
     outcomes = {test.id(): "pass" for test in tests}
@@ -39,7 +45,9 @@ def main(output: str, module: str, only: str = "") -> None:
             for test in outcomes:
                 if f"{test}.".startswith(f"{scope}."):
                     outcomes[test] = outcome
-    Path(output).write_text("".join(f"{test} {outcome}\n" for test, outcome in outcomes.items()))
+    Path(output).write_text(
+        "".join(f"{test} {outcome}\n" for test, outcome in outcomes.items())
+    )
 
 
 if __name__ == "__main__":

@@ -42,14 +42,21 @@ with gzip.open(sys.argv[1]) as file:
 strings = [text.decode() for text in profile[6]]
 functions = {one(it, 1): strings[one(it, 2)] for it in map(fields, profile[5])}
 locations = {
-    one(it, 1): [f"{functions[one(line, 1)]}:{one(line, 2)}" for line in map(fields, it[4])]
+    one(it, 1): [
+        f"{functions[one(line, 1)]}:{one(line, 2)}" for line in map(fields, it[4])
+    ]
     for it in map(fields, profile[4])
 }
 types = [[strings[one(it, n)] for n in (1, 2)] for it in map(fields, profile[1])]
 print(json.dumps({"first": strings[0], "types": types, "period": one(profile, 12)}))
 for sample in map(fields, profile[2]):
     labels = {
-        strings[one(it, 1)]: strings[one(it, 2)] or one(it, 3) for it in map(fields, sample[3])
+        strings[one(it, 1)]: strings[one(it, 2)] or one(it, 3)
+        for it in map(fields, sample[3])
     }
     stack = [locations[number] for number in packed(one(sample, 1) or b"")]
-    print(json.dumps({"stack": stack, "values": list(packed(sample[2][0])), "labels": labels}))
+    print(
+        json.dumps(
+            {"stack": stack, "values": list(packed(sample[2][0])), "labels": labels}
+        )
+    )
