@@ -337,6 +337,7 @@ impl Collector<'_> {
         }
         // Once more, for records that were too new to be put in order.
         self.note_totals(Some(wall_ns));
+        self.chronicle.settle(&mut self.ledger, wall_ns);
         self.stacks.iter_mut().for_each(nonius_sampling::Sampler::stop);
         self.gather_stacks();
         if !self.is_resolved() {

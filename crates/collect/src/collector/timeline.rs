@@ -44,6 +44,12 @@ impl Chronicle {
         }
     }
 
+    /// At the end. A call that was open at a late look may have been given more time than it took.
+    pub fn settle(&mut self, ledger: &mut Ledger, end_ns: u64) {
+        let total_ns = ledger.moment(end_ns).mpi_ns;
+        self.timeline.moments.iter_mut().for_each(|it| it.mpi_ns = it.mpi_ns.min(total_ns));
+    }
+
     /// The moments that have not been saved, if there are any.
     pub fn take_changes(&mut self) -> Option<Timeline> {
         let Timeline { host, start_unix_ns, moments } = &self.timeline;
