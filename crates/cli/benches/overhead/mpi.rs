@@ -94,9 +94,10 @@ pub fn print_added(bench: &Bench, measured: Measurer, library: &str, peers: &[Pe
 
 fn print_operations(library: &str, results: &Results<Costs>, all: &[(&str, &str)], budget: f64) {
     let bare = |name: &str| results[0].1.iter().map(|costs| costs[name]).collect::<Rounds>();
-    let t = bare("timestamps").best();
+    let t = bare("timestamps").median();
     for &(name, work) in all {
-        let added = |bare: &Costs, measured: &Costs| (measured[name] - bare[name]) / t;
+        let in_t = |costs: &Costs| costs[name] / costs["timestamps"];
+        let added = |bare: &Costs, measured: &Costs| in_t(measured) - in_t(bare);
         let basis = |value, _: &[_], _: &[_]| {
             format!("{:.0} ns a call on top of {:.0} ns", value * t, bare(name).median())
         };

@@ -1,5 +1,5 @@
 // Prints what one MPI call takes on a single rank, in nanoseconds: the best of many batches.
-// Then what two reads of the timestamp counter take.
+// The operations take turns with two reads of the timestamp counter, since the core's speed drifts.
 #include "../../tests/programs/common.h"
 #include <mpi.h>
 
@@ -47,32 +47,37 @@ static void timestamps(void) {
     }
 }
 
-static void print_best(const char *name, void (*operation)(void), int calls) {
-    long best = 1L << 60;
-    for (int batch = 0; batch < 500; batch++) {
-        long start = now_ns();
-        for (int i = 0; i < 200; i++) operation();
-        long passed = now_ns() - start;
-        if (passed < best) best = passed;
-    }
-    printf("%s %.2f\n", name, best / 200.0 / calls);
+static const struct {
+    const char *name;
+    void (*operation)(void);
+    int calls;
+} ALL[] = {
+#define ROW(operation, calls) {#operation, operation, calls}
+    ROW(timestamps, 1), ROW(send_and_receive, 3), ROW(comm_rank, 1), ROW(allreduce, 1), ROW(sendrecv, 1),
+    ROW(fortran_send_and_receive, 3), ROW(requests, 3), ROW(testany, 1),
+};
+enum { ROWS = sizeof ALL / sizeof *ALL, BATCHES = 500, TURNS = 200 };
+
+static long time_batch(void (*operation)(void)) {
+    int waiting = operation == testany ? 4 : 0;
+    for (int i = 0; i < waiting; i++) MPI_Irecv(block + i, 1, MPI_CHAR, 0, 1, WORLD, pending + i);
+    long start = now_ns();
+    for (int i = 0; i < TURNS; i++) operation();
+    long passed = now_ns() - start;
+    for (int i = 0; i < waiting; i++) MPI_Cancel(pending + i), MPI_Wait(pending + i, MPI_STATUS_IGNORE);
+    return passed;
 }
 
-#define PRINT_BEST(operation, calls) print_best(#operation, operation, calls)
-
-// With an argument it times only one operation, since not every peer survives the others.
+// With an argument it times only the first two, since not every peer survives the others.
 int main(int argc, char **argv) {
+    int rows = argc > 1 ? 2 : ROWS;
+    long best[ROWS];
     MPI_Init(NULL, NULL);
-    PRINT_BEST(timestamps, 1);
-    PRINT_BEST(send_and_receive, 3);
-    if (argc > 1) return MPI_Finalize();
-    PRINT_BEST(comm_rank, 1);
-    PRINT_BEST(allreduce, 1);
-    PRINT_BEST(sendrecv, 1);
-    PRINT_BEST(fortran_send_and_receive, 3);
-    PRINT_BEST(requests, 3);
-    for (int i = 0; i < 4; i++) MPI_Irecv(block + i, 1, MPI_CHAR, 0, 1, WORLD, pending + i);
-    PRINT_BEST(testany, 1);
-    for (int i = 0; i < 4; i++) MPI_Cancel(pending + i), MPI_Wait(pending + i, MPI_STATUS_IGNORE);
+    for (int batch = 0; batch < BATCHES; batch++)
+        for (int row = 0; row < rows; row++) {
+            long passed = time_batch(ALL[row].operation);
+            if (batch == 0 || passed < best[row]) best[row] = passed;
+        }
+    for (int row = 0; row < rows; row++) printf("%s %.2f\n", ALL[row].name, 1.0 * best[row] / TURNS / ALL[row].calls);
     return MPI_Finalize();
 }
