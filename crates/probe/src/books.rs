@@ -3,28 +3,21 @@
 //! They are read for each thread, since those of a process include the children that it reaped.
 
 use crate::fork_local::LOCAL;
-use crate::process::{self, Origin};
+use crate::process::Origin;
 use crate::thread::State;
 use crate::{files, tls};
-use core::sync::atomic::AtomicBool;
-use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::Ordering::SeqCst;
 use nonius_kernel::procfs::Task;
-use nonius_kernel::rusage;
 use nonius_wire::record::{KernelTotals, OwnReads};
 
-/// The process began with this image, so no earlier thread or child is in its totals.
-static IS_FIRST_IMAGE: AtomicBool = AtomicBool::new(false);
-
 /// Starts the books of a new image, whose loader has done its reading.
-pub fn open(state: &mut State, is_first_image: bool) {
-    IS_FIRST_IMAGE.store(is_first_image, Relaxed);
+pub fn open(state: &mut State) {
     nonius_kernel::report_reads_to(|bytes| {
         if let Some(thread) = tls::get() {
             thread.own_reads.set(thread.own_reads.get().wrapping_add(bytes as u64));
         }
     });
-    let task = if is_first_image { Task::OwnProcess } else { Task::OwnThread };
-    record(state, task, state.tid, true);
+    record(state, Task::OwnThread, state.tid, true);
 }
 
 /// The process is exiting, so the totals that are read next are the last.
@@ -37,21 +30,7 @@ pub fn close(state: &State) {
 
 /// Borrows a descriptor.
 pub fn record_own_thread(state: &mut State) {
-    let task = if is_whole_process(state) { Task::OwnProcess } else { Task::OwnThread };
-    record(state, task, state.tid, false);
-}
-
-/// Whether the process's totals are this thread's. The kernel makes two fewer files to reach them.
-fn is_whole_process(state: &State) -> bool {
-    IS_FIRST_IMAGE.load(Relaxed)
-        && state.membership.origin == Origin::Exec
-        && !process::may_be_threaded()
-        && !has_reaped()
-}
-
-fn has_reaped() -> bool {
-    let children = rusage::of(libc::RUSAGE_CHILDREN).usage;
-    [children.user_ns, children.system_ns, children.minor_faults] != [Some(0); 3]
+    record(state, Task::OwnThread, state.tid, false);
 }
 
 /// Borrows a descriptor.

@@ -146,7 +146,7 @@ unsafe fn start(handoff: &Handoff, arguments: Strings) -> Option<()> {
         state.log.write_arguments(handoff.process, arguments.with_zeros(), &mut state.scratch);
     });
     // SAFETY: no session can be open yet.
-    books::open(unsafe { &mut *MAIN_THREAD.state.get() }, handoff.pid == 0);
+    books::open(unsafe { &mut *MAIN_THREAD.state.get() });
     if !has_counters {
         counters::start(serial);
     }

@@ -21,7 +21,9 @@ pub(super) struct Family {
 fn is_among(names: &str, process: &Process) -> bool {
     let Some(program) = process.argv.first() else { return false };
     let stem = file_name(program.as_bytes()).split(|&byte| byte == b'.').next();
-    names.split(' ').any(|name| Some(name.as_bytes()) == stem)
+    // The first test is much faster, and is asked of every process.
+    let stem = stem.and_then(|it| str::from_utf8(it).ok());
+    stem.is_some_and(|stem| names.contains(stem) && names.split(' ').any(|name| name == stem))
 }
 
 fn is_mpi_rank(process: &Process) -> bool {
