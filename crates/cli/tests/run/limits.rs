@@ -284,3 +284,19 @@ fn check_full_disk(_: &str, pages: u32) {
     let outcome = user.check("", EVERYTHING, &["modest", "family"], &["-o", NO_SAMPLES]);
     assert_eq!(outcome, Degraded);
 }
+
+#[test]
+fn a_rank_that_runs_unmeasured_leaves_the_summary_to_the_others() {
+    let job = Job::new();
+    let rank = |number: u32, limit: &str| {
+        let script = format!(
+            "SLURM_JOB_ID=41 SLURM_STEP_ID=3 SLURM_STEP_NUM_TASKS=2 SLURM_PROCID={number} \
+             prlimit --nofile={limit} \"$0\" run -o ../run echo {number}"
+        );
+        job.bare(&["sh", "-c", &script, NONIUS]).exited(0)
+    };
+    let (starved, last) = (rank(1, "6"), rank(0, "256"));
+    assert_eq!([&*starved.stdout, &*last.stdout], ["1\n", "0\n"]);
+    assert_contains(&starved.stderr, UNMEASURED);
+    assert_contains(&last.stderr, "1 of 2 ranks of echo");
+}
