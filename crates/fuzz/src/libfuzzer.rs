@@ -9,7 +9,9 @@ use std::sync::LazyLock;
 static TARGET: LazyLock<&Target> =
     LazyLock::new(|| Target::named(&std::env::var("NONIUS_FUZZ_TARGET").unwrap_or_default()));
 
-fuzz_target!(|input: &[u8]| _ = (TARGET.run)(input));
+fuzz_target!(|input: &[u8]| {
+    (TARGET.run)(input);
+});
 
 // Most of libFuzzer's own changes break JSON, so it takes turns with one that knows words.
 fuzz_mutator!(|room: &mut [u8], length: usize, most: usize, seed: u32| {
