@@ -2,7 +2,9 @@
 
 use nonius_analysis::findings::{Fault, Finding, Pages, findings};
 use nonius_analysis::{Ranks, Sites, job_events};
-use nonius_profile::{Count, Event, Process, Profile, Run, Thread, Usage};
+use nonius_profile::{
+    Calls, Count, Event, FileKey, FileKind, Operation, Process, Profile, Run, SiteId, Thread, Usage,
+};
 
 const MS: u64 = 1_000_000;
 const SECOND: u64 = 1000 * MS;
@@ -162,4 +164,18 @@ fn no_figure_makes_a_rule_overflow_or_stake_more_than_the_wall_time() {
         fired += found.len();
     }
     assert!(fired > 0);
+}
+
+#[test]
+fn the_place_of_many_opens_is_in_their_directory_and_not_the_slowest_file() {
+    let mut profile = job(vec![thread(SECOND, SECOND, 0)]);
+    let many = (0..2000).map(|number| (format!("/data/{number}"), 200_000 + number));
+    for (path, ns) in many.chain([("/usr/lib/cold".to_owned(), 5 * MS)]) {
+        let (operation, site) = (Operation::Open, SiteId::UNKNOWN);
+        let key = FileKey { path: path.as_str().into(), kind: FileKind::File };
+        let calls = Calls { operation, errno: 0, site, count: 1, bytes: 0, ns };
+        profile.files.entry(key).or_default().add(calls);
+    }
+    let (_, Fault::MetadataHeavy(fault)) = only(&profile) else { panic!("another fault") };
+    assert_eq!((fault.path.path.as_bytes(), fault.paths), (&b"/data/1999"[..], 2001));
 }

@@ -100,6 +100,15 @@ impl Subject<'_, '_> {
         let mut all: Vec<_> =
             by_rule.iter().map(|it| (it.stake_ns, self.words(&it.fault))).collect();
         let has = |all: &[(u64, Words)], kind: Kind| all.iter().any(|it| it.1.0.id == kind.id);
+        // Such a rank is late for that reason, however it posts its receives.
+        let is_overworked = |rank| {
+            by_rule.iter().any(|it| match &it.fault {
+                Fault::RankImbalance(ranks) => {
+                    ranks.slow.runs().iter().any(|it| it.contains(&rank))
+                }
+                _ => false,
+            })
+        };
         let mut by_events = Vec::new();
         for (analysed, verdict) in
             self.analysed.iter().flat_map(|it| it.verdicts().into_iter().map(move |v| (it, v)))
@@ -112,6 +121,7 @@ impl Subject<'_, '_> {
             }
             let (kind, advice) = match verdict.id {
                 "late-sender" => (Kind { section: "waits", ..LATE_SENDER }, SEND_EARLIER),
+                "late-receiver" if is_overworked(rank) => continue,
                 "late-receiver" => (LATE_RECEIVER, "post the receive sooner, with MPI_Irecv"),
                 // It would only repeat that.
                 _ if has(&all, RANK_IMBALANCE) => continue,

@@ -1,10 +1,10 @@
 //! The rules on files, pipes and sockets.
 
 use super::{Fault, Finding, Job, LEAST_COUNTED_NS, LEAST_TIMED_NS};
-use crate::Tally;
 use crate::mpi::is_incidental;
+use crate::{Tally, tree};
 use nonius_profile::{Calls, FileKey, FileKind, Io, Operation, Site};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// Less than the C library's own buffers hold.
 const SMALL_BYTES: u64 = 4096;
@@ -33,7 +33,7 @@ pub struct IoFault<'a> {
     pub operation: Operation,
     /// That site.
     pub site: &'a Site,
-    /// The path on which it took longest.
+    /// The path on which it took longest, in the directory where it did.
     pub path: &'a FileKey,
     /// On how many paths it was made from there.
     pub paths_of_site: usize,
@@ -95,8 +95,10 @@ fn gather<'a>(
     job: &Job<'a, '_>,
     cost_ns: impl Fn(FileKind, &Calls) -> Option<u64>,
 ) -> Option<IoFault<'a>> {
-    /// The time, the paths, the latest of them, and the one that took longest with its time.
-    struct Use<'a>(u64, usize, &'a FileKey, (u64, &'a FileKey));
+    /// The time, the paths, the latest of them, and each directory's part.
+    struct Use<'a>(u64, usize, &'a FileKey, HashMap<Option<&'a [u8]>, Part<'a>>);
+    /// The time, and the path that took longest with its time.
+    type Part<'a> = (u64, (u64, &'a FileKey));
     let (mut all, mut paths, mut uses) = (Tally::default(), 0, BTreeMap::new());
     let mpi_ranks = job.ranks.with_mpi();
     for (key, file) in &job.profile.files {
@@ -109,13 +111,16 @@ fn gather<'a>(
         for (calls, ns) in costs {
             all += Tally { ns, ..calls.into() };
             let place = (job.sites.index(calls.site), calls.operation);
-            let Use(sum_ns, paths, latest, longest) =
-                uses.entry(place).or_insert(Use(0, 1, key, (0, key)));
+            let Use(sum_ns, paths, latest, parts) =
+                uses.entry(place).or_insert_with(|| Use(0, 1, key, HashMap::new()));
             *paths += usize::from(std::mem::replace(latest, key) != key);
-            (*sum_ns, *longest) = (sum_ns.saturating_add(ns), (*longest).max((ns, key)));
+            *sum_ns = sum_ns.saturating_add(ns);
+            let part = parts.entry(tree::parent(key.path.as_bytes())).or_insert((0, (0, key)));
+            *part = (part.0.saturating_add(ns), part.1.max((ns, key)));
         }
     }
-    let ((site, operation), Use(_, paths_of_site, _, (_, path))) =
+    let ((site, operation), Use(_, paths_of_site, _, parts)) =
         uses.into_iter().max_by_key(|(_, used)| used.0)?;
+    let (_, (_, path)) = parts.into_values().max()?;
     Some(IoFault { all, paths, operation, site: job.sites.at(site), path, paths_of_site })
 }

@@ -202,6 +202,17 @@ fn late_sender_by_tallies() {
 }
 
 #[test]
+fn late_receiver_unless_it_has_more_work() {
+    let Some(mut job) = mpi_job() else { return };
+    job.options(&["--trace"]);
+    let place = format!("MPI_Recv at {}", marked("ranks.c", "bulk"));
+    Outcome::of_ranks(&job, "bulk 80 80").finds("late-receiver", "rank 0 receives late", &place);
+    let uneven = Outcome::of_ranks(&job, "bulk 0 100");
+    uneven.finds("rank-imbalance", "rank 0 worked for", "MPI_Send");
+    uneven.lacks("late-receiver");
+}
+
+#[test]
 fn late_sender_by_events() {
     let Some(mut job) = mpi_job() else { return };
     job.options(&["--trace"]);

@@ -21,6 +21,17 @@ static void pass(int count, int size, int work_ms) {
     }
 }
 
+// Rank 1 works after its send, which is too large to be buffered, and rank 0 before its receive.
+static void bulk(int work_ms) {
+    static char data[1 << 20];
+    for (int step = 0; step < STEPS; step++) {
+        if (rank == 1) MPI_Send(data, sizeof data, MPI_CHAR, 0, 0, MPI_COMM_WORLD);
+        usleep(1000 * work_ms);
+        if (rank == 0) MPI_Recv(data, sizeof data, MPI_CHAR, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // place: bulk
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -29,6 +40,7 @@ int main(int argc, char **argv) {
     int work_ms = atoi(argv[rank == 1 ? 2 : 3]);
     if (is(argv[1], "reduce")) reduce(work_ms);
     if (is(argv[1], "pass")) pass(STEPS, 8, work_ms);
+    if (is(argv[1], "bulk")) bulk(work_ms);
     if (is(argv[1], "stream")) pass(atoi(argv[2]), atoi(argv[3]), 0);
     MPI_Finalize();
 }
