@@ -57,7 +57,7 @@ ask allowed
 measure region_by_call nobody -q -e instructions:u known_region
 pmu=$(basename /sys/bus/event_source/devices/armv8*)
 measure region_by_register nobody -q -e "$pmu/event=8,rdpmc=1/u" known_region
-measure sampled nobody -q --sample-period 500009 split 500
+measure sampled nobody -q --sample-period 500009 split 50 turns
 for program in direct concurrent tail_calls; do
     measure $program root -q $program
 done

@@ -15,6 +15,8 @@ pub struct Files {
     channels: HashMap<FileKey, Channel>,
     /// Those that no tally can add to, by their bytes.
     closed: BTreeSet<(u64, FileKey)>,
+    /// Those closed in this scan, and in the last. A block that a scan missed may have their `close`.
+    closing: [Vec<FileKey>; 2],
     /// Keys that were folded after a save listed them.
     removed: Vec<FileKey>,
     folded: u64,
@@ -46,7 +48,7 @@ impl Files {
         if channel.open_tallies == 0 {
             let io = self.rows.get(&key).map(File::io).unwrap_or_default();
             channel.bytes = io.read_bytes.saturating_add(io.write_bytes);
-            self.closed.insert((channel.bytes, key));
+            self.closing[0].push(key);
         }
     }
 
@@ -67,6 +69,11 @@ impl Files {
 
     /// Folds the closed pipes and sockets that moved least, until the rest are within the cap.
     pub fn trim(&mut self) {
+        self.closing.swap(0, 1);
+        for key in self.closing[0].drain(..) {
+            let channel = self.channels.get(&key).filter(|channel| channel.open_tallies == 0);
+            self.closed.extend(channel.map(|channel| (channel.bytes, key)));
+        }
         while self.closed.len() > MOST_CLOSED_CHANNELS
             && let Some((_, key)) = self.closed.pop_first()
         {

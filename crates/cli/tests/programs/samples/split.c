@@ -12,13 +12,15 @@ static long cpu_ns(void) {
 
 #define SPIN(turns) for (long left = turns; left > 0; left--) __asm__ volatile("" : "+r"(left))
 
+static long heavy_turns = 1000000, light_turns = 1000000;
+
 // By the clock, since a shared core's speed varies.
 static inline __attribute__((always_inline)) void inlined(long until_ns) {
-    do SPIN(1000000); while (cpu_ns() < until_ns); // line: inlined
+    do SPIN(light_turns); while (cpu_ns() < until_ns); // line: inlined
 }
 
 __attribute__((noinline)) void heavy(long until_ns) {
-    do SPIN(1000000); while (cpu_ns() < until_ns); // line: heavy
+    do SPIN(heavy_turns); while (cpu_ns() < until_ns); // line: heavy
 }
 
 __attribute__((noinline)) void light(long until_ns) {
@@ -43,6 +45,8 @@ int main(int count, char **arguments) {
     for (int number = 1; number < NSIG; number++)
         if (number != SIGCHLD) signal(number, refuse);
     if (count > 1) total_ns = atol(arguments[1]) * 1000000;
+    // QEMU notices an overflow only on entering the kernel, so reading the clock would draw samples.
+    if (count > 2 && is(arguments[2], "turns")) light_turns = total_ns, heavy_turns = 3 * total_ns, total_ns = 0;
     if (count > 2 && is(arguments[2], "family")) {
         pid_t child = fork();
         if (child == 0) return work(NULL) != NULL;
