@@ -282,6 +282,8 @@ fn a_folded_pipe_leaves_the_saved_table_and_an_open_one_stays() {
         files.close(file);
     }
     files.trim();
+    assert_eq!(files.folded(), 0, "each gets one more scan");
+    files.trim();
     let (changes, removed) = files.take_changes();
     assert_eq!((removed, files.rows[&pipe("(other pipes)")].io()), (vec![pipe("saved")], io(11)));
     assert_eq!((changes.len(), files.folded()), (MOST_CLOSED_CHANNELS + 1, 2));
