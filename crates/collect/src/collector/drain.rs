@@ -123,10 +123,11 @@ impl<'a> Drain<'a> {
                 has_news = true;
             }
         }
-        let others = self.other.iter_mut().zip(&arena.header().other);
-        for (watched, tally) in others.filter(|_| arena.is_header_intact()) {
-            let grown = watched.growth(tally, now, false);
-            ledger.add_calls(None, &watched.subject, grown.into_iter().collect());
+        if arena.is_header_intact() {
+            for (watched, tally) in self.other.iter_mut().zip(&arena.header().other) {
+                let grown = watched.growth(tally, now, false);
+                ledger.add_calls(None, &watched.subject, grown.into_iter().collect());
+            }
         }
         // Only now, since another block of this scan may hold the other end of a pipe.
         ledger.files.trim();

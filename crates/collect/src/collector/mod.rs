@@ -207,7 +207,7 @@ impl Collector<'_> {
                 // So that the chore's cost is only what it adds.
                 self.drain(false);
                 noting.run_if_due(&clock, || self.note_totals(None));
-                noting.put_off_until(Chronicle::next_after(clock.elapsed()));
+                noting.keep_within(Chronicle::next_after(clock.elapsed()));
             }
             saving.run_if_due(&clock, || self.checkpoint());
             if self.recorder.as_ref().is_some_and(Recorder::wants_tallies) {
@@ -337,7 +337,7 @@ impl Collector<'_> {
         }
         // Once more, for records that were too new to be put in order.
         self.note_totals(Some(wall_ns));
-        self.chronicle.settle(&mut self.ledger, wall_ns);
+        self.chronicle.settle(self.ledger.moment(wall_ns).mpi_ns);
         self.stacks.iter_mut().for_each(nonius_sampling::Sampler::stop);
         self.gather_stacks();
         if !self.is_resolved() {

@@ -1,6 +1,7 @@
 //! When the collector does each of its chores.
 
 use crate::clock::Clock;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 /// Work that starts out frequent, for the sake of short jobs, and slows down while nothing happens.
@@ -45,8 +46,8 @@ impl Chore {
         self.due
     }
 
-    pub fn put_off_until(&mut self, earliest: Duration) {
-        self.due = self.due.max(earliest);
+    pub fn keep_within(&mut self, times: RangeInclusive<Duration>) {
+        self.due = self.due.clamp(*times.start(), *times.end());
     }
 
     /// Makes it due now, and as frequent as at the start.

@@ -3,6 +3,7 @@
 use crate::ledger::Ledger;
 use nonius_kernel::procfs::Task;
 use nonius_profile::{Moment, Timeline};
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 /// Moments are about this part of the time so far apart, or closer.
@@ -19,9 +20,10 @@ impl Chronicle {
         Self { timeline: Timeline { host, start_unix_ns, moments: Vec::new() }, saved_ns: 0 }
     }
 
-    /// The earliest time for the next moment.
-    pub fn next_after(elapsed: Duration) -> Duration {
-        elapsed + elapsed / STEPS
+    /// When the next moment may be. One costly look must not leave a short job without a timeline,
+    /// and pauses that double add only a few looks.
+    pub fn next_after(elapsed: Duration) -> RangeInclusive<Duration> {
+        elapsed + elapsed / STEPS..=2 * elapsed
     }
 
     /// The ledger must have just read the tallies that are in use.
@@ -45,9 +47,8 @@ impl Chronicle {
     }
 
     /// At the end. A call that was open at a late look may have been given more time than it took.
-    pub fn settle(&mut self, ledger: &mut Ledger, end_ns: u64) {
-        let total_ns = ledger.moment(end_ns).mpi_ns;
-        self.timeline.moments.iter_mut().for_each(|it| it.mpi_ns = it.mpi_ns.min(total_ns));
+    pub fn settle(&mut self, all_mpi_ns: u64) {
+        self.timeline.moments.iter_mut().for_each(|it| it.mpi_ns = it.mpi_ns.min(all_mpi_ns));
     }
 
     /// The moments that have not been saved, if there are any.
