@@ -30,6 +30,7 @@ pub use checks::{Check, checks};
 pub use collector::{Rank, Streaming};
 pub use error::Error;
 pub use front::{Finished, Job, Loss, Repeater, Status, run, run_unmeasured};
+pub use machine::host_name;
 pub use nonius_sampling::check as check_sampling;
 pub use os::descriptors::{
     close_inherited_descriptors, raise_descriptor_limit, reserve_standard_descriptors,

@@ -15,6 +15,11 @@ pub fn describe() -> Machine {
     }
 }
 
+/// As the kernel has it.
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
+
 /// Those that a thread may run on, or for 0 the caller. Empty if it is gone.
 pub fn allowed_cpus(tid: u32) -> Cpus {
     let Ok(allowed) = sched_getaffinity(Pid::from_raw(tid as i32)) else { return Cpus::default() };

@@ -2,7 +2,7 @@
 
 use super::complain;
 use nonius_export::{Exported, StackFormat, export, export_stacks};
-use nonius_profile::store::{self, RunDir};
+use nonius_profile::store::RunDir;
 use nonius_report::words;
 use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
@@ -45,10 +45,7 @@ impl Args {
             self.output != Path::new("-"),
             "an export cannot go to standard output; give -o a name"
         );
-        let run = match &self.directory {
-            Some(directory) => RunDir::open(directory)?,
-            None => store::newest(&store::default_parent(), Path::new("."))?,
-        };
+        let run = super::given_or_newest(self.directory.as_deref())?;
         let format = match self.format {
             Format::Otf2 => nonius_export::Format::Otf2,
             Format::Perfetto => nonius_export::Format::Perfetto,

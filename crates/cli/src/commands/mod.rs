@@ -14,7 +14,9 @@ mod run;
 mod serve;
 
 use clap::{Parser, Subcommand};
+use nonius_profile::store::{self, RunDir};
 use std::io::Write;
+use std::path::Path;
 
 /// Tells where an unmodified Linux program spent its time and what it counted
 #[derive(Parser)]
@@ -85,6 +87,10 @@ impl Cli {
             trouble
         })
     }
+}
+
+fn given_or_newest(directory: Option<&Path>) -> Result<RunDir, store::Error> {
+    directory.map_or_else(|| store::newest(&store::default_parent(), Path::new(".")), RunDir::open)
 }
 
 fn complain(message: impl std::fmt::Display) {

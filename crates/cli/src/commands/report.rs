@@ -1,8 +1,7 @@
 //! `nonius report`.
 
 use anyhow::bail;
-use nonius_profile::store::{self, RunDir};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Show a saved run as text, JSON, CSV or HTML
 #[derive(clap::Args)]
@@ -39,10 +38,7 @@ enum Format {
 
 impl Args {
     pub fn execute(self) -> anyhow::Result<u8> {
-        let run = match &self.directory {
-            Some(directory) => RunDir::open(directory)?,
-            None => store::newest(&store::default_parent(), Path::new("."))?,
-        };
+        let run = super::given_or_newest(self.directory.as_deref())?;
         let mut profile = super::run::load_with_repeats(&run)?;
         self.metrics.add_to(&mut profile.run)?;
         let analyses = match self.format {

@@ -90,7 +90,7 @@ fn prepared(directory: Option<PathBuf>) -> anyhow::Result<PathBuf> {
 fn greeting(address: SocketAddr, directory: &Path, token: &Token, place: &str) -> String {
     let target = match address.ip().is_unspecified() {
         true => {
-            format!("{}:{}", rustix::system::uname().nodename().to_string_lossy(), address.port())
+            format!("{}:{}", nonius_collect::host_name(), address.port())
         }
         false => address.to_string(),
     };

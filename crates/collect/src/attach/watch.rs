@@ -95,7 +95,7 @@ impl<'a> Watch<'a> {
             process: Process {
                 pid: target.pid,
                 ppid: stat.ppid,
-                host: rustix::system::uname().nodename().to_string_lossy().into_owned(),
+                host: crate::machine::host_name(),
                 root: true,
                 argv: target.argv().to_vec(),
                 unprobed: Some(Unprobed::Attached),

@@ -110,7 +110,7 @@ pub fn serve(
     let (limit, (fewest, most)) = (raise_descriptor_limit(), SPARE_DESCRIPTORS);
     let descriptors = limit.saturating_sub((limit / 2).clamp(fewest, most));
     counting.limit_descriptors(descriptors - descriptors / 8);
-    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let host = crate::machine::host_name();
     let stacks = trigger.map(|trigger| {
         let (pid, host, probe) = (root.pid, host.clone(), probe.map(Into::into));
         let _set_aside = [(); WORKING_DESCRIPTORS].map(|()| front.try_clone());

@@ -106,8 +106,7 @@ impl Status {
     }
 
     fn was_asked_for(self) -> bool {
-        libc::WIFSIGNALED(self.0)
-            && [libc::SIGINT, libc::SIGTERM, libc::SIGHUP].contains(&libc::WTERMSIG(self.0))
+        libc::WIFSIGNALED(self.0) && signals::REQUESTS_TO_END.contains(&libc::WTERMSIG(self.0))
     }
 
     /// Ends this process by the program's signal, or returns the program's exit code.

@@ -5,6 +5,9 @@ use std::io;
 use std::mem::zeroed;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 
+/// Launchers and batch systems send these a while before SIGKILL.
+pub const REQUESTS_TO_END: [i32; 3] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
+
 /// Makes a write to a closed pipe an error, as Rust's own start-up would have.
 pub fn ignore_broken_pipes() {
     set_disposition(libc::SIGPIPE, libc::SIG_IGN);
@@ -86,9 +89,8 @@ impl Received {
         self.code > 0
     }
 
-    /// Launchers and batch systems send these a while before SIGKILL.
     pub fn asks_to_end(&self) -> bool {
-        [libc::SIGINT, libc::SIGTERM, libc::SIGHUP].contains(&self.number)
+        REQUESTS_TO_END.contains(&self.number)
     }
 
     /// Sends the same signal, with its value if it has one.

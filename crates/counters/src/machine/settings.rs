@@ -57,15 +57,15 @@ fn tidied(value: OsString) -> OsString {
 
 impl Machine {
     /// Whether `PAPI_TOT_CYC` is [estimated](crate::Event::estimate) where there is no PMU.
-    #[must_use]
-    pub fn with_estimates(mut self, estimates: bool) -> Self {
+    #[cfg(test)]
+    pub(crate) fn with_estimates(mut self, estimates: bool) -> Self {
         self.settings.estimates = estimates;
         self
     }
 
     /// Takes vendors' event names from the libpfm at `path`.
-    #[must_use]
-    pub fn with_libpfm(mut self, path: impl Into<OsString>) -> Self {
+    #[cfg(test)]
+    pub(crate) fn with_libpfm(mut self, path: impl Into<OsString>) -> Self {
         self.settings.libpfm = Some(path.into());
         self
     }

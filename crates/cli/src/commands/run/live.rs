@@ -58,8 +58,8 @@ impl Live {
             live.child = Some(started.context("cannot start its analyzer")?);
         }
         if rank.is_none_or(Rank::is_first) {
-            let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-            let place = rank.map_or(String::new(), |_| format!(" on {host}"));
+            let place =
+                rank.map_or(String::new(), |_| format!(" on {}", nonius_collect::host_name()));
             let (address, token) = (live.address, live.token.reveal());
             // Without a job, the page lists this one.
             let name = store.path().file_name().and_then(|name| name.to_str());
