@@ -24,7 +24,7 @@ async function flameGraph(page) {
   await box("heavy").hover();
   assert.match(
     await reading.textContent(),
-    /^heavy CPU time: \d+ ms \(7\d%\), of which its own: \d+ ms/,
+    /^heavy CPU time: 1\.\d+ s \(7\d%\), of which its own: 1\.\d+ s/,
   );
   await box(markup).click();
   assert.equal(await share(markup), 1);
@@ -44,7 +44,7 @@ async function flameGraph(page) {
   assert.equal(await share("heavy"), 1);
   await area.press("Escape");
   await flame.getByRole("searchbox").fill("HEAV");
-  assert.match(await flame.locator(".found").textContent(), /^Found: \d+ ms \(7\d%\)$/);
+  assert.match(await flame.locator(".found").textContent(), /^Found: 1\.\d+ s \(7\d%\)$/);
   assert.deepEqual(await flame.locator(".box:not(.faint)").allTextContents(), ["heavy"]);
 }
 

@@ -17,10 +17,11 @@ static void share_work(void) {
     pthread_t thread;
     pthread_attr_t small;
     MUST(pthread_attr_init(&small) == 0 && pthread_attr_setstacksize(&small, 1 << 18) == 0);
-    MUST(pthread_create(&thread, &small, work, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    // The child comes first, since a joined thread counts against `ulimit -u` a little longer.
     pid_t child = fork();
     if (child == 0) work(NULL), _exit(0);
     MUST(status_of(child) == 0);
+    MUST(pthread_create(&thread, &small, work, NULL) == 0 && pthread_join(thread, NULL) == 0);
 }
 
 int main(int argc, char **argv) {

@@ -90,7 +90,7 @@ fn regions_and_files_are_exact_and_the_biggest_change_is_first() {
 
 #[test]
 fn the_function_that_grew_is_first() {
-    let job = small_and_large(&["--sample"], &[]);
+    let job = small_and_large(&["--sample", "--sample-event", "cpu-clock"], &[]);
     let report = job.bare(&[NONIUS, "report", &job.path("new"), "--format", "json"]).exited(0);
     if serde_json::from_str::<Value>(&report.stdout).unwrap()["hotspots"] == json!([]) {
         return skip("perf_event_open");

@@ -13,14 +13,20 @@ struct Outcome {
 }
 
 impl Outcome {
-    /// Replaces the job's last run.
+    /// Replaces the job's last run. A program that says it was disturbed gets two more tries.
     #[track_caller]
     fn of(job: &Job, command: &[&str]) -> Self {
         // These tests load the CPUs, so they take turns with each other and with MPI jobs.
         let _turn = turn();
-        let _ = fs::remove_dir_all(job.path("run"));
-        job.empty_work();
-        let finished = job.run(command).exited(0);
+        let mut tries = 1..3;
+        let finished = loop {
+            let _ = fs::remove_dir_all(job.path("run"));
+            job.empty_work();
+            let finished = job.run(command).exited(0);
+            if !finished.stderr.contains("the work was disturbed") || tries.next().is_none() {
+                break finished;
+            }
+        };
         Self { finished, report: serde_json::from_str(&job.report_as("json")).unwrap() }
     }
 
@@ -175,12 +181,12 @@ fn paging_by_major_faults() {
 #[test]
 fn short_processes() {
     let job = Job::new();
-    let script = "i=0; while [ $i -lt 200 ]; do /bin/echo $i; i=$((i + 1)); done";
+    let script = "i=0; while [ $i -lt 600 ]; do /bin/echo $i; i=$((i + 1)); done";
     let planted = Outcome::of(&job, &["sh", "-c", script]);
     // On a loaded machine a few take too long to count as short.
     planted.finds("short-processes", "processes ran for", "echo, started ");
     planted.finds("short-processes", "each", "times by sh");
-    Outcome::of(&job, &["sh", "-c", "seq 200 | xargs /bin/echo"]).lacks("short-processes");
+    Outcome::of(&job, &["sh", "-c", "seq 600 | xargs /bin/echo"]).lacks("short-processes");
 }
 
 #[test]
@@ -290,7 +296,9 @@ fn low_ipc_on_the_emulated_machine() {
     let run = "./nonius run -e instructions,cycles -o";
     let script =
         format!("{run} /tmp/a -- ./processor add 2>&1; echo asleep:; {run} /tmp/b -- sleep 5 2>&1");
+    let turn = turn();
     let console = job.on_emulated_machine_with_shift(2, &script);
+    drop(turn);
     let (stalling, asleep) = console.rsplit_once("asleep:").unwrap();
     assert_contains(stalling, "low-ipc: up to");
     assert_contains(stalling, "0.25 instructions per cycle");

@@ -55,7 +55,7 @@ fn the_flame_graph_and_the_timeline_answer_clicks_and_keys() {
         &program,
     ])
     .exited(0);
-    job.run(&[&program, "400"]).exited(0);
+    job.run(&[&program, "1600"]).exited(0);
     let (run, file) = (job.path("run"), job.path("report.html"));
     job.bare(&[NONIUS, "report", &run, "--format", "html", "-o", &file]).exited(0);
     Running::start(browser.args([&file, &MARKUP.replace('=', "")])).finish().exited(0);

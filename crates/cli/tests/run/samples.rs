@@ -96,12 +96,15 @@ fn time_split_three_to_one_is_reported_so_with_lines_and_inlined_functions() {
 
 #[test]
 fn every_thread_and_process_has_its_samples_even_if_it_is_killed() {
-    let job = sampled(&["--sample=2000", "--sample-event", "cpu-clock"]);
+    let job = sampled(&["--sample=500", "--sample-event", "cpu-clock"]);
     let program = job.compile("samples/split.c");
     let printed =
-        job.run(&["sh", "-c", &format!("{program} 100 family; {program} 100 killed")]).stdout;
+        job.run(&["sh", "-c", &format!("{program} 200 family; {program} 200 killed")]).stdout;
     let (report, stacks) = (json_of(&job), folded(&job));
-    assert_eq!(pick(&report["sampling"], "event period unit"), json!(["cpu-clock", 500_000, "ns"]));
+    assert_eq!(
+        pick(&report["sampling"], "event period unit"),
+        json!(["cpu-clock", 2_000_000, "ns"])
+    );
     assert_eq!(printed.lines().count(), 4);
     for [tid, ..] in printed.lines().map(numbers::<3>) {
         let own = rows(&report["sampling"]["threads"])
@@ -272,7 +275,9 @@ fn an_ordinary_user_gets_samples_of_user_mode() {
     if level.trim().parse::<i32>().unwrap() > 2 {
         return skip("kernel.perf_event_paranoid at 2 or less");
     }
-    let printed = job.bare(&[&copy, "run", "--sample", "-o", &run, &program]).exited(0).stdout;
+    // That holds only 16 samples, so the collector needs a low rate to keep up on a crowded machine.
+    let command = [&copy, "run", "--sample=100", "-o", &run, &program, "2000"];
+    let printed = job.bare(&command).exited(0).stdout;
     let report = json_of(&job);
     assert_three_to_one(&report, &printed);
     assert_eq!(report["sampling"]["domain"] == "user", level.trim() == "2");

@@ -27,8 +27,8 @@ static unsigned branch(int is_random) {
     for (int i = 0; i < VALUES; i++) values[i] = is_random ? rand() >> 8 & 1 : i < VALUES / 2;
     for (int round = 0; round < 50; round++)
         for (int i = 0; i < VALUES; i++)
-            // The assembly keeps the compiler from doing without the branch.
-            if (values[i]) __asm__ volatile("" : "+r"(taken));
+            // The assembly keeps the branch, and gives it something to jump over.
+            if (values[i]) __asm__ volatile("nop" : "+r"(taken));
     return taken;
 }
 

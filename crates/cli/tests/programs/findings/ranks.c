@@ -8,14 +8,14 @@ static int rank;
 
 static void reduce(int work_ms) {
     for (int step = 0, sum; step < STEPS; step++) {
-        usleep(1000 * work_ms);
+        rest(work_ms);
         MPI_Allreduce(&step, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); // place: reduce
     }
 }
 
 static void pass(int count, int size, int work_ms) {
     for (int i = 0; i < count; i++) {
-        if (work_ms) usleep(1000 * work_ms);
+        if (work_ms) rest(work_ms);
         if (rank == 1) MPI_Send(block, size, MPI_CHAR, 0, 0, MPI_COMM_WORLD); // place: send
         if (rank == 0) MPI_Recv(block, size, MPI_CHAR, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // place: receive
     }
@@ -26,7 +26,7 @@ static void bulk(int work_ms) {
     static char data[1 << 20];
     for (int step = 0; step < STEPS; step++) {
         if (rank == 1) MPI_Send(data, sizeof data, MPI_CHAR, 0, 0, MPI_COMM_WORLD);
-        usleep(1000 * work_ms);
+        rest(work_ms);
         if (rank == 0) MPI_Recv(data, sizeof data, MPI_CHAR, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // place: bulk
         MPI_Barrier(MPI_COMM_WORLD);
     }

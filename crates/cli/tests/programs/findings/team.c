@@ -9,7 +9,7 @@ static int sleeps;
 
 static void *work(void *ms) {
     pthread_barrier_wait(&start);
-    if (sleeps) usleep(1000 * atoi(ms));
+    if (sleeps) rest(atoi(ms));
     else compute(atoi(ms));
     return (void *)syscall(SYS_gettid);
 }

@@ -2,12 +2,19 @@
 // Spends three parts of its CPU time in `heavy` and one in `light`, in each of the threads and
 // processes that its arguments ask for. Each prints its thread id and the two times.
 #include "../common.h"
+#include <limits.h>
 #include <pthread.h>
 
+static long longest_turn_ns = 3000000;
+
+// A stall of a virtual machine can count as CPU time, but nothing runs or is sampled in it.
 static long cpu_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000000000L + now.tv_nsec;
+    static __thread long last, sum;
+    struct timespec clock;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &clock);
+    long now = clock.tv_sec * 1000000000L + clock.tv_nsec, turn = now - last;
+    last = now;
+    return sum += turn < longest_turn_ns ? turn : longest_turn_ns;
 }
 
 #define SPIN(turns) for (long left = turns; left > 0; left--) __asm__ volatile("" : "+r"(left))
@@ -46,7 +53,8 @@ int main(int count, char **arguments) {
         if (number != SIGCHLD) signal(number, refuse);
     if (count > 1) total_ns = atol(arguments[1]) * 1000000;
     // QEMU notices an overflow only on entering the kernel, so reading the clock would draw samples.
-    if (count > 2 && is(arguments[2], "turns")) light_turns = total_ns, heavy_turns = 3 * total_ns, total_ns = 0;
+    if (count > 2 && is(arguments[2], "turns"))
+        light_turns = total_ns, heavy_turns = 3 * total_ns, total_ns = 0, longest_turn_ns = LONG_MAX;
     if (count > 2 && is(arguments[2], "family")) {
         pid_t child = fork();
         if (child == 0) return work(NULL) != NULL;

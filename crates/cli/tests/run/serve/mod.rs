@@ -87,13 +87,15 @@ fn served(job: &Job, parent: &str) -> Value {
     json_of(job, &format!("{parent}/{}", listing.trim()))
 }
 
-/// Returns the analyses. The analyzer's run has only those more, and takes one finding from them.
+/// Returns the analyses. The analyzer's run has only those more, and takes findings from them.
 #[track_caller]
 fn assert_alike(mut served: Value, local: &Value) -> Value {
     let analyses = served["analyses"].take();
     assert_eq!(served["complete"], true);
     let [served, local] = [served, local.clone()].map(|mut report| {
-        report["findings"].as_array_mut().unwrap().retain(|it| it["id"] != "late-sender");
+        let from_events = ["late-sender", "late-receiver", "late-arrival"];
+        let findings = report["findings"].as_array_mut().unwrap();
+        findings.retain(|it| from_events.iter().all(|id| it["id"] != *id));
         report
     });
     assert_eq!(served, local);
