@@ -81,8 +81,12 @@ pub fn wording(note: &SampleNote) -> (&'static str, String, &'static str) {
         ),
         SampleNote::Few(samples) => (
             "samples-few",
-            format!("only {}, so the shares are rough", some(samples, "sample")),
-            "Threads are sampled only while they run. Measure a longer run, or try --sample=5000.",
+            match samples {
+                0 => "no sample was taken: the run ended within one period".to_owned(),
+                _ => format!("only {}, so the shares are rough", some(samples, "sample")),
+            },
+            "Threads are sampled only while they run. Measure a longer run, or try --sample=5000 \
+             or a shorter --sample-period.",
         ),
         SampleNote::Lost { records, .. } => (
             "samples-lost",

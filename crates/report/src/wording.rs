@@ -21,7 +21,8 @@ impl Wording {
             Note::Partial if profile.processes.is_empty() => (
                 "partial",
                 "partial run: no measurements were saved".to_owned(),
-                "It has only just started, or it was killed or out of disk before its first save.",
+                "It has only just started, or it was killed or out of disk before its first save, \
+                 or its files have been cut short or damaged since.",
             ),
             Note::Partial => (
                 "partial",

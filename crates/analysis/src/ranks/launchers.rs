@@ -7,6 +7,8 @@ use nonius_profile::{Process, Profile};
 /// Launchers and their daemons, without what follows a dot, as in `mpirun.mpich`.
 const NAMES: &str = "mpirun mpiexec orterun orted prterun prted prte oshrun hydra_pmi_proxy \
     hydra_bstrap_proxy pmi_proxy mpirun_rsh mpispawn srun aprun jsrun";
+/// Open MPI starts one of these for a program that no launcher started.
+const HELPERS: &str = "orted prte prted";
 /// What those use to reach another host.
 const REMOTE_SHELLS: &str = "ssh rsh qrsh blaunch";
 
@@ -78,7 +80,12 @@ impl Family {
             let questions: [&[u8]; 5] = [b"--version", b"-version", b"-V", b"--help", b"-h"];
             launcher.argv.get(1).is_none_or(|first| questions.contains(&first.as_bytes()))
         };
-        let barren = profile.processes.iter().zip(is_barren).filter(|it| it.1).map(|it| it.0);
-        barren.filter(|launcher| !only_asks(launcher)).collect()
+        let all = &profile.processes;
+        let only_helps = |index: usize| {
+            is_among(HELPERS, &all[index])
+                && self.parents[index].is_some_and(|parent| all[parent].mpi.is_some())
+        };
+        let barren = (0..all.len()).filter(|&index| is_barren[index] && !only_helps(index));
+        barren.map(|index| &all[index]).filter(|launcher| !only_asks(launcher)).collect()
     }
 }

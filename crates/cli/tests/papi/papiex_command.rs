@@ -198,10 +198,13 @@ fn events_are_checked_before_the_run() {
         assert_eq!(implied, [flag.starts_with("-a"); 2]);
     }
     for (flag, rate) in [("-m", 10), ("-m7", 7), ("-rm5", 5)] {
-        let raw = raw(&job, &format!("{flag} true"));
+        let raw = raw(&job, &format!("{flag} -e {FAULTS} true"));
         assert_contains(heading(&raw, "Options"), &format!("MPX_INTERVAL={rate}"));
         assert_contains(&raw, "too briefly");
     }
+    let plain = raw(&job, "-m true");
+    let counts_nothing = plain.contains("cycles, instructions not counted");
+    assert_eq!(plain.contains("too briefly"), !counts_nothing, "{plain}");
 }
 
 #[test]
@@ -278,7 +281,8 @@ fn some_flags_only_print() {
     let settings = papiex_with(&job, &["SHELL=/bin/tcsh"], "-s -r").exited(0).stdout;
     assert_contains(&settings, "setenv PAPIEX_DEFAULT_ARGS '-r';");
     let manual = fs::read_to_string(installed("share/man/man1/papiex.1")).unwrap();
-    assert_contains(&manual, "PAPIEX_DEFAULT_ARGS");
+    assert_contains(&manual, ".SH SYNOPSIS\npapiex [OPTIONS] [COMMAND]...\n.SH DESCRIPTION");
+    assert_contains(&manual, ".SH ENVIRONMENT\n.nf\n  PAPIEX_DEFAULT_ARGS");
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! `nonius install`.
 
 use crate::probe_cache::preloaded;
-use crate::support::{Job, NONIUS, assert_contains};
+use crate::support::document::rows;
+use crate::support::{Job, NONIUS, assert_contains, finish};
+use serde_json::Value;
 use std::fs;
+use std::process::Command;
 
 fn install(job: &Job, prefix: &str) -> String {
     job.bare(&[NONIUS, "install", "--prefix", prefix]).exited(0).stdout
@@ -28,7 +31,9 @@ fn every_subcommand_has_a_manual_page_and_completions() {
     let job = Job::new();
     install(&job, ".");
     let read = |path: &str| fs::read_to_string(job.path(&format!("work/share/{path}"))).unwrap();
-    for name in ["run", "attach", "report", "serve", "events", "doctor", "install"] {
+    for name in
+        ["run", "attach", "report", "diff", "export", "serve", "events", "doctor", "install"]
+    {
         assert_contains(&read("man/man1/nonius.1"), &format!("nonius\\-{name}(1)"));
         assert_contains(&read(&format!("man/man1/nonius-{name}.1")), &format!("nonius {name}"));
         assert_contains(&read("zsh/site-functions/_nonius"), &format!("'{name}:"));
@@ -66,4 +71,14 @@ fn an_unusable_prefix_is_named_with_the_next_step() {
     for part in [&job.path("work/file"), "Not a directory", "--prefix"] {
         assert_contains(&error, part);
     }
+}
+
+/// The workspace has other binaries, and the README's first command names none.
+#[test]
+fn cargo_run_means_nonius() {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
+    let workspace: Value = serde_json::from_str(&finish(&mut cargo).exited(0).stdout).unwrap();
+    let defaults = rows(&workspace["packages"]).filter_map(|it| it["default_run"].as_str());
+    assert_eq!(Vec::from_iter(defaults), ["nonius"]);
 }

@@ -32,6 +32,7 @@ pub(super) fn unreadable(nearest: &[String]) -> String {
     let guess = nearest.first().map(|name| format!(" (the nearest is {name})")).unwrap_or_default();
     format!(
         "`nonius events` has no such name{guess}, and tracepoints cannot be looked up; \
-         if it is one, mount tracefs on /sys/kernel/tracing and make it readable"
+         if it is one, mount tracefs on /sys/kernel/tracing and make it readable; \
+         a vendor's event is known only on a processor that has it"
     )
 }

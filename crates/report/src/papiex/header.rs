@@ -89,6 +89,7 @@ pub fn thread_notes(writer: &Writer, process: &Process, thread: &Thread) -> Vec<
         }
     }
     if let Some((hz, cpu_ns)) = writer.settings.multiplex_hz.zip(thread.usage.cpu_ns)
+        && !thread.counters.is_empty()
         && cpu_ns <= LEAST_TURNS * 1_000_000_000 / u64::from(hz.max(1))
     {
         notes.push(format!("thread {} ran too briefly for multiplexed counts.", thread.tid));

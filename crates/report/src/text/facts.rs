@@ -104,6 +104,16 @@ fn memory(totals: &Totals) -> Option<Vec<String>> {
     Some(pieces)
 }
 
+/// Short enough to leave room for the reason.
+fn not_counted(names: &[&str]) -> String {
+    const MOST_COLUMNS: usize = 26;
+    let list = event_list(names);
+    match names.len() > 1 && list.chars().count() > MOST_COLUMNS {
+        true => format!("{} not counted", counted(names.len(), "event")),
+        false => format!("{} not counted", shorten(&list, MOST_COLUMNS)),
+    }
+}
+
 /// The counts, and one line for each reason why an event has none.
 pub fn counters(
     events: &[JobEvent],
@@ -118,12 +128,7 @@ pub fn counters(
     let reasons: Vec<_> = uncounted
         .map(|(names, reason)| match names.len() == events.len() {
             true => why_not("none", reason, "doctor", room(style)),
-            false => why_not(
-                &format!("{} not counted", shorten(&event_list(names), 26)),
-                reason,
-                "report",
-                room(style),
-            ),
+            false => why_not(&not_counted(names), reason, "report", room(style)),
         })
         .collect();
     let reasons = match reasons.len() {

@@ -3,7 +3,7 @@
 use crate::service::service;
 use crate::{jobs, random};
 use insta::assert_snapshot;
-use nonius_profile::{Ending, Profile};
+use nonius_profile::{Ending, Event, Profile};
 use nonius_report::{Style, summary, write_text};
 use unicode_width::UnicodeWidthStr;
 
@@ -55,6 +55,10 @@ fn an_event_that_was_not_counted_is_named_beside_those_that_were() {
     let expected = "Counters  13.8 G cycles\n          \
         instructions not counted: no such counter; see `nonius report`\n\n";
     assert!(summary(&job, &plain(80)).contains(expected));
+
+    let long = Event { name: "stalled-cycles-frontend".into(), ..job.run.events[1].clone() };
+    job.run.events.push(long);
+    assert!(summary(&job, &plain(80)).contains("  2 events not counted: no such counter;"));
 }
 
 #[test]

@@ -1,6 +1,7 @@
-//! Programs with no MPI, with one that Nonius does not know, and with another tool.
+//! Programs with no MPI or no launcher, with an MPI that Nonius does not know, and with another tool.
 
 use super::{books, measure, one_each};
+use crate::support::document::row;
 use crate::support::mpi::{Mpi, turn, words};
 use crate::support::{Job, assert_contains, source};
 use std::fs;
@@ -8,6 +9,7 @@ use std::fs;
 under!([open_mpi, mpich, standard_abi]: another_tool);
 under!([mpich]: another_tool_below_fortran);
 under!([open_mpi]: libompitrace);
+under!([open_mpi, mpich]: without_a_launcher);
 
 #[test]
 fn a_program_that_looks_for_mpi_finds_none() {
@@ -16,6 +18,14 @@ fn a_program_that_looks_for_mpi_finds_none() {
     assert_eq!(finished.exited(0).stdout, "found 0\n");
     assert!(job.document().exact["mpi"].is_null());
     assert!(report.notes.iter().all(|note| !note.text.contains("MPI")), "{:#?}", report.notes);
+}
+
+/// Open MPI then starts a daemon, which was asked for no rank.
+fn without_a_launcher(mpi: Mpi, job: &Job) {
+    job.run(&[&mpi.compile(job, "mpi/rounds.c"), "0"]).exited(0);
+    let report = job.document().exact;
+    assert_eq!(report["complete"], true, "{:#}", report["notes"]);
+    assert_eq!(row(&report["mpi"]["calls"], "name", "MPI_Barrier")["calls"], 1);
 }
 
 #[test]
