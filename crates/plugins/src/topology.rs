@@ -4,10 +4,12 @@ use crate::merge::by_field;
 use crate::{Analysis, Batch, Figures, Merge, Results, Table, mpi_function};
 use foldhash::HashMap;
 use nonius_mpi::Function;
-use nonius_trace::{Kind, Role};
+use nonius_trace::{Kind, Role, Transfer};
 use serde::{Deserialize, Serialize};
+use std::mem::{replace, take};
 
 const MOST_CELLS: usize = 1 << 20;
+const RECENT: usize = 128;
 
 /// The results.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -56,6 +58,25 @@ impl Link {
     }
 }
 
+/// What the transfers of a pack that go to one cell have in common. The default goes to none.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Alike {
+    role: Role,
+    subject: u32,
+    peer: Option<u32>,
+}
+
+impl Alike {
+    fn of(&Transfer { role, subject, peer, .. }: &Transfer) -> Self {
+        Self { role, subject, peer }
+    }
+
+    fn slot(self) -> usize {
+        let word = self.peer.unwrap_or(0) ^ self.subject << 20 ^ (self.role as u32) << 16;
+        (word.wrapping_mul(0x9e37_79b9) >> (32 - RECENT.ilog2())) as usize
+    }
+}
+
 /// The analysis.
 #[derive(Default)]
 pub struct Topographer {
@@ -63,7 +84,46 @@ pub struct Topographer {
     links: HashMap<(u32, u32), HashMap<Link, Figures>>,
     cells: usize,
     unplaced: u64,
-    by_subject: Vec<Option<u16>>,
+}
+
+/// Where the transfers of one pack go.
+struct Cells<'a> {
+    /// `None` outside a rank.
+    links: Option<&'a mut HashMap<Link, Figures>>,
+    /// The number of each subject's function.
+    functions: Vec<Option<u16>>,
+    cells: &'a mut usize,
+    unplaced: &'a mut u64,
+}
+
+impl Cells<'_> {
+    /// `sum` counts every transfer, also those that are no end of a message.
+    #[inline(never)]
+    fn add(&mut self, Alike { role, subject, peer }: Alike, sum: Figures) {
+        let (direction, count) = match role {
+            Role::Send | Role::Put => (Direction::Sent, sum.count),
+            Role::Sent => (Direction::Sent, 0),
+            Role::Receive => (Direction::Received, sum.count),
+            Role::Probe => (Direction::Received, 0),
+            Role::Get => (Direction::Fetched, sum.count),
+            Role::Data | Role::Collective => return,
+        };
+        let function = self.functions[subject as usize];
+        let link = function.zip(peer).map(|it| Link::new(it.0, direction, it.1));
+        let Some((links, link)) = self.links.as_mut().zip(link) else {
+            *self.unplaced += count;
+            return;
+        };
+        let figures = Figures { count, ..sum };
+        if let Some(cell) = links.get_mut(&link) {
+            cell.merge(figures);
+        } else if *self.cells < MOST_CELLS {
+            *self.cells += 1;
+            links.insert(link, figures);
+        } else {
+            *self.unplaced += count;
+        }
+    }
 }
 
 impl Analysis for Topographer {
@@ -73,34 +133,25 @@ impl Analysis for Topographer {
 
     fn take(&mut self, batch: &Batch) {
         let pack = batch.pack;
-        self.by_subject.clear();
-        self.by_subject.extend(pack.subjects.iter().map(|it| Some(mpi_function(it)?.number)));
-        let mut links = batch.actor.rank().map(|rank| self.links.entry(rank).or_default());
+        let mut cells = Cells {
+            links: batch.actor.rank().map(|rank| self.links.entry(rank).or_default()),
+            functions: pack.subjects.iter().map(|it| Some(mpi_function(it)?.number)).collect(),
+            cells: &mut self.cells,
+            unplaced: &mut self.unplaced,
+        };
+        // A pack has few kinds of message, and summing them here spares most look-ups.
+        let mut recent = [(Alike::default(), Figures::default()); RECENT];
         for transfer in &pack.transfers {
-            let (direction, count) = match transfer.role {
-                Role::Send | Role::Put => (Direction::Sent, 1),
-                Role::Sent => (Direction::Sent, 0),
-                Role::Receive => (Direction::Received, 1),
-                Role::Probe => (Direction::Received, 0),
-                Role::Get => (Direction::Fetched, 1),
-                Role::Data | Role::Collective => continue,
-            };
-            let figures = Figures { count, bytes: transfer.bytes, ns: transfer.ns };
-            let function = self.by_subject[transfer.subject as usize];
-            let link = function.zip(transfer.peer).map(|it| Link::new(it.0, direction, it.1));
-            let Some((links, link)) = links.as_mut().zip(link) else {
-                self.unplaced += count;
-                continue;
-            };
-            if let Some(cell) = links.get_mut(&link) {
-                cell.merge(figures);
-            } else if self.cells < MOST_CELLS {
-                self.cells += 1;
-                links.insert(link, figures);
-            } else {
-                self.unplaced += count;
+            let alike = Alike::of(transfer);
+            let (held, sum) = &mut recent[alike.slot()];
+            if *held != alike {
+                cells.add(replace(held, alike), take(sum));
             }
+            sum.count += 1;
+            sum.bytes.merge(transfer.bytes);
+            sum.ns.merge(transfer.ns);
         }
+        recent.into_iter().for_each(|(alike, sum)| cells.add(alike, sum));
     }
 
     fn report(&self, results: &mut Results) {

@@ -82,7 +82,6 @@ impl Pack {
 
     /// Becomes the pack that `bytes` hold, in the room that it has. After an error it is empty.
     pub fn decode(&mut self, bytes: &[u8]) -> Result<(), Malformed> {
-        self.clear();
         self.fill(Reader(bytes)).inspect_err(|_| self.clear())
     }
 
@@ -100,51 +99,102 @@ impl Pack {
         self.subjects = input.list(MOST_SUBJECTS, |input| take_subject(input, &mut last_path))?;
         let count = input.count(PACK_EVENTS)?;
         let mut column = || input.bytes().map(Reader);
-        let [mut heads, mut ends, mut durations, mut sizes, mut envelopes, mut shares] =
+        let [heads, ends, durations, sizes, envelopes, shares] =
             [column()?, column()?, column()?, column()?, column()?, column()?];
-        let (mut end, mut communicator) = (0u64, Communicator::default());
-        let mut sequences = vec![0u32; self.subjects.len()];
-        self.events.reserve(count);
-        for _ in 0..count {
-            let (head, duration_ns) = (heads.small()?, durations.amount()?);
+        // In one loop, the six readers would not fit in registers. These set every field.
+        let transfers = self.take_heads(count, heads)?;
+        self.take_times(ends, durations)?;
+        self.take_envelopes(transfers, envelopes)?;
+        self.take_amounts(sizes, shares)
+    }
+
+    /// Returns the number of transfers. An event's `bytes` say only whether it has some.
+    #[inline(never)]
+    fn take_heads(&mut self, count: usize, mut heads: Reader) -> Result<usize, Malformed> {
+        let (subjects, mut all_transfers) = (self.subjects.len(), 0);
+        self.events.resize(count, Event::default());
+        for event in &mut self.events {
+            let head = heads.small()?;
             let (subject, flags) = (head >> EVENT_FLAGS, u64::from(head));
-            end = end.wrapping_add(with_sign(ends.amount()?) as u64);
-            let event = Event {
-                time_ns: end.checked_sub(duration_ns).ok_or(Malformed)?,
-                duration_ns,
-                bytes: if flags & HAS_BYTES != 0 { sizes.amount()? } else { 0 },
-                subject,
-                calls: if flags & HAS_CALLS != 0 { heads.small()? } else { 1 },
-                transfers: match flags & HAS_TRANSFERS {
-                    0 => 0,
-                    _ => heads.count(PACK_TRANSFERS - self.transfers.len())? as u32,
-                },
+            if subject as usize >= subjects {
+                return Err(Malformed);
+            }
+            (event.subject, event.bytes) = (subject, flags & HAS_BYTES);
+            event.calls = if flags & HAS_CALLS != 0 { heads.small()? } else { 1 };
+            let transfers = match flags & HAS_TRANSFERS {
+                0 => 0,
+                _ => heads.count(PACK_TRANSFERS - all_transfers)?,
             };
-            sequences.get(subject as usize).ok_or(Malformed)?;
-            self.events.push(event);
-            for _ in 0..event.transfers {
-                let (flags, subject) = (envelopes.number()?, envelopes.small()?);
-                let (peer, tag) = (envelopes.optional()?, envelopes.signed()? as i32);
-                communicator.id ^= envelopes.number()?;
-                communicator.size ^= envelopes.small()?;
-                let last = sequences.get_mut(subject as usize).ok_or(Malformed)?;
-                if flags & HAS_SEQUENCE != 0 {
-                    *last = last.wrapping_add(envelopes.signed()? as u32);
-                }
-                self.transfers.push(Transfer {
-                    role: Role::numbered(flags >> TRANSFER_FLAGS)?,
-                    subject,
-                    peer,
-                    tag,
-                    communicator,
-                    sequence: (flags & HAS_SEQUENCE != 0).then_some(*last),
-                    bytes: sizes.amount()?,
-                    ns: if flags & HAS_ALL_TIME != 0 { duration_ns } else { shares.amount()? },
-                });
+            all_transfers += transfers;
+            event.transfers = transfers as u32;
+        }
+        Ok(all_transfers)
+    }
+
+    #[inline(never)]
+    fn take_times(&mut self, mut ends: Reader, mut durations: Reader) -> Result<(), Malformed> {
+        let mut end = 0u64;
+        for event in &mut self.events {
+            end = end.wrapping_add(with_sign(ends.amount()?) as u64);
+            event.duration_ns = durations.amount()?;
+            event.time_ns = end.checked_sub(event.duration_ns).ok_or(Malformed)?;
+        }
+        Ok(())
+    }
+
+    /// A transfer's `ns` say only whether it has all of its event's time.
+    #[inline(never)]
+    fn take_envelopes(&mut self, count: usize, mut envelopes: Reader) -> Result<(), Malformed> {
+        let mut last = Transfer::default();
+        let mut sequences = vec![0u32; self.subjects.len()];
+        self.transfers.resize(count, last);
+        for transfer in &mut self.transfers {
+            // Each arm has its own copy, and the first needs no checks of range.
+            last = match envelopes.single_bytes() {
+                Some(numbers) => envelope(numbers.map(u64::from), last.communicator)?,
+                None => envelope(envelopes.numbers()?, last.communicator)?,
+            };
+            let sequence = sequences.get_mut(last.subject as usize).ok_or(Malformed)?;
+            if let Some(own) = &mut last.sequence {
+                *own = sequence.wrapping_add(envelopes.signed()? as u32);
+                *sequence = *own;
+            }
+            *transfer = last;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn take_amounts(&mut self, mut sizes: Reader, mut shares: Reader) -> Result<(), Malformed> {
+        let mut transfers = self.transfers.iter_mut();
+        for event in &mut self.events {
+            if event.bytes != 0 {
+                event.bytes = sizes.amount()?;
+            }
+            for transfer in transfers.by_ref().take(event.transfers as usize) {
+                transfer.bytes = sizes.amount()?;
+                transfer.ns = if transfer.ns != 0 { event.duration_ns } else { shares.amount()? };
             }
         }
         Ok(())
     }
+}
+
+/// A transfer whose amounts, and whose sequence if it has one, are yet to be read.
+#[inline(always)]
+fn envelope(numbers: [u64; 6], last: Communicator) -> Result<Transfer, Malformed> {
+    let [flags, subject, peer, tag, id, size] = numbers;
+    let small = |number| u32::try_from(number).map_err(|_| Malformed);
+    Ok(Transfer {
+        role: Role::numbered(flags >> TRANSFER_FLAGS)?,
+        subject: small(subject)?,
+        peer: peer.checked_sub(1).map(small).transpose()?,
+        tag: with_sign(tag) as i32,
+        communicator: Communicator { id: last.id ^ id, size: last.size ^ small(size)? },
+        sequence: (flags & HAS_SEQUENCE != 0).then_some(0),
+        bytes: 0,
+        ns: flags & HAS_ALL_TIME,
+    })
 }
 
 /// Its kind, which form of that kind it is, and its fields.

@@ -97,6 +97,26 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// The next numbers, if one test shows that each has a single byte.
+    #[inline(always)]
+    pub fn single_bytes<const N: usize>(&mut self) -> Option<[u8; N]> {
+        const HIGH_BITS: u64 = u64::from_le_bytes([0x80; 8]);
+        let bytes = self.0.first_chunk::<8>()?;
+        (u64::from_le_bytes(*bytes) & HIGH_BITS >> (8 * (8 - N)) == 0).then(|| {
+            self.0 = &self.0[N..];
+            core::array::from_fn(|at| bytes[at])
+        })
+    }
+
+    #[inline(always)]
+    pub fn numbers<const N: usize>(&mut self) -> Result<[u64; N], Malformed> {
+        let mut numbers = [0; N];
+        for number in &mut numbers {
+            *number = self.number()?;
+        }
+        Ok(numbers)
+    }
+
     /// For times and sizes, which take one byte or two at random, as a branch would mispredict.
     #[inline(always)]
     pub fn amount(&mut self) -> Result<u64, Malformed> {
