@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 static volatile int shared;
-static int ends[2];
+static int ends[2], has_raced;
 
 static void *overflow(void *unused) {
     char *volatile small = malloc(4);
@@ -18,7 +18,8 @@ static void *leak(void *unused) {
 }
 
 static void *race(void *unused) {
-    shared++;
+    shared = 1;
+    __atomic_store_n(&has_raced, 1, __ATOMIC_RELAXED);
     return unused;
 }
 
@@ -38,9 +39,9 @@ int main(int count, char **words) {
     pthread_t thread;
     MUST(pthread_create(&thread, NULL, routine, NULL) == 0);
     if (routine == hand_over) MUST(read(ends[0], block, 1) == 1);
-    // Sleeping orders nothing, but lets the other thread come first.
-    if (routine == race) while (!shared) usleep(1000);
-    shared++;
+    // This orders nothing, but lets the other thread come first. A sleep would be in the report.
+    while (routine == race && !__atomic_load_n(&has_raced, __ATOMIC_RELAXED)) sched_yield();
+    shared = 2;
     MUST(pthread_join(thread, NULL) == 0);
     return 0;
 }
