@@ -28,7 +28,7 @@ pub fn installed_in(prefix: &Path) -> PathBuf {
 
 /// Returns the absolute path of a file that holds [`LIBRARY`] and can be preloaded.
 ///
-/// A cached copy is never deleted: a daemon may outlive the run with the path in its environment.
+/// A cached copy is never deleted: another job may be running, which opens it at each `exec`.
 pub fn locate() -> anyhow::Result<PathBuf> {
     if let Some(path) = installed() {
         return Ok(path);

@@ -69,7 +69,6 @@ pub struct Clock {
     /// On the monotonic clock, and in ticks.
     start: (u64, u64),
     pub start_unix_ns: u64,
-    start_boot_ns: u64,
     fixed_rate: Option<u64>,
 }
 
@@ -84,10 +83,9 @@ pub struct Calibration {
 
 impl Clock {
     pub fn start(source: Source) -> Self {
-        let (start_unix_ns, start_boot_ns) =
-            (kernel_ns(ClockId::Realtime), kernel_ns(ClockId::Boottime));
+        let start_unix_ns = kernel_ns(ClockId::Realtime);
         let start = simultaneous(|| source.ticks());
-        Self { source, start, start_unix_ns, start_boot_ns, fixed_rate: None }
+        Self { source, start, start_unix_ns, fixed_rate: None }
     }
 
     pub fn start_monotonic_ns(&self) -> u64 {
@@ -102,9 +100,11 @@ impl Clock {
         kernel_ns(ClockId::Monotonic).saturating_sub(self.start.0)
     }
 
-    /// The run's time at a moment that `/proc` gives in time since boot.
+    /// The run's time at a moment that `/proc` gives in time since boot. Only that time goes on
+    /// while the machine is suspended, so a moment before a suspension comes out early.
     pub fn since_boot(&self, boot_ns: u64) -> u64 {
-        boot_ns.saturating_sub(self.start_boot_ns)
+        let age_ns = kernel_ns(ClockId::Boottime).saturating_sub(boot_ns);
+        self.elapsed_ns().saturating_sub(age_ns)
     }
 
     /// From the first call on, all durations have one rate, so that those of events can add up to

@@ -24,6 +24,7 @@ mod mounts;
 #[allow(unsafe_code)]
 mod os;
 mod readings;
+mod usage;
 
 pub use attach::{AttachError, Attachment, Target, attach};
 pub use checks::{Check, checks};

@@ -111,6 +111,7 @@ unsafe fn prepare(
         pid: if child.is_some() { 0 } else { session.membership.pid },
         namespace: session.membership.namespace,
         counters: session.counters,
+        is_filtered: crate::regions::is_filtered(),
     };
     let thread = session.thread();
     let (mut extended, is_nested) = (None, thread.workspace.in_use.get());

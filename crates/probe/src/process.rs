@@ -4,6 +4,7 @@ use crate::environment::{self, Strings};
 use crate::files::Probe;
 use crate::fork_local::{self, LOCAL};
 use crate::memory::Zeroed;
+use crate::session::Session;
 use crate::thread::{self, Thread};
 use crate::{appio, arena, books, clock, counters, tls, usage};
 use core::cell::Cell;
@@ -120,6 +121,9 @@ unsafe fn start(handoff: &Handoff, arguments: Strings) -> Option<()> {
     if header.slow_clock.load(Relaxed) != 0 {
         clock::use_monotonic_clock();
     }
+    if handoff.is_filtered {
+        crate::regions::note_filter();
+    }
     let library = symbols::c_library()?;
     fork_local::wipe_at_fork();
     // SAFETY: the caller's promise.
@@ -168,6 +172,10 @@ fn register_handlers(library: &Object) {
     }
     extern "C" fn before_fork() {
         crate::exports::real_execve();
+        // The child of a raw `clone` must be known before its own child.
+        if !LOCAL.announced.load(Relaxed) {
+            Session::enter();
+        }
     }
     // SAFETY: these are the functions' types. Neither allocates for its first handlers.
     unsafe {

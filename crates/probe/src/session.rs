@@ -6,7 +6,8 @@ use core::ops::{Deref, DerefMut};
 use core::sync::atomic::Ordering::{Acquire, Release};
 use nonius_kernel::signals;
 
-/// Nothing that can block for long, be cancelled or call the program may run during one.
+/// Nothing that can block for long, be cancelled or call the program may run during one, but for a
+/// thread's one wait for copies of its counters.
 pub struct Session {
     thread: &'static Thread,
     mask: u64,

@@ -20,6 +20,8 @@ word_structs! {
         namespace: u64,
         /// With `pid`, the serial under which the thread sent its counters.
         counters: u64,
+        /// The job has installed a seccomp filter, which the new program inherits.
+        is_filtered: bool,
     }
 }
 
@@ -69,16 +71,17 @@ mod tests {
             pid: 4711,
             namespace: 0,
             counters: 7,
+            is_filtered: true,
         };
         let mut value = std::vec::Vec::new();
         handoff.format(|byte| value.push(byte));
-        assert_eq!(value, b"0,ffffffffffffffff,10,1267,0,7,");
+        assert_eq!(value, b"0,ffffffffffffffff,10,1267,0,7,1,");
         assert_eq!(Handoff::parse(&value), Some(handoff));
     }
 
     #[test]
     fn refuses_a_value_that_is_cut_short_or_garbled() {
         assert_eq!(Handoff::parse(b"0,1,2,"), None);
-        assert_eq!(Handoff::parse(b"0,1,2,x,4,5,"), None);
+        assert_eq!(Handoff::parse(b"0,1,2,x,4,5,0,"), None);
     }
 }

@@ -188,10 +188,8 @@ records! {
         usage: Usage,
         /// The highest peak memory among them.
         max_rss_bytes: Maybe,
-        /// `io` is known.
-        has_io: bool,
         /// Their I/O totals.
-        io: KernelIo,
+        io: Option<KernelIo>,
     }
 
     /// The process is about to restrict itself in a way that may forbid what the probe does.

@@ -50,7 +50,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl Args {
     pub fn execute(self) -> anyhow::Result<u8> {
         let plan =
-            nonius_counters::Plan::on(super::events::machine(), &event_names(&self.events)?)?;
+            nonius_counters::Plan::on(super::machine::machine(), &event_names(&self.events)?)?;
         let metrics = self.metrics.checked_for(&plan)?;
         let target = Target::find(self.pid)?;
         let program = OsStr::from_bytes(target.argv()[0].as_bytes());

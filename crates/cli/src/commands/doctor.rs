@@ -1,6 +1,7 @@
 //! `nonius doctor`: what this machine can measure, and the remedy for the rest.
 
-use super::events::{SAMPLE_BREAKPOINT, file_components, print, try_event};
+use super::machine::{SAMPLE_BREAKPOINT, file_components, try_event};
+use super::output::print;
 use crate::probe_file;
 use nonius_counters::{Component, Kind, Machine, catalog};
 use rustix::process::{Resource, getrlimit};

@@ -1,15 +1,13 @@
 //! `nonius events`: the events that really open on this machine.
 
-use anyhow::{Context, bail};
-use nonius_counters::{Component, Entry, Event, Kind, Machine, Unavailable, catalog};
+use super::machine::{SAMPLE_BREAKPOINT, file_components, machine, try_event};
+use super::output::print;
+use anyhow::bail;
+use nonius_counters::{Entry, Event, Kind, Machine, Unavailable, catalog};
 use std::fmt::Write as _;
-use std::io::{self, Write as _};
 
 /// Closing a tracepoint makes the kernel wait tens of milliseconds, and there are thousands.
 const MOST_TRACEPOINTS: usize = 64;
-
-/// The kernel sets a breakpoint on any user address, mapped or not.
-pub(super) const SAMPLE_BREAKPOINT: &str = "mem:0x10000/4:w";
 
 /// List the events that can be counted here, for `nonius run -e`
 #[derive(clap::Args)]
@@ -57,31 +55,10 @@ impl Args {
     }
 }
 
-/// This machine, after a warning for each fault in the user's events files.
-pub(super) fn machine() -> Machine {
-    let machine = Machine::local();
-    machine.file_problems().into_iter().for_each(|problem| super::complain(problem.to_string()));
-    machine
-}
-
 /// An event that needs a unit mask is tried with its first.
 fn resolve(entry: &Entry, machine: &Machine) -> Result<Event, nonius_counters::Error> {
     let masked = entry.masks.first().map(|mask| format!("{}:{}", entry.name, mask.name));
     Event::resolve_on(masked.as_ref().unwrap_or(&entry.name), machine)
-}
-
-/// Writes to standard output. A reader such as `head` may leave early, which is no failure.
-pub(super) fn print(text: &str) -> anyhow::Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome.context("cannot write to standard output"),
-    }
-}
-
-/// Whether the event `name` opens here, or else why not.
-pub(super) fn try_event(name: &str, machine: &Machine) -> Result<(), String> {
-    let event = Event::resolve_on(name, machine).map_err(|error| error.to_string())?;
-    event.check(machine).map_err(|reason| reason.to_string())
 }
 
 fn matches(entry: &Entry, pattern: &str) -> bool {
@@ -89,11 +66,6 @@ fn matches(entry: &Entry, pattern: &str) -> bool {
     let others = entry.aliases.iter().chain(entry.masks.iter().map(|mask| &mask.name));
     let mut texts = [&entry.name, &kind, &entry.description].into_iter().chain(others);
     texts.any(|text| text.to_lowercase().contains(pattern))
-}
-
-/// The components that do not need `perf_event_open`.
-pub(super) fn file_components() -> impl Iterator<Item = Component> {
-    Component::all().iter().copied().filter(|it| !it.name().starts_with(Component::CPU.name()))
 }
 
 /// They have no entries that could explain themselves.

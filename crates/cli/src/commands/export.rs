@@ -132,8 +132,6 @@ impl Interruption {
                     libc::signal(signal, libc::SIG_IGN);
                 }
             }
-            // A limit on the size of files then fails the write.
-            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
         }
         Self
     }

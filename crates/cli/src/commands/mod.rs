@@ -7,6 +7,7 @@ mod doctor;
 mod events;
 mod export;
 mod install;
+mod machine;
 mod metrics;
 mod output;
 mod report;

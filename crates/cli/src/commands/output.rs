@@ -1,6 +1,6 @@
 //! Where a report or a comparison is written.
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 use nonius_report::Style;
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -51,4 +51,12 @@ fn fill(mut stream: impl Write + AsFd, content: Content) -> io::Result<()> {
     let mut out = Buffer::with_capacity(1 << 16, &mut stream);
     content(&style, &mut out)?;
     out.flush()
+}
+
+/// Writes to standard output. A reader such as `head` may leave early, which is no failure.
+pub fn print(text: &str) -> anyhow::Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write to standard output"),
+    }
 }

@@ -3,8 +3,10 @@
 //   strict     seccomp's strict mode, which on x86 also makes the timestamp counter fault
 //   allowlist  a filter that kills for any call that this program does not make itself
 //   exec       a filter that kills for shmat, then `sandbox child`, which writes the 20 bytes
+//   getcpu     a filter that kills for getcpu, which only a trace needs
 //   denylist   a filter that kills only for mount
 //   refused    a filter that the kernel does not accept
+// sandbox around PROGRAM...: a filter that kills for recvmsg, then the program.
 #include "common.h"
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -24,7 +26,10 @@ static int install(struct sock_filter *filter, unsigned short length) {
 }
 
 int main(int argc, char **argv) {
-    MUST(argc == 2);
+    if (is(argv[1], "around")) {
+        MUST(INSTALL(LOAD_CALL, ON(recvmsg, KILL_PROCESS), RETURN(ALLOW)) == 0);
+        MUST(execv(argv[2], argv + 2) == 0);
+    }
     if (is(argv[1], "child")) return append_payload(20), puts("done") < 0;
     int fd = create("payload.dat"), ends[2];
     MUST(pipe(ends) == 0);
@@ -38,6 +43,8 @@ int main(int argc, char **argv) {
     } else if (is(argv[1], "exec")) {
         MUST(INSTALL(LOAD_CALL, ON(shmat, KILL_PROCESS), RETURN(ALLOW)) == 0);
         MUST(execl(argv[0], argv[0], "child", NULL) == 0);
+    } else if (is(argv[1], "getcpu")) {
+        MUST(INSTALL(LOAD_CALL, ON(getcpu, KILL_PROCESS), RETURN(ALLOW)) == 0);
     } else if (is(argv[1], "denylist")) {
         MUST(INSTALL(LOAD_CALL, ON(mount, KILL_PROCESS), RETURN(ALLOW)) == 0);
     } else {

@@ -1,9 +1,10 @@
 //! A program that installs a seccomp filter lives as it does bare, and the report tells the cost.
 
+use crate::support::document::row;
 use crate::support::{Job, assert_contains};
 
 mod measuring_stops {
-    cases!(super::check_stops: strict, allowlist, exec);
+    cases!(super::check_stops: strict, allowlist, exec, getcpu);
 }
 
 mod measuring_goes_on {
@@ -30,4 +31,13 @@ fn check_goes_on(kind: &str) {
     let (written, text) = measure(kind);
     assert_eq!(written, 120);
     assert!(!text.contains("measuring stopped"), "{text}");
+}
+
+/// A region would fetch its counters with the call that the filter forbids.
+#[test]
+fn a_filter_is_remembered_through_exec() {
+    let mut job = Job::new();
+    job.options(&["-e", "task-clock"]);
+    job.run(&[&job.compile("sandbox.c"), "around", &job.compile("regions.c"), "threads"]).exited(0);
+    assert_eq!(row(&job.document().exact["regions"], "name", "outer")["calls"], 3);
 }

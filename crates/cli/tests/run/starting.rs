@@ -40,6 +40,16 @@ fn check(way: &str, child_argument: &str) {
 }
 
 #[test]
+fn the_child_of_a_clone_may_fork_at_once() {
+    let job = Job::new();
+    let (_, report) = job.run_like_bare(&[&job.compile("clone_then_fork.c")]);
+    let [parent, child, grandchild] = report.exactly();
+    assert_eq!([child.ppid, grandchild.ppid], [parent.pid, child.pid]);
+    assert_eq!([child.exit_code, grandchild.exit_code], [Some(7), Some(5)]);
+    assert_eq!(report.payload(), (0, 20));
+}
+
+#[test]
 fn a_process_that_execs_stays_one_under_its_last_arguments() {
     let job = Job::new();
     let script = "printf 12345 > payload.dat; exec env printf '%s' 'two words' '' >> payload.dat";

@@ -1,6 +1,6 @@
 //! The process to attach to, and why there may be none.
 
-use nonius_kernel::procfs::{Stat, Task};
+use nonius_kernel::procfs::{Stat, Task, labelled};
 use nonius_profile::Text;
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -95,11 +95,7 @@ pub fn arguments(pid: u32) -> Option<Vec<Text>> {
 }
 
 pub fn status_field(pid: u32, label: &str) -> Option<u64> {
-    let status = fs::read(format!("/proc/{pid}/status")).ok()?;
-    let status = String::from_utf8_lossy(&status);
-    status
-        .lines()
-        .find_map(|line| line.strip_prefix(label)?.split_whitespace().next()?.parse().ok())
+    labelled(&fs::read(format!("/proc/{pid}/status")).ok()?, label.as_bytes())
 }
 
 pub fn thread_ids(pid: u32) -> Vec<u32> {

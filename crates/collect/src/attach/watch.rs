@@ -2,10 +2,11 @@
 
 use super::counters::Counters;
 use super::target::{AttachError, Target, arguments, has_ended, status_field, thread_ids};
-use crate::ledger::{convert, convert_io, less};
-use crate::os::process::{cpu_time_of, status_of};
+use crate::os::process::status_of;
 use crate::readings::read;
+use crate::usage::{convert, convert_io, less};
 use nonius_counters::Plan;
+use nonius_kernel::clock::process_cpu_ns;
 use nonius_kernel::procfs::{Task, with_cpu_time};
 use nonius_perf::{Counter, Reading};
 use nonius_profile::{self as profile, Ending, Gap, Process, Profile, Run, Text, Thread, Unprobed};
@@ -267,7 +268,7 @@ impl<'a> Watch<'a> {
 }
 
 fn process_totals(pid: u32, usage: Usage) -> Totals {
-    Totals { usage, cpu_ns: cpu_time_of(pid), io: Task::Process(pid).io(&mut [0; 512]) }
+    Totals { usage, cpu_ns: process_cpu_ns(pid), io: Task::Process(pid).io(&mut [0; 512]) }
 }
 
 fn nanoseconds(duration: Duration) -> u64 {

@@ -1,8 +1,8 @@
 //! The job's counters: those that threads hand in, and the totals.
 
+use super::intake::Intake;
 use crate::ledger::{CountSource, Ledger};
 use crate::os::arena::Arena;
-use crate::os::counter_socket::{into_counter, lend_counters, listen_for_counters};
 use crate::readings::{count, event_of, read, switches};
 use nonius_appio::Sums;
 use nonius_counters::{Plan, Planned, ReapedIo, Source, Totals};
@@ -10,20 +10,9 @@ use nonius_perf::{Counter, Reading};
 use nonius_profile::{
     Count, Event, Gap, HostValue, Level, Process, Scope, Stretch, Thread, Unprobed, Usage,
 };
-use nonius_wire::{MAX_COUNTERS, region};
-use rustix::io::Errno;
-use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, ReturnFlags, SocketFlags, accept_with,
-    recvmsg,
-};
+use nonius_wire::region;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::IoSliceMut;
-use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::Ordering::Relaxed;
-
-/// Anyone on the host can connect, so only this many silent connections are kept.
-const MOST_WAITING: usize = 48;
 
 /// Far more CPU time than a thread uses before its counters start.
 const UNCOUNTED_NS: u64 = 50_000_000;
@@ -39,16 +28,9 @@ pub struct Counting {
     totals: Totals,
     /// The totals have the I/O of the first process as it was at its end.
     io_is_final: bool,
-    listener: Option<OwnedFd>,
-    secret: u64,
-    per_thread: usize,
-    /// Connections whose message has not come yet.
-    waiting: Vec<OwnedFd>,
-    /// By thread serial, as is `readings`.
-    open: HashMap<u64, Vec<Counter>>,
-    most_open: usize,
+    pub intake: Intake,
+    /// By thread serial.
     readings: HashMap<u64, Vec<Reading>>,
-    lost: u64,
     /// The counters of the command's main thread, if that has no probe to open them.
     unprobed_root: Option<Vec<Counter>>,
     /// The ids of processes that the kernel took the counters from, and of those with a count.
@@ -60,10 +42,7 @@ impl Counting {
     /// Opens the totals on `pid`, and tells the probes of `arena` what to open.
     pub fn start(plan: Plan, pid: u32, arena: Option<&Arena>) -> Self {
         let attrs = plan.thread_attrs();
-        // Without a listener each thread finds nobody to send to, and counts its own loss.
-        let listener = arena
-            .filter(|_| !attrs.is_empty())
-            .and_then(|arena| listen_for_counters(arena.socket).ok());
+        let intake = Intake::new(arena, attrs.len());
         if let Some(header) = arena.map(Arena::header) {
             for (place, attr) in header.attrs.iter().zip(&attrs) {
                 place
@@ -84,88 +63,18 @@ impl Counting {
             totals: plan.open_totals(pid, arena.is_none()),
             io_is_final: false,
             plan,
-            listener,
-            secret: arena.map_or(0, |arena| arena.secret),
-            per_thread: attrs.len(),
-            waiting: Vec::new(),
-            open: HashMap::new(),
-            most_open: 0,
+            intake,
             readings: HashMap::new(),
-            lost: 0,
             unprobed_root,
             detached: HashSet::new(),
             counted: HashSet::new(),
         }
     }
 
-    pub fn limit_descriptors(&mut self, descriptors: u64) {
-        self.most_open = descriptors as usize / self.per_thread.max(1);
-    }
-
-    /// Where a message may come. A thread that asks for its counters waits for the answer.
-    pub fn sockets(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
-        self.listener.iter().chain(&self.waiting).map(AsFd::as_fd)
-    }
-
-    /// Takes in the counters that threads have sent.
-    pub fn receive(&mut self) {
-        self.retry_waiting();
-        for _ in 0..libc::SOMAXCONN {
-            let accepted = self.listener.as_ref().map(|listener| {
-                accept_with(listener, SocketFlags::CLOEXEC | SocketFlags::NONBLOCK)
-            });
-            let Some(Ok(connection)) = accepted else { break };
-            self.receive_from(connection);
-        }
-    }
-
-    fn retry_waiting(&mut self) {
-        for connection in std::mem::take(&mut self.waiting) {
-            self.receive_from(connection);
-        }
-    }
-
-    fn receive_from(&mut self, connection: OwnedFd) {
-        let mut label = [[0; 8]; 2];
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_COUNTERS))];
-        let mut control = RecvAncillaryBuffer::new(&mut space);
-        let received = recvmsg(
-            &connection,
-            &mut [IoSliceMut::new(label.as_flattened_mut())],
-            &mut control,
-            RecvFlags::CMSG_CLOEXEC,
-        );
-        if matches!(received, Err(Errno::AGAIN)) {
-            if self.waiting.len() == MOST_WAITING {
-                self.waiting.remove(0);
-            }
-            return self.waiting.push(connection);
-        }
-        let [secret, thread] = label.map(u64::from_ne_bytes);
-        if secret != self.secret {
-            return;
-        }
-        let counters: Vec<_> = match control.drain().next() {
-            Some(RecvAncillaryMessage::ScmRights(descriptors)) => {
-                descriptors.map(into_counter).collect()
-            }
-            _ => Vec::new(),
-        };
-        if counters.is_empty() && received.is_ok_and(|it| !it.flags.contains(ReturnFlags::CTRUNC)) {
-            // The counters were sent first, but perhaps only after their connection was accepted.
-            self.retry_waiting();
-            self.open.get(&thread).inspect(|counters| lend_counters(&connection, counters));
-        } else if counters.len() == self.per_thread && self.open.len() < self.most_open {
-            self.open.insert(thread, counters);
-        } else {
-            self.lost += 1;
-        }
-    }
-
     /// Takes the last reading of threads that have ended.
     pub fn close(&mut self, threads: Vec<u64>) {
         for thread in threads {
-            if let Some(counters) = self.open.remove(&thread) {
+            if let Some(counters) = self.intake.open.remove(&thread) {
                 self.readings.insert(thread, read(&counters));
             }
         }
@@ -186,7 +95,8 @@ impl Counting {
     }
 
     pub fn read_open(&mut self) {
-        self.readings.extend(self.open.iter().map(|(&thread, counters)| (thread, read(counters))));
+        self.readings
+            .extend(self.intake.open.iter().map(|(&thread, counters)| (thread, read(counters))));
     }
 
     /// Corrects the counts of programs that ran without the probe. Every process must pass through
@@ -220,8 +130,8 @@ impl Counting {
     }
 
     pub fn gaps(&self) -> [(Gap, u64); 2] {
-        let detached = if self.per_thread == 0 { 0 } else { self.detached.len() as u64 };
-        [(Gap::CountersLost, self.lost), (Gap::CountersDetached, detached)]
+        let detached = if self.intake.per_thread == 0 { 0 } else { self.detached.len() as u64 };
+        [(Gap::CountersLost, self.intake.lost), (Gap::CountersDetached, detached)]
     }
 
     pub fn events(
@@ -328,10 +238,10 @@ impl CountSource for Counting {
     ) -> (BTreeMap<String, u64>, Option<u16>) {
         let whole = serials.iter().find_map(|serial| self.readings.get(serial));
         let times = |index| whole.and_then(|all| all.get(index).copied()).unwrap_or_default();
-        let parts = values.iter().take(self.per_thread).enumerate();
+        let parts = values.iter().take(self.intake.per_thread).enumerate();
         let readings: Vec<_> =
             parts.map(|(index, &value)| Reading { value, ..times(index) }).collect();
-        let switches = values.get(self.per_thread).copied();
+        let switches = values.get(self.intake.per_thread).copied();
         let usage = Usage {
             voluntary_switches: switches,
             involuntary_switches: Some(0),

@@ -3,6 +3,7 @@
 mod counting;
 mod drain;
 mod events;
+mod intake;
 mod mpi;
 mod rank;
 mod region;
@@ -109,7 +110,7 @@ pub fn serve(
     }
     let (limit, (fewest, most)) = (raise_descriptor_limit(), SPARE_DESCRIPTORS);
     let descriptors = limit.saturating_sub((limit / 2).clamp(fewest, most));
-    counting.limit_descriptors(descriptors - descriptors / 8);
+    counting.intake.limit_descriptors(descriptors - descriptors / 8);
     let host = crate::machine::host_name();
     let stacks = trigger.map(|trigger| {
         let (pid, host, probe) = (root.pid, host.clone(), probe.map(Into::into));
@@ -181,10 +182,10 @@ impl Collector<'_> {
                 self.front.as_ref().map(AsFd::as_fd),
                 self.sampler.root_handle().filter(|_| self.front.is_none()),
             ];
-            watched.extend(self.counting.sockets().map(Some));
+            watched.extend(self.counting.intake.sockets().map(Some));
             let ready = wait_readable(&watched, Some(due.saturating_sub(self.clock.elapsed())));
             if ready[2..].contains(&true) {
-                self.counting.receive();
+                self.counting.intake.receive();
             }
             if let Some(front) = self.front.as_ref().filter(|_| ready[0]) {
                 match Message::receive(front) {
@@ -221,7 +222,7 @@ impl Collector<'_> {
 
     /// Reads the shared memory, and says whether there was news.
     fn drain(&mut self, with_live_tallies: bool) -> bool {
-        self.counting.receive();
+        self.counting.intake.receive();
         self.counting.close(self.ledger.take_ended_threads());
         let (Some(drain), ledger) = (&mut self.drain, &mut self.ledger) else { return false };
         let Some(recorder) = &mut self.recorder else {

@@ -73,11 +73,13 @@ impl Sampler {
             if !with_young && now_ns.saturating_sub(live.start_ns) < YOUNG_NS {
                 continue;
             }
-            let stat = self.stat(live.pid).filter(|stat| {
-                clock.since_boot(stat.start_ns) <= live.start_ns.saturating_add(START_TOLERANCE_NS)
+            let stat = self.stat(live.pid);
+            let is_anothers = stat.as_ref().is_some_and(|stat| {
+                clock.since_boot(stat.start_ns) > live.start_ns.saturating_add(START_TOLERANCE_NS)
             });
-            let Some(stat) = stat else {
-                if self.is_gone(live.pid) {
+            let Some(stat) = stat.filter(|_| !is_anothers) else {
+                // `/proc` may merely be hiding it.
+                if is_anothers || !exists(live.pid) {
                     let status = self
                         .handles
                         .remove(&live.pid)
@@ -141,13 +143,6 @@ impl Sampler {
         self.has_proc.then(|| Task::Process(pid).stat(&mut self.scratch))?
     }
 
-    /// For a process whose `stat` is missing or another's. `/proc` may merely be hiding it.
-    fn is_gone(&mut self, pid: u32) -> bool {
-        let exists = Pid::from_raw(pid.min(i32::MAX as u32) as i32)
-            .is_some_and(|pid| test_kill_process(pid) != Err(rustix::io::Errno::SRCH));
-        !exists || self.stat(pid).is_some()
-    }
-
     fn sample(&mut self, live: &Live, stat: &Stat, clock: &Clock) -> (Sample, Vec<u32>) {
         let has_ring = live.wants_rings && self.finds_ring(live, clock.elapsed_ns());
         // Before the memory, which is known to be the new program's once the arguments are.
@@ -208,4 +203,9 @@ fn arguments(pid: u32) -> Option<Vec<u8>> {
 
 pub fn is_stopped(pid: u32) -> bool {
     Task::Process(pid).stat(&mut [0; 1024]).is_some_and(|stat| stat.state == b'T')
+}
+
+fn exists(pid: u32) -> bool {
+    Pid::from_raw(pid.min(i32::MAX as u32) as i32)
+        .is_some_and(|pid| test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
 }

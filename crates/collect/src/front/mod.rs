@@ -232,7 +232,7 @@ fn measure(
     descriptors::disown(inherited.into_iter().filter(|&fd| !is_kept(fd)));
 
     let tell = |message: Message| drop(message.send(&link));
-    relay::until_end(program.pid(), Some(collector), &inbox, &witness, tell);
+    relay::until_end(program.pid(), collector, &inbox, &witness, tell);
     let ended = program.reap(&clock, counts_io);
     let _ = Message::Ended(ended).send(&link);
     drop(witness);

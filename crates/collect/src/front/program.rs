@@ -141,8 +141,7 @@ impl Running {
             status,
             usage: used.usage,
             max_rss_bytes: used.max_rss_bytes,
-            has_io: io.is_some(),
-            io: io.unwrap_or_default(),
+            io,
         };
         Ended { at_ns, reaped, main_thread: main_thread.unwrap_or_default(), io: all_io }
     }

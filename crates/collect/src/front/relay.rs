@@ -12,7 +12,7 @@ use std::time::Instant;
 /// Passes signals on until the program is a zombie.
 pub fn until_end(
     program: u32,
-    collector: Option<u32>,
+    collector: u32,
     inbox: &Inbox,
     witness: &Witness,
     mut tell: impl FnMut(Message),
@@ -41,9 +41,9 @@ pub fn until_end(
     }
 }
 
-fn is_for_program(signal: &Received, collector: Option<u32>) -> bool {
+fn is_for_program(signal: &Received, collector: u32) -> bool {
     let is_about_our_child = signal.number == libc::SIGCHLD && signal.is_from_kernel();
-    !is_about_our_child && Some(signal.sender) != collector && signal.sender != std::process::id()
+    !is_about_our_child && signal.sender != collector && signal.sender != std::process::id()
 }
 
 fn shares_group(program: u32) -> bool {

@@ -2,6 +2,7 @@
 
 use super::row::{Row, ThreadRow};
 use super::{Ledger, ROOT, books};
+use crate::usage::{convert, convert_io, cpu_ns, less, sum};
 use nonius_appio::Sums;
 use nonius_profile::store::Changes;
 use nonius_profile::{self as profile, Count, Ending, Gap, Io, Process, Profile, Thread, Unprobed};
@@ -231,7 +232,7 @@ impl Ledger {
         }
         let earlier =
             row.io_while_probed.or_else(|| (!has_tallies(row)).then(KernelIo::default))?;
-        let last = row.reaped.filter(|reaped| reaped.has_io).map(|reaped| reaped.io);
+        let last = row.reaped.and_then(|reaped| reaped.io);
         Some((last.or(row.sampled_io)?.since(earlier), last.is_some()))
     }
 
@@ -330,37 +331,5 @@ impl Row {
             && Some(reported) > self.reaped_children.1
             && unseen.is_empty();
         if is_own { (seen.max(Some(reported)), true) } else { (seen, seen >= Some(reported)) }
-    }
-}
-
-/// Adds each pair of figures, taking an unknown one as nothing.
-pub(super) fn sum(first: Usage, second: Usage) -> Usage {
-    first.zip(second, |a, b| a.or(b).map(|_| a.unwrap_or(0).saturating_add(b.unwrap_or(0))))
-}
-
-pub fn less(all: Usage, part: Usage) -> Usage {
-    all.zip(part, |all, part| Some(all?.saturating_sub(part.unwrap_or(0))))
-}
-
-pub(super) fn cpu_ns(usage: Usage) -> Maybe {
-    Some(usage.user_ns?.saturating_add(usage.system_ns?))
-}
-
-pub fn convert_io(io: KernelIo) -> profile::KernelIo {
-    let KernelIo { read_calls, read_bytes, write_calls, write_bytes } = io;
-    profile::KernelIo { read_calls, read_bytes, write_calls, write_bytes }
-}
-
-pub fn convert(usage: Usage, is_sample: bool) -> profile::Usage {
-    profile::Usage {
-        sampled: is_sample && usage != Usage::default(),
-        cpu_ns: cpu_ns(usage),
-        user_ns: usage.user_ns,
-        system_ns: usage.system_ns,
-        cpu_wait_ns: usage.cpu_wait_ns,
-        minor_faults: usage.minor_faults,
-        major_faults: usage.major_faults,
-        voluntary_switches: usage.voluntary_switches,
-        involuntary_switches: usage.involuntary_switches,
     }
 }

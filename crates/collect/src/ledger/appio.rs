@@ -3,8 +3,8 @@
 use super::Ledger;
 use super::row::{Row, ThreadRow};
 use nonius_appio::{Sums, TALLY_WORDS};
+use nonius_wire::Block;
 use nonius_wire::record::AppioTally;
-use nonius_wire::{Block, Owner};
 use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -41,10 +41,10 @@ impl Ledger {
     pub fn read_appio(&mut self, block: &Block, at: usize) {
         let words = block.words::<AppioTally>(at, TALLY_WORDS + 1);
         if let Some((cells, [open_files])) = words.and_then(|it| it.split_first_chunk()) {
-            let Owner { process, thread, .. } = block.owner();
+            let thread = block.owner().thread;
             let cells = cells.each_ref().map(|cell| cell.load(Relaxed));
             self.appio.latest.insert(thread, Sums { cells, open_files: open_files.load(Relaxed) });
-            self.changed.extend(self.by_serial.get(&process));
+            self.touch(block.owner());
         }
     }
 }

@@ -4,17 +4,17 @@ use super::Ledger;
 use super::row::{Row, ThreadRow};
 use crate::clock::Calibration;
 use nonius_profile::Footprint;
+use nonius_wire::Block;
 use nonius_wire::record::{self, SyncTally};
-use nonius_wire::{Block, Owner};
 use std::sync::atomic::Ordering::Relaxed;
 
 impl Ledger {
     /// Reads the tally of the record at word `at`.
     pub fn read_sync(&mut self, block: &Block, at: usize, now: &Calibration) {
         if let Some([ticks]) = block.words::<SyncTally>(at, 1) {
-            let Owner { process, thread, .. } = block.owner();
+            let thread = block.owner().thread;
             self.sync_ns.insert(thread, now.duration_ns(ticks.load(Relaxed)));
-            self.changed.extend(self.by_serial.get(&process));
+            self.touch(block.owner());
         }
     }
 

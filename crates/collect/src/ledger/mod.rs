@@ -20,7 +20,7 @@ mod subject;
 mod tests;
 mod totals;
 
-pub use account::{CountSource, convert, convert_io, less};
+pub use account::CountSource;
 pub use records::Note;
 pub use samples::{Live, Sample, Sighting, ThreadSample};
 pub use subject::Subject;

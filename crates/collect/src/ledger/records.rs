@@ -1,9 +1,9 @@
 //! Entering what the probes and the front report.
 
-use super::account::sum;
 use super::row::{Launch, Row};
 use super::{Ledger, ROOT};
 use crate::message::Ended;
+use crate::usage::sum;
 use nonius_wire::Owner;
 use nonius_wire::record::{Forked, Identity, Image, Reaped, Record, Spawned};
 use std::rc::Rc;
@@ -235,8 +235,13 @@ impl Ledger {
         let inside = || {
             let recent =
                 self.rows[parent].children.iter().rev().take(64).copied().filter(is_unreaped);
+            // If the sampler has seen it under our id, it would have been known.
+            let is_another =
+                |row: usize| identity.namespace == 0 && self.rows[row].outer_pid.is_some();
             recent
-                .filter(|&row| self.rows[row].identity.namespace != identity.namespace)
+                .filter(|&row| {
+                    self.rows[row].identity.namespace != identity.namespace && !is_another(row)
+                })
                 .max_by_key(|&row| self.rows[row].exit.is_some())
         };
         let row = known.or_else(inside).unwrap_or_else(|| {

@@ -1,7 +1,7 @@
 //! The whole job's totals so far, for its timeline.
 
 use super::Ledger;
-use super::account::cpu_ns;
+use crate::usage::cpu_ns;
 use nonius_profile::Moment;
 
 impl Ledger {

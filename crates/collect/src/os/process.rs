@@ -80,17 +80,6 @@ pub fn reap(pid: u32) -> (i32, Rusage) {
     (status, Rusage::from(&used))
 }
 
-/// The CPU time of all the threads that a process has had.
-pub fn cpu_time_of(pid: u32) -> Option<u64> {
-    let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
-    // SAFETY: each call writes only the one value.
-    let is_read = unsafe {
-        libc::clock_getcpuclockid(pid as i32, &mut clock) == 0
-            && libc::clock_gettime(clock, &mut time) == 0
-    };
-    is_read.then(|| time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
-}
-
 /// The wait status of a process that somebody else has reaped. Linux tells since 6.15.
 pub fn status_of(pidfd: BorrowedFd) -> Option<i32> {
     const PIDFD_GET_INFO: u32 = 0xc040_ff0b;

@@ -1,4 +1,4 @@
-//! The ways out that run no exit handler.
+//! The ways out that pass by the handlers of `exit`.
 
 use crate::usage::record_exit;
 use core::ffi::c_int;

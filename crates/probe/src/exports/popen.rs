@@ -112,6 +112,11 @@ unsafe fn close(stream: *mut FILE) -> c_int {
             .then(|| OPEN.get(stdio::descriptor(stream as Word) as u32))
             .flatten();
         let piped = entry.filter(|entry| {
+            // Another thread's shell must not inherit the pipe while this one is flushing.
+            if entry.stream.load(Acquire) == stream {
+                let fd = stdio::descriptor(stream as Word);
+                let _ = syscall!(SYS_fcntl, fd, libc::F_SETFD, libc::FD_CLOEXEC);
+            }
             entry.stream.compare_exchange(stream, null_mut(), AcqRel, Relaxed).is_ok()
         });
         let pid = piped.map(|entry| entry.shell.load(Relaxed));

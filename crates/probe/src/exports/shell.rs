@@ -31,7 +31,7 @@ pub unsafe fn start(
         environment: environment::current(),
     };
     // SAFETY: the list ends with a null, and the caller answers for the rest.
-    unsafe { spawn(c"/bin/sh".as_ptr(), false, request) }
+    unsafe { spawn(null_mut(), c"/bin/sh".as_ptr(), false, request) }
 }
 
 /// The wait status of the shell, or -1. This is a cancellation point.

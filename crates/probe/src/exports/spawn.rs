@@ -15,8 +15,14 @@ pub struct Request {
     pub environment: List,
 }
 
-/// Starts the program `file`, found as `posix_spawnp` does if `search`. Returns its pid.
-pub unsafe fn spawn(file: *const c_char, search: bool, request: Request) -> Result<pid_t, c_int> {
+/// Starts the program `file`, found as `posix_spawnp` does if `search`. Returns its pid, which
+/// is in `pid` before a signal handler can run.
+pub unsafe fn spawn(
+    pid: *mut pid_t,
+    file: *const c_char,
+    search: bool,
+    request: Request,
+) -> Result<pid_t, c_int> {
     let Request { actions, attributes, arguments, environment } = request;
     // SAFETY: the functions' type, and the program's own arguments.
     unsafe {
@@ -28,9 +34,11 @@ pub unsafe fn spawn(file: *const c_char, search: bool, request: Request) -> Resu
             (real, Target::Path(libc::AT_FDCWD, file))
         };
         let outcome = launch(Mode::Spawn(actions), target, arguments, environment, |extended| {
-            let mut pid = 0;
-            match real(&mut pid, file, actions, attributes, arguments, extended) {
-                0 => Ok(pid as u32),
+            let mut own = 0;
+            let pid = if pid.is_null() { &raw mut own } else { pid };
+            match real(pid, file, actions, attributes, arguments, extended) {
+                // A handler that has reaped the child may have cleared it, and then it is not known.
+                0 => Ok((*pid).max(0) as u32),
                 error => Err(error),
             }
         });
@@ -42,7 +50,7 @@ macro_rules! export_spawns {
     ($($name:ident searches $search:literal;)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name(
-            pid: Option<&mut pid_t>,
+            pid: *mut pid_t,
             file: *const c_char,
             actions: *const Actions,
             attributes: *const Attributes,
@@ -50,8 +58,8 @@ macro_rules! export_spawns {
             environment: List,
         ) -> c_int {
             // SAFETY: the program's own arguments.
-            let outcome = unsafe { spawn(file, $search, Request { actions, attributes, arguments, environment }) };
-            outcome.map(|child| pid.map(|place| *place = child)).err().unwrap_or(0)
+            let outcome = unsafe { spawn(pid, file, $search, Request { actions, attributes, arguments, environment }) };
+            outcome.err().unwrap_or(0)
         }
     )*};
 }

@@ -165,12 +165,5 @@ fn record(pid: u32, status: c_int, used: &rusage) {
         .zip(so_far)
         .map(|(before, after)| after.since(before));
     let Rusage { usage, max_rss_bytes } = used.into();
-    session.log.write(&Reaped {
-        pid,
-        status,
-        usage,
-        max_rss_bytes,
-        has_io: io.is_some(),
-        io: io.unwrap_or_default(),
-    });
+    session.log.write(&Reaped { pid, status, usage, max_rss_bytes, io });
 }

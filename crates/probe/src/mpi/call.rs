@@ -296,13 +296,17 @@ impl Call {
             Role::Get => Some(mpi::FETCHED),
             Role::Data | Role::Collective | Role::Abandoned => None,
         };
-        if let Some(direction) = direction.filter(|_| peer != NOBODY)
+        if let Some(direction) = direction.filter(|_| peer != NOBODY && (has_bytes || ticks != 0))
             && let Some(words) = self.account().peer(peer)
             && let Some([messages, sum, time, ..]) = words.get(direction..)
         {
-            add(messages, has_bytes.into());
-            add(sum, bytes);
-            add(time, ticks);
+            if has_bytes {
+                add(messages, 1);
+                add(sum, bytes);
+            }
+            if ticks != 0 {
+                add(time, ticks);
+            }
         }
         self.record_transfer(site, transfer);
     }

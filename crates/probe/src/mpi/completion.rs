@@ -133,14 +133,16 @@ impl Call {
         indices: Option<usize>,
         is_partial: bool,
     ) {
-        let (mut receives, mut sends) = (0u64, 0u64);
+        let mut receives = 0u64;
         for nth in 0..if done > 1 { done } else { 0 } {
             if let Some(entry) = self.completed(handles, indices, nth) {
                 receives += u64::from(entry.value.get().receives());
-                sends += u64::from(entry.value.get().work == Work::Send);
             }
         }
-        let sharers = if receives != 0 { receives } else { sends };
+        let sharers = match receives {
+            0 if done > 1 => self.copy().distinct_sends(handles, indices, done),
+            _ => receives,
+        };
         let share = if sharers > 1 { self.ticks / sharers } else { self.ticks };
         for nth in 0..done {
             let status = Status(statuses.wrapping_add(nth * self.library.abi.status_ints));
@@ -152,6 +154,20 @@ impl Call {
                 self.finish(entry, status, if has_share { share } else { 0 });
             }
         }
+    }
+
+    /// Sends that were over at once have one handle and one entry, and so one share of the time.
+    #[inline(never)]
+    fn distinct_sends(&self, handles: &[Word], indices: Option<usize>, done: usize) -> u64 {
+        let mut sends = 0;
+        for entry in (0..done).filter_map(|nth| self.completed(handles, indices, nth)) {
+            let request = entry.value.get();
+            if request.work == Work::Send && !request.is_listed {
+                entry.value.set(Request { is_listed: !request.is_persistent, ..request });
+                sends += 1;
+            }
+        }
+        sends
     }
 
     /// The request of the `nth` status.

@@ -33,6 +33,8 @@ pub struct Request {
     pub is_persistent: bool,
     /// It has been started, and has not completed.
     pub is_active: bool,
+    /// The call that is completing it has come across it already.
+    pub is_listed: bool,
     /// The world's rank, if it is known.
     pub peer: u32,
     /// The call that started it, which gets its bytes.
@@ -70,6 +72,7 @@ impl Call {
             work,
             is_persistent,
             is_active: !is_persistent,
+            is_listed: false,
             peer,
             site,
             bytes: 0,

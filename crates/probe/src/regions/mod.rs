@@ -11,7 +11,7 @@ mod nesting;
 mod node;
 
 pub use calipers::{accumulate, start, stop};
-pub use meters::note_filter;
+pub use meters::{is_filtered, note_filter};
 pub use name::Name;
 pub use nesting::{begin, end, enter_function, exit_function, marks_functions};
 
@@ -99,7 +99,7 @@ fn with(edge: impl FnOnce(&'static Regions)) {
 /// If not, a handler has jumped out of the `earlier` edge.
 #[cold]
 pub fn is_interrupting(here: usize, earlier: usize) -> bool {
-    here + LEAST_SIGNAL_FRAME_BYTES < earlier || !meters::is_filtered() && is_on_alternate_stack()
+    here + LEAST_SIGNAL_FRAME_BYTES < earlier || !is_filtered() && is_on_alternate_stack()
 }
 
 #[cold]

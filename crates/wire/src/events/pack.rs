@@ -87,7 +87,7 @@ pub struct Event {
     pub bytes: u64,
     /// The index of its subject.
     pub subject: u32,
-    /// For a call or a leave, how many the tallies count for it: 1, but for `sendmmsg` and the like.
+    /// For a call or a leave, how many the tallies count for it: 1, or 0 for a part of another.
     pub calls: u32,
     /// How many transfers it has.
     pub transfers: u32,

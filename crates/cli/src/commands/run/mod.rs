@@ -96,9 +96,9 @@ impl Args {
 
     /// Checks the options.
     fn plan(&self) -> anyhow::Result<(Plan, Option<Trigger>)> {
-        let plan = Plan::on(super::events::machine(), &event_names(&self.events)?)?;
+        let plan = Plan::on(super::machine::machine(), &event_names(&self.events)?)?;
         self.metrics.checked_for(&plan)?;
-        let trigger = self.sampling.trigger(super::events::machine)?;
+        let trigger = self.sampling.trigger(super::machine::machine)?;
         self.tracing.check(self.streaming.is_wanted())?;
         Ok((plan, trigger))
     }

@@ -7,6 +7,7 @@ use crate::support::mpi::Mpi;
 use serde_json::{Value, json};
 
 under!([open_mpi, mpich, standard_abi]: messages, collectives, communicators, files, callbacks, threads, handles);
+under!([open_mpi, mpich]: sends_that_share_a_handle);
 under!([mpich, standard_abi]: sessions);
 under!([open_mpi, standard_abi]: spawn);
 
@@ -72,4 +73,15 @@ fn spawn(mpi: Mpi, job: &Job) {
     let places: Value = rows(&report["by_rank"]).map(|rank| pick(rank, "world rank")).collect();
     assert_eq!(places, json!([[0, 0], [1, 0]]));
     assert_eq!(report["matrix"], json!([]), "rank 0 sent nothing to itself");
+}
+
+/// The matrix has all the time of the calls at both ends.
+fn sends_that_share_a_handle(mpi: Mpi, job: &Job) {
+    let (_, report) = measure(job, &mpi.launch(2, &[&mpi.compile(job, "mpi/sends.c")]));
+    let time = |name| number(&row(&report["mpi"]["calls"], "name", name)["time_ns"]);
+    let in_calls: u64 =
+        ["MPI_Isend", "MPI_Issend", "MPI_Waitall", "MPI_Recv"].map(time).iter().sum();
+    let cell = row(&report["matrix"], "src", 0);
+    // Rounding, and two rates of the clock, account for far less than this.
+    assert!(number(&cell["time_ns"]).abs_diff(in_calls) < in_calls / 100, "{cell}: {in_calls}");
 }
