@@ -142,7 +142,7 @@ impl Metric {
             Source::ThreadUsage(_) => {
                 process.usage.sampled || process.threads.iter().any(|thread| thread.usage.sampled)
             }
-            Source::Io(_) | Source::IoDetail(_) => false,
+            Source::Io(_) | Source::IoDetail(_) => process.uses_asynchronous_io,
         };
         is_early && self.of_process(process).is_some()
     }

@@ -1,6 +1,6 @@
 //! What to call a process, so that like ones can be grouped.
 
-use nonius_profile::{Process, Text};
+use nonius_profile::{Process, Text, file_name};
 
 /// A program whose name says little without that of its script.
 struct Interpreter {
@@ -15,7 +15,7 @@ struct Interpreter {
 #[rustfmt::skip]
 const INTERPRETERS: [Interpreter; 7] = [
     Interpreter { names: &["python", "pypy"], inline: "c", valued: &["-W", "-X"] },
-    Interpreter { names: &["sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "fish"], inline: "cs", valued: &["-o", "-O"] },
+    Interpreter { names: &["sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "fish"], inline: "cs", valued: &["+o", "+O"] },
     Interpreter { names: &["perl", "ruby"], inline: "eE", valued: &["-I", "-r"] },
     Interpreter { names: &["node", "nodejs"], inline: "ep", valued: &["-r", "--require"] },
     Interpreter { names: &["julia", "lua", "luajit", "Rscript", "tclsh"], inline: "e", valued: &["-t", "-p", "-l"] },
@@ -43,6 +43,10 @@ pub fn program_name(process: &Process) -> Text {
 }
 
 impl Interpreter {
+    fn is_shell(&self) -> bool {
+        self.names[0] == "sh"
+    }
+
     fn script<'a>(&self, mut arguments: impl Iterator<Item = &'a [u8]>) -> Option<&'a [u8]> {
         loop {
             match arguments.next()? {
@@ -51,15 +55,20 @@ impl Interpreter {
                     arguments.next();
                 }
                 [b'-', b'-', ..] => {}
-                // In a cluster such as `-ec`, the letter that takes the program comes last.
+                [b'-', letters @ ..] if self.is_shell() => {
+                    if letters.iter().any(|letter| self.inline.as_bytes().contains(letter)) {
+                        return None;
+                    }
+                    // As in `-euo pipefail`.
+                    if matches!(letters.last(), Some(b'o' | b'O')) {
+                        arguments.next();
+                    }
+                }
+                // In a cluster such as `-ne`, the letter that takes the program comes last.
                 [b'-', .., last] if self.inline.as_bytes().contains(last) => return None,
                 [b'-', ..] => {}
                 script => return Some(script),
             }
         }
     }
-}
-
-pub(crate) fn file_name(path: &[u8]) -> &[u8] {
-    path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
 }

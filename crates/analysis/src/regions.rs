@@ -1,6 +1,7 @@
 //! The regions of some threads, merged by path and by name.
 
 use crate::{JobEvent, Metric};
+use nonius_profile::file_name;
 use nonius_profile::{Io, MpiTotals, Profile, Region, RegionKind, Text, Thread};
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -148,7 +149,7 @@ pub fn identify(region: &Region, profile: &Profile) -> (Text, &'static str) {
             let name = match profile.sites.get(&id) {
                 Some(site) => site.function.clone().unwrap_or_else(|| {
                     let path = site.module.as_ref().map_or(&[][..], Text::as_bytes);
-                    let module = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+                    let module = file_name(path);
                     [module, format!("+{:#x}", site.offset).as_bytes()].concat().as_slice().into()
                 }),
                 None => format!("function {:x}", id.0).as_str().into(),

@@ -75,19 +75,23 @@ impl<'a> Totals<'a> {
 
     /// Whether a metric has a [`value`](Self::value) that is only a lower bound.
     pub fn is_lower_bound(&self, metric: &Metric) -> bool {
-        let (run, processes) = (&self.profile.run, &self.processes);
+        let processes = &self.processes;
         let is_short = match metric.source {
             Source::Wall => false,
             Source::PeakMemory | Source::Usage(_) | Source::ThreadUsage(_) => {
                 metric.is_lower_bound_over(processes.iter().copied())
             }
             Source::Io(_) | Source::IoDetail(_) => {
-                let unseen = [Gap::StdioUnseen, Gap::AsynchronousIo];
-                unseen.iter().any(|gap| run.gaps.contains_key(gap))
-                    || processes.iter().any(|process| process.unprobed.is_some())
+                self.misses_io() || processes.iter().any(|process| process.unprobed.is_some())
             }
         };
         (is_short || !self.is_complete) && self.value(metric).is_some()
+    }
+
+    /// Whether some I/O went unseen though the probe was at work.
+    pub fn misses_io(&self) -> bool {
+        let unseen = [Gap::StdioUnseen, Gap::AsynchronousIo, Gap::Damaged, Gap::UnseenLaunches];
+        unseen.iter().any(|gap| self.profile.run.gaps.contains_key(gap))
     }
 
     /// How many cores the job kept busy, on average.

@@ -81,6 +81,8 @@ fn interpreters_go_by_their_scripts() {
         ("python3 -c print(1)", "python3"),
         ("/bin/sh -ec ls", "sh"),
         ("bash -e -o pipefail ./configure", "bash configure"),
+        ("bash -euo pipefail +O extglob build.sh", "bash build.sh"),
+        ("sh -cx ls", "sh"),
         ("java -cp lib -jar app.jar", "java app.jar"),
         ("sha256sum data", "sha256sum"),
         ("", "comm"),

@@ -136,3 +136,14 @@ fn a_definition_or_a_limit_from_a_windows_file_is_read_like_a_clean_one() {
     let limit = Limit { metric: "wall".into(), percent: 5.0 };
     assert_eq!("\u{feff} wall = 5 %\r\n".parse(), Ok(limit));
 }
+
+#[test]
+fn a_users_metric_replaces_the_tables_of_that_name() {
+    let metrics = vec!["ipc = 7".to_owned()];
+    let run = Run { metrics, events: events(&["instructions", "cycles"]), ..Run::default() };
+    let derivation = Derivation::of(&run);
+    let all = derivation.evaluate(&|_: &str| Some(Value::measured(8.0)));
+    let found = all.iter().filter(|it| it.id == "ipc").map(|it| it.value);
+    assert_eq!(Vec::from_iter(found), [Ok(Value::measured(7.0))]);
+    assert!(check(&["processes = 7".into()], &[], &[]).is_err());
+}

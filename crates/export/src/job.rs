@@ -1,6 +1,6 @@
 //! Whose events a pack holds, according to the profile.
 
-use nonius_analysis::{Ranks, World, program_name};
+use nonius_analysis::{Ranks, program_name};
 use nonius_profile::{Process, Profile, SiteId, Thread};
 use nonius_report::words;
 use nonius_trace::{JobLocus, PackLocus};
@@ -89,12 +89,6 @@ impl<'p> Job<'p> {
     pub fn site_number(&self, id: SiteId) -> Option<u32> {
         self.sites.get(&id).copied()
     }
-}
-
-/// How many ranks a world has, as far as is known.
-pub fn size_of_world(world: &World) -> u32 {
-    let seen = world.ranks.last().map_or(0, |rank| rank.number.saturating_add(1));
-    world.size.unwrap_or(0).max(seen)
 }
 
 /// `rank 3`, and its world unless that is the first.

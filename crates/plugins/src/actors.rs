@@ -2,6 +2,7 @@
 
 use crate::{Merge, Table};
 use nonius_profile::Text;
+use nonius_profile::file_name;
 use nonius_trace::{JobLocus, Pack, Subject};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -118,7 +119,7 @@ fn program(pack: &Pack) -> Option<Text> {
     pack.subjects.iter().rev().find_map(|subject| match subject {
         Subject::Fact { key, value } if key == "command" => {
             let path = value.split(|&byte| byte == 0).next()?;
-            let name = path.rsplit(|&byte| byte == b'/').next().filter(|it| !it.is_empty())?;
+            let name = Some(file_name(path)).filter(|it| !it.is_empty())?;
             Some(name[..name.len().min(MOST_NAME_BYTES)].into())
         }
         _ => None,

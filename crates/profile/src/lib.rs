@@ -40,5 +40,5 @@ pub use profile::{Gap, Profile, Repeat, Run};
 pub use region::{Misuse, MisuseKind, Region, RegionCost, RegionKind};
 pub use site::{Site, SiteId};
 pub use stacks::{InFunction, Link, Place, PlaceId, Sampled, Sampling, StackId, Stacks};
-pub use text::Text;
+pub use text::{Text, file_name};
 pub use timeline::{Moment, Timeline};

@@ -81,3 +81,8 @@ mod tests {
         }
     }
 }
+
+/// What follows the last slash.
+pub fn file_name(path: &[u8]) -> &[u8] {
+    path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
+}

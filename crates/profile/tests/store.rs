@@ -315,6 +315,8 @@ fn the_newest_run_is_found_wherever_it_is() {
         RunDir::create(here.join("too/deep").join(place.file_name().unwrap())).unwrap();
         assert_eq!(store::newest(&parent, here).unwrap().path(), place);
     }
+    RunDir::create(RunDir::open(here).unwrap().path_of_repeat(2)).unwrap();
+    assert_eq!(store::newest(&here.join("none"), here).unwrap().path(), here);
 }
 
 #[test]

@@ -70,6 +70,15 @@ pub fn warning(caveat: Caveat, Comparison { old, new, .. }: &Comparison) -> (&'s
                 ),
             )
         }
+        Caveat::UnseenIo => {
+            let sides = match (old[0].misses_io, new[0].misses_io) {
+                (true, true) => "both runs",
+                (true, false) => "the old run",
+                _ => "the new run",
+            };
+            let why = "so its figures are lower bounds; `nonius report` says why";
+            ("unseen-io", format!("some I/O was not measured in {sides}, {why}"))
+        }
         Caveat::Unprobed => {
             let processes = |run: &Measures, _: &Measures| counted(run.unprobed, "process");
             ("unprobed", both("files were not measured in some processes", &processes))

@@ -48,6 +48,9 @@ fn quoted(word: String) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "%+,-./:=@_".contains(c);
     if !word.is_empty() && word.chars().all(is_plain) {
         word
+    } else if word.contains('\\') {
+        // Only in this form does a shell undo the escapes.
+        format!("$'{}'", word.replace('\'', r"\'"))
     } else if word.contains('\'') && !word.contains(['"', '$', '`', '!']) {
         format!("\"{word}\"")
     } else {
@@ -70,5 +73,6 @@ mod tests {
     fn quotes_only_the_arguments_that_need_it() {
         let argv = ["sh", "-c", "a | b", "", "it's", "'$x"].map(Text::from);
         assert_eq!(command(&argv), r#"sh -c 'a | b' '' "it's" ''"'"'$x'"#);
+        assert_eq!(command(&["a\\b\n'".into()]), r"$'a\\b\n\''");
     }
 }

@@ -3,10 +3,11 @@
 use crate::escape::{name, printable};
 use crate::units::{count, counted, duration, percent, size};
 use nonius_analysis::samples::{Cut, Function, Hotspot, Origin, SampleNote, Samples};
+use nonius_profile::file_name;
 use nonius_profile::{Profile, Sampling, Text};
 
 fn last_part(path: &Text) -> String {
-    printable(path.as_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default())
+    printable(file_name(path.as_bytes()))
 }
 
 /// `solver.c:42`, or else the function's module, unless its name holds that.

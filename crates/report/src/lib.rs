@@ -21,6 +21,7 @@ mod places;
 mod ranks;
 mod repeats;
 mod text;
+mod trees;
 mod units;
 mod wording;
 
@@ -36,5 +37,5 @@ pub mod words {
     pub use crate::fields::{ending_fields, file_kind, lower_bounds};
     pub use crate::hotspots::sample_notes;
     pub use crate::places::offset;
-    pub use crate::units::{counted, duration, exact, size};
+    pub use crate::units::{counted, duration, exact};
 }

@@ -3,6 +3,7 @@
 use crate::escape::{name, printable};
 use crate::fields::file_kind;
 use nonius_analysis::{FileGroup, SiteUse};
+use nonius_profile::file_name;
 use nonius_profile::{FileKind, Site, Text};
 
 /// The address of a site, unless it was not recorded.
@@ -12,9 +13,7 @@ pub fn offset(site: &Site) -> Option<u64> {
 
 /// A site as precisely as it is known, such as `main.c:42`, and what may be said after that.
 pub fn place(site: &Site) -> (String, String) {
-    let last = |path: &Text| {
-        printable(path.as_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default())
-    };
+    let last = |path: &Text| printable(file_name(path.as_bytes()));
     let (function, module) = (site.function.as_ref().map(name), site.module.as_ref().map(last));
     let (place, within) = match (site.file.as_ref().zip(site.line), function, module) {
         (Some((file, line)), function, _) => (format!("{}:{line}", last(file)), function),

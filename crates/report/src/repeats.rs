@@ -20,7 +20,7 @@ pub fn spreads(run: &Run) -> Vec<(&'static Metric, Spread)> {
     figures.into_iter().filter_map(spread).collect()
 }
 
-/// `1.20 s on average, from 1.10 s to 1.31 s; deviation 4%`.
+/// `1.20 s on average, 1.10 s to 1.31 s, deviation 4%`.
 pub fn words(spread: &Spread, unit: Unit) -> String {
     let [mean, min, max] = [spread.mean, spread.min, spread.max].map(|it| in_unit(it, unit));
     let deviation = spread.deviation.filter(|_| spread.mean > 0.0).map(|it| it / spread.mean);

@@ -138,12 +138,14 @@ pub fn is_commonplace(function: &[u8]) -> bool {
 
 /// Whether the module at this path is a runtime as a whole.
 pub fn has_library(path: &[u8]) -> bool {
-    let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or(path);
+    let name = nonius_profile::file_name(path);
     let Some(end) = find(name, b".so") else { return false };
     // Versions, and the hashes that rustc and Python's wheels add.
     let is_version = |rest: &[u8]| rest.iter().all(|c| c.is_ascii_hexdigit() || b".-".contains(c));
     RUNTIMES.iter().flat_map(|runtime| runtime.libraries).any(|library| {
         match name[..end].strip_prefix(library.as_bytes()) {
+            // The C library's own has a version, and many a project has one of this name.
+            Some([]) if name == b"libutil.so" => false,
             Some([] | [b'.', ..]) => true,
             Some([b'-', rest @ ..]) => is_version(rest),
             _ => false,
@@ -224,9 +226,11 @@ mod tests {
     #[test]
     fn libraries_are_known_under_any_version() {
         let known = "/lib/libc.so.6 libc-2.28.so ld-linux-x86-64.so.2 libgfortran-040039e1.so.5.0.0
-            libstd-8c2f.so libclang_rt.asan-x86_64.so libpapi.so.7.2";
+            libstd-8c2f.so libclang_rt.asan-x86_64.so libpapi.so.7.2 libutil.so.1";
         known.split_whitespace().for_each(|path| assert!(has_library(path.as_bytes()), "{path}"));
-        for path in ["libcurl.so.4", "libc-client.so", "/usr/bin/ld", "/libc.so.6/app", ""] {
+        for path in
+            ["libcurl.so.4", "libutil.so", "libc-client.so", "/usr/bin/ld", "/libc.so.6/app", ""]
+        {
             assert!(!has_library(path.as_bytes()), "{path}");
         }
     }

@@ -22,6 +22,8 @@ pub enum Caveat {
     Ranks,
     /// Only one side has processes whose files were not measured.
     Unprobed,
+    /// A run has I/O that the probe could not see.
+    UnseenIo,
     /// Only one side was saved in the first format.
     Formats,
 }
@@ -42,6 +44,7 @@ pub(super) fn between(old: &[Measures], new: &[Measures]) -> Vec<Caveat> {
         (Caveat::Sampling, way(first) != way(last)),
         (Caveat::Ranks, first.ranks != last.ranks),
         (Caveat::Unprobed, (first.unprobed == 0) != (last.unprobed == 0)),
+        (Caveat::UnseenIo, first.misses_io || last.misses_io),
         (Caveat::Formats, first.totals_only != last.totals_only),
     ];
     all.into_iter().filter(|caveat| caveat.1).map(|caveat| caveat.0).collect()

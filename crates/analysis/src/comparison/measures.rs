@@ -43,6 +43,8 @@ pub struct Measures {
     pub ranks: usize,
     /// How many processes ran without the probe.
     pub unprobed: usize,
+    /// Some I/O of the others went unseen.
+    pub misses_io: bool,
     /// The totals in the order of reports, each with its label and unit.
     pub(super) totals: Vec<(Text, String, Option<Unit>)>,
     /// Only topics that were measured are here. A thing that one lacks was not used.
@@ -70,6 +72,7 @@ impl Measures {
             sampling: samples.as_ref().map(|samples| samples.way.clone()),
             ranks: ranks.all().count(),
             unprobed: totals.processes.iter().filter(|it| it.unprobed.is_some()).count(),
+            misses_io: totals.misses_io(),
             ..Self::default()
         };
 

@@ -8,7 +8,7 @@ mod table;
 mod user;
 
 pub use figures::{EventNames, Figures};
-pub use table::{CONSTANTS, Derived, TABLE};
+pub use table::{Derived, TABLE};
 pub use user::{Definition, Error, check};
 
 use nonius_profile::Run;
@@ -87,12 +87,15 @@ pub struct Derivation {
 }
 
 impl Derivation {
-    /// Reads the run's formulas, and leaves out the table's rows whose inputs it cannot have.
+    /// Reads the run's formulas, and leaves out the table's rows that they replace, or whose inputs
+    /// it cannot have.
     pub fn of(run: &Run) -> Self {
         let definitions = user::latest(run.metrics.iter().filter_map(|text| text.parse().ok()));
         let names = EventNames::of(run.events.iter().filter(|event| event.unavailable.is_none()));
         let is_known = |name: &str| names.knows(name) || definitions.iter().any(|d| d.name == name);
-        Self { rows: TABLE.iter().filter(|row| row.can_use(is_known)).collect(), definitions }
+        let is_replaced = |row: &Derived| definitions.iter().any(|it| it.name == row.id);
+        let rows = TABLE.iter().filter(|row| row.can_use(is_known) && !is_replaced(row));
+        Self { rows: rows.collect(), definitions }
     }
 
     /// Evaluates them all. Each of the user's is an input of those after it.

@@ -100,7 +100,8 @@ pub fn check(new: &[String], saved: &[String], events: &[Event]) -> Result<(), E
     // Offsets are counted from after a byte-order mark.
     for text in new.iter().map(|text| text.trim_start_matches('\u{feff}')) {
         let definition: Definition = text.parse()?;
-        if names.knows(&definition.name) {
+        // A comparison has one more figure.
+        if names.knows(&definition.name) || definition.name == "processes" {
             let message = "an event or a figure has this name; choose another";
             return Err(Error::new(text, text.len() - text.trim_start().len(), message));
         }
@@ -117,7 +118,7 @@ pub fn check(new: &[String], saved: &[String], events: &[Event]) -> Result<(), E
 fn unknown(name: &str, rest: &str) -> String {
     let remedy = match TABLE.iter().find(|row| row.id == name) {
         Some(row) => format!("write out its formula, {}", row.formulas[0]),
-        None if super::CONSTANTS.contains(&name) => {
+        None if super::table::CONSTANTS.contains(&name) => {
             format!("define it first, with --metric '{name} = NUMBER'")
         }
         None => "count the event with -e, or use a figure such as wall_ns or read_bytes".to_owned(),

@@ -27,6 +27,8 @@ const LONGEST_CHANNEL_CALL_NS: u64 = 5000;
 pub struct IoFault<'a> {
     /// All of them.
     pub all: Tally,
+    /// Their time, less what went in waiting for the other end of a channel.
+    cost_ns: u64,
     /// On how many paths they were made.
     pub paths: usize,
     /// The operation that took longest from one site.
@@ -87,7 +89,7 @@ fn matters(job: &Job, fault: &IoFault, stake_ns: u64, least_ns: u64) -> bool {
 /// Files do not say which thread made their calls, so `share` tells how the threads divide them.
 fn stake(job: &Job, fault: &IoFault, share: fn(&Io) -> u64) -> u64 {
     let threads = job.workers.iter().flat_map(|process| &process.threads);
-    job.in_wall_time(fault.all.ns, threads.filter_map(|thread| thread.io.as_ref()).map(share))
+    job.in_wall_time(fault.cost_ns, threads.filter_map(|thread| thread.io.as_ref()).map(share))
 }
 
 /// The calls on the program's own files for which `cost_ns` has a value.
@@ -100,7 +102,7 @@ fn gather<'a>(
     /// The time, and the path that took longest with its time.
     type Part<'a> = (u64, (u64, &'a FileKey));
     let (mut all, mut paths, mut uses) = (Tally::default(), 0, BTreeMap::new());
-    let mpi_ranks = job.ranks.with_mpi();
+    let (mpi_ranks, mut all_cost_ns) = (job.ranks.with_mpi(), 0);
     for (key, file) in &job.profile.files {
         let costs = file.calls().iter().filter_map(|it| Some((it, cost_ns(key.kind, it)?)));
         let mut costs = costs.peekable();
@@ -109,7 +111,8 @@ fn gather<'a>(
         }
         paths += 1;
         for (calls, ns) in costs {
-            all += Tally { ns, ..calls.into() };
+            all += calls.into();
+            all_cost_ns = ns.saturating_add(all_cost_ns);
             let place = (job.sites.index(calls.site), calls.operation);
             let Use(sum_ns, paths, latest, parts) =
                 uses.entry(place).or_insert_with(|| Use(0, 1, key, HashMap::new()));
@@ -122,5 +125,13 @@ fn gather<'a>(
     let ((site, operation), Use(_, paths_of_site, _, parts)) =
         uses.into_iter().max_by_key(|(_, used)| used.0)?;
     let (_, (_, path)) = parts.into_values().max()?;
-    Some(IoFault { all, paths, operation, site: job.sites.at(site), path, paths_of_site })
+    Some(IoFault {
+        all,
+        cost_ns: all_cost_ns,
+        paths,
+        operation,
+        site: job.sites.at(site),
+        path,
+        paths_of_site,
+    })
 }

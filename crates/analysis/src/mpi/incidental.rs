@@ -4,8 +4,8 @@ use crate::Load;
 use crate::load::NOTABLE;
 use nonius_profile::{File, FileKey, FileKind};
 
-const SYSTEM_DIRECTORIES: [&str; 7] =
-    ["/sys/", "/proc/", "/dev/", "/run/", "/etc/", "/usr/lib", "/lib"];
+const SYSTEM_DIRECTORIES: [&str; 9] =
+    ["/sys/", "/proc/", "/dev/", "/run/", "/etc/", "/usr/lib", "/lib/", "/lib32/", "/lib64/"];
 /// Parts of the paths of settings, plug-ins and session directories, wherever those lie.
 const MARKS: [&str; 9] = [
     "/etc/openmpi",

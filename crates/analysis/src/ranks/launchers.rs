@@ -1,7 +1,7 @@
 //! Which processes only start ranks.
 
 use crate::parents;
-use crate::program_name::file_name;
+use nonius_profile::file_name;
 use nonius_profile::{Process, Profile};
 
 /// Launchers and their daemons, without what follows a dot, as in `mpirun.mpich`.

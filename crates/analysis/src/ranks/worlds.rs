@@ -20,6 +20,21 @@ pub struct World<'a> {
 }
 
 impl<'a> World<'a> {
+    /// How many ranks it has, as far as is known.
+    pub fn extent(&self) -> u32 {
+        let seen = self.ranks.last().map_or(0, |rank| rank.number.saturating_add(1));
+        self.size.unwrap_or(0).max(seen)
+    }
+
+    /// Each measured rank's time in an MPI function, with its number.
+    pub fn times_in(&self, function: &str) -> Vec<(u64, u32)> {
+        let time = |rank: &Rank| {
+            let own = rank.mpi()?.record.calls.iter().filter(|it| it.function == function);
+            Some((own.map(|it| it.ns).fold(0, u64::saturating_add), rank.number))
+        };
+        self.ranks.iter().filter_map(time).collect()
+    }
+
     /// The ranks that ran where no collector was.
     pub fn missing(&self) -> Ranges {
         let seen: Ranges = self.ranks.iter().map(|rank| rank.number).collect();

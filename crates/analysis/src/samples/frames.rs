@@ -1,6 +1,6 @@
 //! A sampled stack as a reader wants it: by function, without the frames that every stack has.
 
-use crate::program_name::file_name;
+use nonius_profile::file_name;
 use nonius_profile::{InFunction, Link, Place, PlaceId, StackId, Stacks, Text};
 use std::collections::{HashMap, HashSet};
 

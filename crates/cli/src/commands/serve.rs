@@ -3,7 +3,7 @@
 use super::analyses::Plugins;
 use super::complain;
 use anyhow::{Context, anyhow};
-use nonius_profile::store::{self, snapshot};
+use nonius_profile::store::{self, streams};
 use nonius_serve::{Analyzer, Home, Limits, Settings};
 use nonius_trace::net::{Address, DEFAULT_PORT, Token};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -80,7 +80,7 @@ impl Args {
 fn prepared(directory: Option<PathBuf>) -> anyhow::Result<PathBuf> {
     let top = directory.clone().unwrap_or_else(store::default_parent);
     let directory = directory.unwrap_or_else(|| top.join("served"));
-    snapshot::create_parent(&top)
+    streams::create_parent(&top)
         .and_then(|()| std::fs::create_dir_all(&directory))
         .and_then(|()| tempfile::tempfile_in(&directory))
         .map_err(|cause| anyhow!("cannot write {directory:?}: {cause}; name another with --dir"))?;

@@ -3,6 +3,7 @@
 use super::args::Args;
 use anyhow::Context;
 use nonius_profile::Process;
+use nonius_profile::file_name;
 use nonius_report::papiex::{Bundle, Document, Layout};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -93,7 +94,7 @@ impl<'a> Output<'a> {
             None => {}
         }
         let program = process.argv.first().map_or(&b"unknown"[..], |word| word.as_bytes());
-        let program = program.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        let program = file_name(program);
         let program = OsStr::from_bytes(&program[..program.len().min(LONGEST_PROGRAM_NAME)]);
         let host = process.host.split('.').next().unwrap_or_default();
         self.placed(joined(program, &format!(".papiex.{host}.{}.{number}", process.pid)).as_ref())

@@ -181,6 +181,20 @@ fn a_function_is_one_caliper_that_counts_its_recursion_once() {
     }
 }
 
+/// A summary over ranks adds up the calipers of one number.
+#[test]
+fn a_function_has_one_number_in_the_whole_job() {
+    let job = Job::new();
+    job.compile("papiex_work.c");
+    job.write("bin/last.c", "void zenith(void) {} int main(void) { zenith(); }");
+    job.bare(&["cc", "-finstrument-functions", "../bin/last.c", "-o", "../bin/last"]).exited(0);
+    again(&job, &[], &["-G", "-e", FAULTS, "sh", "-c", "papiex_work; last; true"]).exited(0);
+    let is_raw = |name: &String| name.starts_with("last.") && !name.contains("report");
+    let raw = read(&job, &files(&job).into_iter().find(is_raw).unwrap());
+    // After descend, each program's main, touch and work.
+    assert_eq!(count(&raw, "[LABEL] zenith"), Some(38), "{raw}");
+}
+
 #[test]
 fn events_are_checked_before_the_run() {
     let Some(job) = without_pmu() else { return };

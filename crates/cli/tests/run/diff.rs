@@ -5,7 +5,7 @@ use crate::support::document::{pick, row, rows};
 use crate::support::mpi::{Mpi, turn, words};
 use crate::support::{Finished, Job, NONIUS, Running, assert_contains, skip};
 use nonius_profile::store::RunDir;
-use nonius_profile::{Ending, Io, Machine, Process, Profile, Run, Thread};
+use nonius_profile::{Ending, Gap, Io, Machine, Process, Profile, Run, Thread};
 use serde_json::{Value, json};
 use std::fs;
 
@@ -304,4 +304,13 @@ fn the_tutorial_leads_from_a_finding_to_a_diff() {
         pick(row(&found["files"], "name", "heat.dat"), counts),
         json!([300_002.0, 2_400_000.0, "same"])
     );
+}
+
+#[test]
+fn io_that_went_unseen_is_not_taken_for_a_saving() {
+    let job = Job::new();
+    make_up(&job, "old", &[100], |_| {});
+    make_up(&job, "new", &[100], |profile| profile.run.gaps = [(Gap::AsynchronousIo, 1)].into());
+    assert_eq!(warnings(&job, "old", "new"), json!(["unseen-io"]));
+    assert_contains(&diff(&job, "old", "new", &[]).exited(0).stdout, "not measured in the new run");
 }

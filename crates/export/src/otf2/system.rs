@@ -7,7 +7,7 @@ use super::archive::Archive;
 use super::names::Strings;
 use super::records::{Definition, Domain, GroupType, NONE};
 use crate::Error;
-use crate::job::{Job, rank_name, size_of_world};
+use crate::job::{Job, rank_name};
 use crate::timeline::Place;
 use nonius_analysis::World;
 use nonius_report::words::printable;
@@ -45,8 +45,7 @@ pub struct System {
 
 impl System {
     pub fn of(job: &Job) -> Result<Self, Error> {
-        let missing =
-            |it: &World| u64::from(size_of_world(it)).saturating_sub(it.ranks.len() as u64);
+        let missing = |it: &World| u64::from(it.extent()).saturating_sub(it.ranks.len() as u64);
         let missing = job.ranks.worlds.iter().map(missing).sum();
         if missing > MOST_MISSING_RANKS {
             return Err(Error::MissingRanks { missing, limit: MOST_MISSING_RANKS });
@@ -54,7 +53,7 @@ impl System {
         let (mut worlds, mut processes) = (Vec::new(), Vec::new());
         for (index, world) in job.ranks.worlds.iter().enumerate() {
             let first = processes.len() as u32;
-            processes.extend((0..size_of_world(world)).map(|rank| Process {
+            processes.extend((0..world.extent()).map(|rank| Process {
                 name: rank_name(index, rank),
                 host: world.rank(rank).map(|rank| printable(rank.process.host.as_bytes())),
             }));

@@ -12,7 +12,7 @@ use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
 
 pub(super) const PART_EXTENSION: &str = "nonius-part";
-const REPEAT_PREFIX: &str = "repeat-";
+pub(super) const REPEAT_PREFIX: &str = "repeat-";
 
 /// The directory of one run.
 #[derive(Clone, Debug)]

@@ -47,6 +47,16 @@ pub fn decode(log: &mut impl Read, most_bytes: usize) -> io::Result<Option<Vec<u
     Ok(payload.filter(|payload| payload.len() == payload_length))
 }
 
+/// What these frames hold together, as their headers claim.
+pub(super) fn payload_bytes(mut frames: &[u8]) -> Option<u64> {
+    let mut total = 0;
+    while let Some((header, rest)) = frames.split_first_chunk::<{ size_of::<Header>() }>() {
+        let [stored, payload] = [1, 2].map(|word| u32::from_le_bytes(header.as_chunks().0[word]));
+        (frames, total) = (rest.get(stored as usize..)?, total + u64::from(payload));
+    }
+    Some(total)
+}
+
 fn checksum(lengths: &[[u8; 4]; 2], stored: &[u8]) -> [u8; 4] {
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(lengths.as_flattened());

@@ -1,5 +1,6 @@
 //! Where runs go by default, what they are called, and finding them again.
 
+use super::directory::REPEAT_PREFIX;
 use super::manifest::Manifest;
 use super::{Error, RunDir};
 use std::path::{Path, PathBuf};
@@ -12,11 +13,17 @@ pub fn default_parent() -> PathBuf {
 }
 
 /// The run that started last among those directly under `parent`, `working_directory` itself and
-/// those directly under it.
+/// those directly under it. A run stands for its repeats.
 pub fn newest(parent: &Path, working_directory: &Path) -> Result<RunDir, Error> {
     let listings = [parent, working_directory].into_iter().flat_map(fs::read_dir);
     let children = listings.flatten().flatten().map(|entry| entry.path());
+    let is_repeat = |path: &PathBuf| {
+        path.file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(REPEAT_PREFIX.as_bytes()))
+            && path.parent().is_some_and(|run| Manifest::read(run).is_ok())
+    };
     let (_, path) = children
+        .filter(|path| !is_repeat(path))
         .chain([working_directory.to_owned()])
         .filter_map(|path| Some((Manifest::read(&path).ok()?.start_unix_ns, path)))
         .max()

@@ -56,7 +56,7 @@ impl Manifest {
     /// The other ranks read the file at once, so it must appear with its content.
     fn link(&self, path: &Path) -> io::Result<()> {
         let token = RandomState::new().hash_one(std::process::id());
-        let draft = path.with_extension(format!("{token:x}.nonius-copy"));
+        let draft = path.with_extension(format!("{token:x}.{}", super::draft::EXTENSION));
         self.write(&draft)?;
         let outcome = fs::hard_link(&draft, path);
         let _ = fs::remove_file(&draft);

@@ -12,6 +12,7 @@ mod log;
 mod manifest;
 mod ranks;
 pub mod snapshot;
+pub mod streams;
 mod writer;
 
 pub use directory::RunDir;

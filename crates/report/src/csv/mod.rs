@@ -73,7 +73,9 @@ described_by!(
     mpi_bytes,
     mpi_ns,
     self_samples,
-    total_samples
+    total_samples,
+    unit,
+    scale
 );
 
 /// Writes rows for the job, each finding, process, thread, event, metric, region, sampled function,
@@ -178,6 +180,8 @@ fn counter((index, counted): (usize, &JobEvent)) -> Row {
         status: status.into(),
         coverage: number(coverage),
         reason: text(&reason.unwrap_or_default()),
+        unit: text(&counted.event.unit),
+        scale: number(counted.event.scale),
         at_least: if counted.is_lower_bound { column(counted) } else { String::new() },
         values: std::iter::repeat_n(None, METRICS.len() + index).chain([counted.value]).collect(),
         ..Row::default()

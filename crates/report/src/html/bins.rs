@@ -21,8 +21,7 @@ pub fn width(ranks: u64, most: u64) -> u64 {
 
 impl Bins {
     pub fn of(world: &World, most: u64) -> Self {
-        let seen = world.ranks.last().map_or(0, |rank| u64::from(rank.number) + 1);
-        let ranks = seen.max(world.size.unwrap_or(0).into());
+        let ranks = world.extent().into();
         Self { ranks, width: width(ranks, most) }
     }
 

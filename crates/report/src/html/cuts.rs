@@ -31,20 +31,6 @@ pub fn leaders<T, const N: usize>(
     items.iter().zip(is_kept).filter(|it| it.1).map(|it| it.0).collect()
 }
 
-/// The indices of the `most` heaviest nodes of a tree, in order, each with all above it. A node is
-/// its parent's index, which is below its own, and its weight.
-pub fn heaviest(nodes: impl Iterator<Item = (Option<usize>, u64)>, most: usize) -> Vec<usize> {
-    let mut weights: Vec<u64> = Vec::new();
-    for (parent, weight) in nodes {
-        weights.push(parent.map_or(weight, |parent| weights[parent].min(weight)));
-    }
-    let mut kept: Vec<_> = (0..weights.len()).collect();
-    kept.sort_by_key(|&index| Reverse(weights[index]));
-    kept.truncate(most);
-    kept.sort_unstable();
-    kept
-}
-
 /// Empty if nothing was left out.
 pub fn words(listed: usize, all: usize, plural: &str, which: &str) -> String {
     if listed >= all {
@@ -67,12 +53,5 @@ mod tests {
         assert_eq!(leaders(&items, 4, |it| *it), [&[9, 0], &[8, 0], &[0, 3], &[0, 2]]);
         assert_eq!(leaders(&items, 3, |it| [it[0], it[0]]), [&[9, 0], &[8, 0], &[7, 0]]);
         assert_eq!(leaders(&[[1, 0], [2, 0], [3, 0]], 2, |it| *it), [&[2, 0], &[3, 0]]);
-    }
-
-    #[test]
-    fn a_heavy_node_is_not_kept_without_its_parent() {
-        let nodes = [(None, 1), (Some(0), 9), (None, 5), (Some(2), 5)];
-        assert_eq!(heaviest(nodes.into_iter(), 1), [2]);
-        assert_eq!(heaviest(nodes.into_iter(), 3), [0, 2, 3]);
     }
 }

@@ -9,7 +9,7 @@
 //!
 //! | Route | Answer |
 //! |---|---|
-//! | `jobs` | `{"jobs": [ROW, ...]}`, each a [`JobRow`], asked for each second |
+//! | `jobs` | `{"jobs": [ROW, ...], "omitted": N}`, each row a [`JobRow`], asked for each second |
 //! | `jobs/ID/page` | What [`write_page_data`] writes, or 404. It is asked for each second while the job runs, and once more when its row changes |
 
 mod bins;

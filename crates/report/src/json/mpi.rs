@@ -20,7 +20,7 @@ pub struct Mpi<'a> {
     world: usize,
     /// The size of its `MPI_COMM_WORLD`.
     ranks: Option<u32>,
-    /// Those that ran where no collector was.
+    /// Those that ran where no collector was, up to 65,536.
     missing_ranks: Rows<'a, u32>,
     /// The file that defines the functions.
     library: Cow<'a, str>,
@@ -142,7 +142,8 @@ struct RankCalls<'a> {
     identity: Identity<'a>,
     /// From the end of `MPI_Init` until it called `MPI_Finalize`, or was last seen.
     elapsed_ns: u64,
-    /// The part of that in MPI, for its thread that was there longest. An open call counts.
+    /// The part of that in MPI, for its thread that was there longest, or for all if they take
+    /// turns. An open call counts.
     mpi_ns: u64,
     /// It called `MPI_Finalize`.
     finalized: bool,

@@ -42,7 +42,7 @@ impl<'a> Ranks<'a> {
 struct World<'a> {
     /// How many it has, if MPI or the launcher said.
     ranks: Option<u32>,
-    /// Those that ran where no collector was.
+    /// Those that ran where no collector was, up to 65,536.
     missing_ranks: Rows<'a, u32>,
     /// `MPI_Comm_spawn` started it.
     spawned: bool,

@@ -3,7 +3,7 @@
 use super::Writer;
 use super::sheet::{Fields, REAL_CYCLES, measured};
 use crate::{escape, places};
-use nonius_profile::{Process, Region, RegionKind, SiteId, Thread};
+use nonius_profile::{Profile, Region, RegionKind, SiteId, Thread};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub const MEASUREMENTS: &str = "Measurements";
@@ -29,14 +29,15 @@ impl Caliper {
     }
 }
 
-/// Numbers the functions by name, so that all threads of the process agree.
-pub fn function_points(writer: &Writer, process: &Process) -> Points {
-    let regions = process.threads.iter().flat_map(|thread| &thread.regions);
+/// Numbers the functions by name, so that all threads and ranks agree.
+pub fn function_points(profile: &Profile) -> Points {
+    let threads = profile.processes.iter().flat_map(|process| &process.threads);
+    let regions = threads.flat_map(|thread| &thread.regions);
     let functions = regions.filter_map(|region| match region.kind {
         RegionKind::Function(id) => Some(id),
         _ => None,
     });
-    let label = |id| match writer.profile.sites.get(&id) {
+    let label = |id| match profile.sites.get(&id) {
         Some(site) => site.function.as_ref().map_or_else(|| places::place(site).0, escape::name),
         None => String::new(),
     };
@@ -47,12 +48,12 @@ pub fn function_points(writer: &Writer, process: &Process) -> Points {
 }
 
 /// Those that have ended at least once, by point.
-pub fn of(writer: &Writer, thread: &Thread, functions: &Points) -> Vec<Caliper> {
+pub fn of(writer: &Writer, thread: &Thread) -> Vec<Caliper> {
     let mut by_point: BTreeMap<u32, (String, Vec<usize>)> = BTreeMap::new();
     for (index, region) in thread.regions.iter().enumerate().filter(|(_, it)| it.calls > 0) {
         let (point, label) = match region.kind {
             RegionKind::Caliper(point) => (point, escape::name(&region.name)),
-            RegionKind::Function(id) => functions[&id].clone(),
+            RegionKind::Function(id) => writer.points[&id].clone(),
             RegionKind::Named => continue,
         };
         by_point.entry(point).or_insert((label, Vec::new())).1.push(index);

@@ -28,7 +28,7 @@ pub fn of(
         ("Arguments", escape::command(arguments)),
         ("Processor", settings.processor.clone()),
         ("Clockrate (MHz)", rate.unwrap_or("not stated; nanoseconds count as cycles".into())),
-        ("Hostname", process.host.clone()),
+        ("Hostname", escape::printable(process.host.as_bytes())),
         ("Options", settings.options.clone()),
         ("Domain", settings.domain.clone()),
         ("Parent process id", process.ppid.to_string()),

@@ -63,7 +63,8 @@ fn by_rank(writer: &Writer, tasks: &[Task]) -> String {
     let mut text = "\nRank mapping:\n".to_owned();
     let mut by_field: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for Task { rank, fields, .. } in tasks {
-        text += &format!("[{}] => {} (PID {})\n", rank.number, rank.process.host, rank.process.pid);
+        let host = crate::escape::printable(rank.process.host.as_bytes());
+        text += &format!("[{}] => {host} (PID {})\n", rank.number, rank.process.pid);
         for (name, value) in fields {
             by_field.entry(name).or_default().push((Reverse(*value), rank.number));
         }

@@ -97,12 +97,18 @@ pub struct Writer<'a> {
     profile: &'a Profile,
     settings: &'a Settings,
     notes: Vec<String>,
+    points: calipers::Points,
 }
 
 impl<'a> Writer<'a> {
     /// Finds what all the job's files share.
     pub fn new(profile: &'a Profile, settings: &'a Settings) -> Self {
-        Self { profile, settings, notes: header::job_notes(profile) }
+        Self {
+            profile,
+            settings,
+            notes: header::job_notes(profile),
+            points: calipers::function_points(profile),
+        }
     }
 
     /// All the job's files: a bundle for each MPI world, and one for each other process that is not
@@ -121,7 +127,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The files of `process`, taken as one that is no task of an MPI job.
-    pub fn documents(&self, process: &Process) -> Vec<Document> {
+    fn documents(&self, process: &Process) -> Vec<Document> {
         let sheets = Sheet::all(self, process, None);
         let table = (self.settings.layout == Layout::Csv).then(|| Document {
             suffix: ".csv".into(),

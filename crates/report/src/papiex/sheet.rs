@@ -55,7 +55,6 @@ pub fn percentage(name: &str, value: u64, whole: &Fields) -> Option<f64> {
 
 impl Sheet {
     pub fn all(writer: &Writer, process: &Process, rank: Option<u32>) -> Vec<Self> {
-        let points = calipers::function_points(writer, process);
         let sheet = |thread| Self {
             header: header::of(writer, process, rank, Some(thread)),
             pid: process.pid,
@@ -63,7 +62,7 @@ impl Sheet {
             shared: shared(writer, process),
             counts: counts(writer, process, thread),
             metrics: derived::of(writer, &[process], Some(thread)),
-            calipers: calipers::of(writer, thread, &points),
+            calipers: calipers::of(writer, thread),
             notes: header::thread_notes(writer, process, thread),
         };
         process.threads.iter().map(sheet).collect()

@@ -1,10 +1,9 @@
 //! The analyses of events as text: who is late, who waits, and what could not be told.
 
-use super::facts::{labelled, room};
 use super::fit::{clip, width, wrap};
-use super::rankings::fold;
+use super::labels::{labelled, room};
 use super::style::{Ink, Style};
-use super::table::{Row, column, table, with_legend};
+use super::table::{Row, column, fold, table, with_legend};
 use crate::analyses::{Analysed, longest};
 use crate::escape::{is_unsafe, printable};
 use crate::units::{count, counted, duration, exact};

@@ -1,7 +1,7 @@
 //! Derived metrics as text.
 
-use super::facts::{labelled, room};
 use super::fit::clip;
+use super::labels::{labelled, room};
 use super::style::{Ink, Style};
 use super::table::{Row, column, table};
 use crate::metrics::{number, reason, status};

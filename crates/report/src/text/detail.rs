@@ -1,12 +1,12 @@
 //! The full text report: the summary, then tables of bounded length.
 
-use super::facts::{labelled, room};
 use super::fit::{clip, wrap};
 use super::io::{self, Files};
-use super::rankings::{Programs, fold};
+use super::labels::{labelled, room};
+use super::programs::Programs;
 use super::style::{Ink, Style};
 use super::summary::{Screen, paragraphs};
-use super::table::{Row, bounded, cell, column, table};
+use super::table::{Row, bounded, cell, column, fold, table};
 use super::{derived, findings, hotspots, ranks, regions};
 use crate::analyses::Analysed;
 use crate::endings::signal;
@@ -21,6 +21,7 @@ use nonius_analysis::{
     notes, program_name, sum, threads,
 };
 use nonius_plugins::Results;
+use nonius_profile::file_name;
 use nonius_profile::{Ending, Process, Profile, Thread, Usage};
 use std::cmp::Reverse;
 use std::io::Write;
@@ -176,7 +177,7 @@ fn processes(profile: &Profile, ranks: &Ranks, style: &Style) -> Vec<String> {
 fn short_command(process: &Process) -> String {
     let mut argv = process.argv.clone();
     let Some(program) = argv.first_mut() else { return name(&program_name(process)) };
-    *program = program.as_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default().into();
+    *program = file_name(program.as_bytes()).into();
     command(&argv)
 }
 

@@ -1,7 +1,7 @@
 //! A comparison of runs as text.
 
-use super::facts::{labelled, room};
 use super::fit::wrap;
+use super::labels::{labelled, room};
 use super::style::{Ink, Style};
 use super::summary::paragraphs;
 use super::table::{Row, column, table, with_legend};

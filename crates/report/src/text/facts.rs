@@ -1,6 +1,7 @@
 //! The head of the summary: how the job ended, and its totals in words.
 
 use super::fit::{clip, fill, shorten, width, wrap};
+use super::labels::{labelled, room};
 use super::style::{Ink, Style};
 use crate::endings::outcome;
 use crate::escape::{command, name, printable};
@@ -11,20 +12,7 @@ use nonius_analysis::{
 };
 use nonius_profile::{Ending, Profile, Scope};
 
-const LABEL_WIDTH: usize = 10;
 const MOST_REASON_LINES: usize = 2;
-
-/// The columns beside a label.
-pub fn room(style: &Style) -> usize {
-    style.columns() - LABEL_WIDTH
-}
-
-/// Puts a label before the first line and indents the others.
-pub fn labelled(label: &str, ink: Ink, lines: Vec<String>, style: &Style) -> Vec<String> {
-    let first = style.paint(ink, &format!("{label:LABEL_WIDTH$}"));
-    let labels = [first].into_iter().chain(std::iter::repeat(" ".repeat(LABEL_WIDTH)));
-    labels.zip(lines).map(|(label, line)| label + &line).collect()
-}
 
 /// `nonius: make -j2 finished in 4.21 s`.
 pub fn title(profile: &Profile, totals: &Totals, style: &Style) -> Vec<String> {

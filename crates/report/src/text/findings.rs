@@ -1,7 +1,7 @@
 //! Findings as text.
 
-use super::facts::{labelled, room};
 use super::fit::{clip, wrap};
+use super::labels::{labelled, room};
 use super::style::{Ink, Style};
 use crate::findings::Finding;
 use crate::units::percent;

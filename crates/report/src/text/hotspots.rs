@@ -1,8 +1,7 @@
 //! The tables of sampled functions, lines and threads.
 
-use super::rankings::{bar, fold};
 use super::style::Style;
-use super::table::{Row, bar_column, column, table, with_legend};
+use super::table::{Row, bar, bar_column, column, fold, table, with_legend};
 use crate::escape::name;
 use crate::hotspots::{amount, amount_title, method, share, source};
 use crate::units::{count, percent};

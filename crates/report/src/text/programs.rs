@@ -1,20 +1,14 @@
 //! The table of programs, cut to a number of rows.
 
 use super::style::Style;
-use super::table::{Row, bar_column, bounded, cell, column, table};
+use super::table::{Row, bar, bar_column, bounded, cell, column, fold, table};
 use crate::escape::name;
 use crate::units::{count, counted, duration, percent, size};
 use nonius_analysis::{Metric, Program, ThreadGroup, ThreadKind, programs, sum};
 use nonius_profile::Profile;
 
-const BAR_WIDTH: f64 = 10.0;
 /// The threads of a program with less of the job's CPU time are not worth a row.
 const LEAST_SHARE_FOR_THREADS: f64 = 0.1;
-
-/// The first items, and the rest, which is to take one row. The rest is never just one item.
-pub fn fold<T>(items: &[T], rows: usize) -> (&[T], &[T]) {
-    items.split_at(if items.len() <= rows { items.len() } else { rows.saturating_sub(1) })
-}
 
 /// Which programs, and which of their threads, used the CPU and the memory.
 pub struct Programs<'a> {
@@ -128,9 +122,4 @@ impl<'a> Programs<'a> {
 
 fn share(part: Option<u64>, whole: Option<u64>) -> Option<f64> {
     Some(part? as f64 / whole.filter(|&whole| whole > 0)? as f64)
-}
-
-pub fn bar(share: f64) -> String {
-    let halves = (share.min(1.0) * BAR_WIDTH * 2.0).round() as usize;
-    "━".repeat(halves / 2) + &"╸".repeat(halves % 2)
 }

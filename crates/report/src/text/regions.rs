@@ -2,15 +2,14 @@
 
 use super::derived::marked;
 use super::fit::clip;
-use super::rankings::fold;
 use super::style::Style;
-use super::table::{Row, bounded, cell, column, table, with_legend};
+use super::table::{Row, bounded, cell, column, fold, table, with_legend};
 use crate::escape::{name, printable};
 use crate::metrics::Deriver;
+use crate::trees::heaviest;
 use crate::units::{count, duration, of_event, size};
 use nonius_analysis::{LEAST_COSTS, RegionRow, Regions};
 use nonius_profile::Profile;
-use std::cmp::Reverse;
 
 const MOST_NAMES: usize = 20;
 const MOST_PATHS: usize = 60;
@@ -102,14 +101,7 @@ fn counts(regions: &Regions, deriver: &Deriver, style: &Style) -> Vec<String> {
 /// The longest paths. One is shown only under its parent.
 fn tree(regions: &Regions, profile: &Profile, style: &Style) -> Vec<String> {
     let tree = &regions.tree;
-    let mut weights: Vec<u64> = Vec::with_capacity(tree.len());
-    for row in tree {
-        weights.push(row.parent.map_or(row.wall_ns, |parent| weights[parent].min(row.wall_ns)));
-    }
-    let mut shown: Vec<_> = (0..tree.len()).collect();
-    shown.sort_by_key(|&index| Reverse(weights[index]));
-    shown.truncate(MOST_PATHS);
-    shown.sort();
+    let shown = heaviest(tree.iter().map(|it| (it.parent, it.wall_ns)), MOST_PATHS);
     let row = |&index: &usize| {
         let region = &tree[index];
         let mut row = timed(region, profile);

@@ -1,9 +1,10 @@
 //! The one screen that ends a run.
 
-use super::facts::{self, labelled};
+use super::facts;
 use super::fit::{clip, wrap};
 use super::io::Files;
-use super::rankings::Programs;
+use super::labels::{self, labelled};
+use super::programs::Programs;
 use super::style::{Ink, Style};
 use super::{derived, findings, hotspots, ranks, regions};
 use crate::findings::{Finding, RANK_IMBALANCE, Subject};
@@ -206,14 +207,14 @@ fn repeat_lines(profile: &Profile, style: &Style) -> Vec<String> {
         .iter()
         .map(|(it, spread)| format!("{} {}", it.label, repeats::words(spread, it.unit)));
     let lead = format!("{}; all other figures are the first's", counted(first.runs, "run"));
-    let lines = [lead].into_iter().chain(each).flat_map(|line| wrap(&line, facts::room(style)));
+    let lines = [lead].into_iter().chain(each).flat_map(|line| wrap(&line, labels::room(style)));
     labelled("Repeats", Ink::Bold, lines.collect(), style)
 }
 
 fn launchers(notes: &[Note], style: &Style) -> Vec<String> {
     let line = notes.iter().find_map(|note| match note {
         Note::Ranks(RankNote::Launchers { processes, .. }) => {
-            Some(clip(&format!("not counted: {}", who(processes)), facts::room(style)))
+            Some(clip(&format!("not counted: {}", who(processes)), labels::room(style)))
         }
         _ => None,
     });
@@ -239,7 +240,7 @@ fn share_rows(lines: usize, wanted: [usize; 2]) -> [usize; 2] {
 }
 
 fn note_lines(profile: &Profile, notes: &[Note], most_lines: usize, style: &Style) -> Vec<String> {
-    let room = facts::room(style);
+    let room = labels::room(style);
     let notes: Vec<_> = notes.iter().filter(|note| note.matters()).collect();
     let mut lines = Vec::new();
     for (index, note) in notes.iter().enumerate() {

@@ -3,6 +3,7 @@
 use super::fit::{clip, shorten, width, wrap};
 use super::style::{Ink, Style};
 
+const BAR_WIDTH: f64 = 10.0;
 const GAP: usize = 2;
 /// Less of a detail would say nothing.
 const LEAST_DETAIL: usize = 10;
@@ -26,6 +27,16 @@ pub fn bar_column(rank: u8) -> Column {
 /// The cell for a value that may not have been measured.
 pub fn cell<T>(value: Option<T>, show: impl Fn(T) -> String) -> String {
     value.map_or_else(|| NOT_MEASURED.to_owned(), show)
+}
+
+/// The first items, and the rest, which is to take one row. The rest is never just one item.
+pub fn fold<T>(items: &[T], rows: usize) -> (&[T], &[T]) {
+    items.split_at(if items.len() <= rows { items.len() } else { rows.saturating_sub(1) })
+}
+
+pub fn bar(share: f64) -> String {
+    let halves = (share.min(1.0) * BAR_WIDTH * 2.0).round() as usize;
+    "━".repeat(halves / 2) + &"╸".repeat(halves % 2)
 }
 
 /// The cell for a value that may also be only a lower bound.

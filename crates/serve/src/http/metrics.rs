@@ -5,6 +5,7 @@ use crate::Shared;
 use nonius_analysis::{METRICS, Metric, Ranks, Regions, Sites, Totals, Unit, job_events, mpi};
 use nonius_plugins::Results;
 use nonius_profile::Profile;
+use nonius_profile::file_name;
 use nonius_report::html::JobState;
 use nonius_trace::net::Reason;
 use std::cmp::Reverse;
@@ -108,7 +109,7 @@ impl Samples {
         add("running", "1 while the run is under way", None, is_running);
         if let Some(program) = profile.run.command.first() {
             // Arguments may hold secrets, and metrics are widely read.
-            let name = program.as_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+            let name = file_name(program.as_bytes());
             add("info", "1, with the name of the program", Some(("program", name)), 1.0);
             add("processes", "Processes so far", None, totals.processes.len() as f64);
             add("ranks", "Ranks so far", None, ranks.all().count() as f64);

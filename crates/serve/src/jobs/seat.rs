@@ -54,7 +54,9 @@ impl Seat {
             };
             if state.work.is_none() {
                 let ranks = match &shared.settings.home {
-                    Home::Parent(parent) => snapshot::saved_ranks(parent, number),
+                    Home::Parent(parent) => {
+                        nonius_profile::store::streams::saved_ranks(parent, number)
+                    }
                     Home::Run(_) => HashMap::new(),
                 };
                 match (!is_taken(&ranks)).then(|| job.start(shared, hello, locus, ranks)) {

@@ -6,6 +6,7 @@ use crate::hotspots::{amount, amount_title, method, share, source};
 use crate::html::cuts;
 use crate::html::table::{Cell, Kind, Row, Table, bounded, ratio};
 use crate::html::view::{Block, Body, Color, Flame, FlameLabel, Unit};
+use crate::trees::heaviest;
 use crate::units::exact;
 use nonius_analysis::samples::{Label, Origin, Samples};
 use std::cmp::Reverse;
@@ -45,7 +46,7 @@ fn describe(samples: &Samples, label: Label) -> FlameLabel {
 
 fn flame(samples: &Samples) -> Vec<Block> {
     let tree = samples.tree();
-    let kept = cuts::heaviest(tree.iter().map(|node| (node.parent, node.total)), MOST_BOXES);
+    let kept = heaviest(tree.iter().map(|node| (node.parent, node.total)), MOST_BOXES);
     let (mut labels, mut indices, mut boxes) = (Vec::new(), HashMap::new(), Vec::new());
     for node in kept.iter().map(|&index| &tree[index]) {
         let label = *indices.entry(node.label).or_insert_with(|| {

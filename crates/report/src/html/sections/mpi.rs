@@ -65,13 +65,9 @@ fn details(job: &Job, function: &FunctionUse, world: &World) -> Vec<Block> {
 }
 
 fn by_rank(function: &FunctionUse, world: &World) -> Vec<Block> {
-    let times = world.ranks.iter().filter_map(|rank| {
-        let own = rank.mpi()?.record.calls.iter().filter(|it| it.function == function.name);
-        Some((sum(own.map(|it| Some(it.ns))).unwrap_or(0), rank.number))
-    });
-    let times: Vec<_> = times.collect();
-    let (Some(least), Some(most), 2..) = (times.iter().min(), times.iter().max(), times.len())
-    else {
+    let times = world.times_in(function.name);
+    let most = times.iter().rev().max_by_key(|it| it.0);
+    let (Some(least), Some(most), 2..) = (times.iter().min(), most, times.len()) else {
         return Vec::new();
     };
     let bins = Bins::of(world, MOST_BARS);

@@ -6,11 +6,13 @@ use crate::escape::{command, name, printable};
 use crate::html::cuts;
 use crate::html::table::{Cell, Kind, Row, Table, bounded, ratio};
 use crate::html::view::{Block, Body, Fact};
+use crate::trees::heaviest;
 use crate::units::{duration, in_unit, of_event};
 use crate::wording::unprobed_reason;
 use nonius_analysis::{
     JobEvent, METRICS, Metric, Program, Quantity, parents, program_name, programs, sum,
 };
+use nonius_profile::file_name;
 use nonius_profile::{Ending, Process, Thread};
 
 const MOST_PROGRAMS: usize = 300;
@@ -64,6 +66,8 @@ struct Node<'a> {
     thread: Option<&'a Thread>,
     /// With that of its child processes.
     cpu_ns: Option<u64>,
+    /// That of one of those is a lower bound, or unknown.
+    is_lower_bound: bool,
     child_processes: usize,
 }
 
@@ -74,6 +78,7 @@ fn nodes(all: &[Process]) -> Vec<Node<'_>> {
         process,
         thread,
         cpu_ns,
+        is_lower_bound: false,
         child_processes: 0,
     };
     let processes = parents(all).into_iter().enumerate();
@@ -82,6 +87,9 @@ fn nodes(all: &[Process]) -> Vec<Node<'_>> {
     for at in (0..all.len()).rev() {
         if let Some(parent) = nodes[at].parent {
             nodes[parent].cpu_ns = sum([nodes[parent].cpu_ns, nodes[at].cpu_ns]);
+            nodes[parent].is_lower_bound |= nodes[at].is_lower_bound
+                || all[at].usage.cpu_ns.is_none()
+                || Metric::CPU.is_lower_bound_in_process(&all[at]);
             nodes[parent].child_processes += 1;
         }
     }
@@ -95,8 +103,7 @@ fn nodes(all: &[Process]) -> Vec<Node<'_>> {
 fn tree(job: &Job) -> Vec<Block> {
     let all = &job.profile.processes;
     let nodes = nodes(all);
-    let kept =
-        cuts::heaviest(nodes.iter().map(|it| (it.parent, it.cpu_ns.unwrap_or(0))), MOST_ROWS);
+    let kept = heaviest(nodes.iter().map(|it| (it.parent, it.cpu_ns.unwrap_or(0))), MOST_ROWS);
     let is_counted =
         |it: &&JobEvent| all.iter().any(|process| it.event.of_process(process).is_some());
     let events = job.counted().map(|it| it.1).filter(is_counted).filter(|it| it.event.requested);
@@ -150,7 +157,9 @@ fn process_row(job: &Job, node: &Node, events: &[&JobEvent]) -> Row {
     let mut cells = life(job, process.pid, process.start_unix_ns, process.wall_ns);
     cells.extend([
         Cell::time(process.usage.cpu_ns).marked(mark(Metric::CPU)),
-        Cell::time(node.cpu_ns).marked(mark(Metric::CPU)),
+        Cell::time(node.cpu_ns).marked(
+            job.mark(node.is_lower_bound || Metric::CPU.is_lower_bound_in_process(process)),
+        ),
         Cell::size(process.max_rss_bytes).marked(mark(Metric::PEAK_MEMORY)),
     ]);
     // Only a job with a family needs the column.
@@ -180,8 +189,7 @@ fn process_row(job: &Job, node: &Node, events: &[&JobEvent]) -> Row {
         |it| it.of_process(process),
         |it| it.is_lower_bound_in_process(process),
     ));
-    let program =
-        process.argv.first().and_then(|it| it.as_bytes().rsplit(|&byte| byte == b'/').next());
+    let program = process.argv.first().map(|it| file_name(it.as_bytes()));
     let program =
         program.filter(|it| !it.is_empty()).map_or_else(|| name(&program_name(process)), printable);
     Row {

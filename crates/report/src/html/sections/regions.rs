@@ -7,6 +7,7 @@ use crate::html::table::{Cell, Kind, Row, Table};
 use crate::html::view::Block;
 use crate::metrics::number;
 use crate::text::{marked_metric, region_legend};
+use crate::trees::heaviest;
 use nonius_analysis::derived::Outcome;
 use nonius_analysis::{JobEvent, RegionRow, Regions};
 
@@ -26,7 +27,7 @@ pub fn blocks(job: &Job) -> Vec<Block> {
     metrics.retain(|it| it.is_users || it.id == "ipc");
     let extras = Extras { events: job.counted().filter(is_counted).collect(), metrics };
 
-    let kept = cuts::heaviest(tree.iter().map(|it| (it.parent, it.wall_ns)), MOST_ROWS);
+    let kept = heaviest(tree.iter().map(|it| (it.parent, it.wall_ns)), MOST_ROWS);
     let paths = kept.iter().map(|&index| Row {
         parent: tree[index].parent.and_then(|parent| kept.binary_search(&parent).ok()),
         open: tree[index].depth < OPEN_DEPTHS,

@@ -2,9 +2,8 @@
 
 use super::{MOST_ROWS, more};
 use crate::escape::name;
-use crate::text::rankings::fold;
 use crate::text::style::Style;
-use crate::text::table::{Row, column, table, with_legend};
+use crate::text::table::{Row, column, fold, table, with_legend};
 use crate::units::{counted, signed_size, size};
 use nonius_analysis::{Unattributed, program_name};
 use nonius_profile::{Balance, Profile};

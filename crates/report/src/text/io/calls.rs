@@ -4,9 +4,8 @@ use super::{MOST_ROWS, if_any, more};
 use crate::errno;
 use crate::escape::name;
 use crate::places::place;
-use crate::text::rankings::fold;
 use crate::text::style::Style;
-use crate::text::table::{Row, column, table};
+use crate::text::table::{Row, column, fold, table};
 use crate::units::{count, duration};
 use nonius_analysis::{
     Activity, Failure, Sites, Tally, cut, failures, ranked_by_metadata, waits_in_vain,

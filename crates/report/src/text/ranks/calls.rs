@@ -4,12 +4,11 @@ use super::{MOST_ROWS, call_at};
 use crate::escape::printable;
 use crate::places::place;
 use crate::text::io::size_range;
-use crate::text::rankings::fold;
 use crate::text::style::Style;
-use crate::text::table::{Row, column, table, with_legend};
+use crate::text::table::{Row, cell, column, fold, table, with_legend};
 use crate::units::{count, duration, percent, size};
 use nonius_analysis::mpi::{Figures, FunctionUse, functions, starts_or_ends};
-use nonius_analysis::{Rank, Sites, World, sum};
+use nonius_analysis::{Sites, World, sum};
 use std::cmp::Reverse;
 
 const MOST_SITES_OF_A_FUNCTION: usize = 3;
@@ -36,7 +35,8 @@ impl<'a> Calls<'a> {
 
     fn row(&self, name: String, Figures { calls, bytes, ns }: Figures) -> Row {
         let data = if bytes > 0 { size(bytes) } else { String::new() };
-        let share = percent(ns as f64 / self.elapsed_ns.max(1) as f64);
+        let share =
+            cell((self.elapsed_ns > 0).then(|| ns as f64 / self.elapsed_ns as f64), percent);
         Row::new(name, vec![count(calls), data, duration(ns), share])
     }
 
@@ -107,11 +107,7 @@ fn by_function(calls: &Calls, life: &[FunctionUse], style: &Style) -> Vec<String
 /// The rank that spent least in a call that waits is mostly the one that was waited for.
 fn spreads(calls: &Calls, world: &World, style: &Style) -> Vec<String> {
     let row = |function: &FunctionUse| {
-        let time = |rank: &Rank| {
-            let own = rank.mpi()?.record.calls.iter().filter(|it| it.function == function.name);
-            Some((sum(own.map(|it| Some(it.ns))).unwrap_or(0), rank.number))
-        };
-        let times: Vec<_> = world.ranks.iter().filter_map(time).collect();
+        let times = world.times_in(function.name);
         let (least, most) = (times.iter().min()?, times.iter().rev().max_by_key(|it| it.0)?);
         let cells = vec![
             duration(least.0),

@@ -3,8 +3,8 @@
 use super::{call_at, stuck};
 use crate::escape::{name, printable};
 use crate::ranks::{named, numbers};
-use crate::text::facts::{labelled, room};
 use crate::text::fit::{shorten, wrap};
+use crate::text::labels::{labelled, room};
 use crate::text::style::{Ink, Style};
 use crate::units::{counted, duration, exact, percent};
 use nonius_analysis::mpi::{Efficiency, Imbalance};

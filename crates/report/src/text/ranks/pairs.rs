@@ -15,7 +15,7 @@ pub fn table_of(world: &World, style: &Style) -> Vec<String> {
     cells.sort_by_key(|cell| Reverse(cell.traffic.bytes));
     let by_bytes = LEADERS.min(cells.len());
     cells[by_bytes..].sort_by_key(|cell| Reverse(cell.traffic.ns));
-    let (shown, rest) = crate::text::rankings::fold(&cells, 2 * LEADERS + 1);
+    let (shown, rest) = crate::text::table::fold(&cells, 2 * LEADERS + 1);
     let row = |name: String, &Cell { traffic, destination_ns, .. }: &Cell| {
         let times = [traffic.ns.saturating_sub(destination_ns), destination_ns].map(duration);
         Row::new(name, [[count(traffic.messages), size(traffic.bytes)], times].concat())

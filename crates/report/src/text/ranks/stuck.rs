@@ -3,9 +3,8 @@
 use super::call_at;
 use crate::endings::signal;
 use crate::ranks::{named, numbers};
-use crate::text::rankings::fold;
 use crate::text::style::Style;
-use crate::text::table::{Row, column, table};
+use crate::text::table::{Row, column, fold, table};
 use crate::units::{counted, duration};
 use nonius_analysis::mpi::LastCall;
 use nonius_analysis::{Ranges, Rank, Sites, World};
@@ -44,7 +43,8 @@ pub fn sentence(world: &World) -> Option<String> {
         world.ranks.iter().find_map(|rank| match (rank.process.ending, rank.last_call()?) {
             (Ending::Exited(code @ 1..), LastCall { call, has_returned: false }) => Some(format!(
                 "rank {} exited with code {code} inside {}, as on an MPI error",
-                rank.number, call.function
+                rank.number,
+                crate::escape::printable(call.function.as_bytes())
             )),
             _ => None,
         });
