@@ -69,6 +69,11 @@ impl<'de> Visitor<'de> for StringOrBytes {
     }
 }
 
+/// What follows the last slash.
+pub fn file_name(path: &[u8]) -> &[u8] {
+    path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -80,9 +85,4 @@ mod tests {
             assert_eq!(serde_json::from_str::<Text>(json).unwrap().as_bytes(), bytes);
         }
     }
-}
-
-/// What follows the last slash.
-pub fn file_name(path: &[u8]) -> &[u8] {
-    path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
 }
