@@ -11,13 +11,13 @@ use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::Word;
-use nonius_mpi::Function;
+use nonius_mpi::{Function, Mode};
 use nonius_wire::mpi::{self, Latest, NOBODY};
 use nonius_wire::spool::{Entry, Role};
 use nonius_wire::tally::{BYTES, CALLS, TICKS};
 
 /// How a call differs from the usual.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(C)]
 pub struct Manner {
     /// Its time belongs to the call whose callback makes it.
@@ -28,6 +28,26 @@ pub struct Manner {
 
 impl Manner {
     pub const WHOLE: Self = Self { is_nested: false, is_part: false };
+}
+
+/// What a handler may know of its calls beforehand, so that its code need not ask.
+#[derive(Clone, Copy)]
+pub struct Form {
+    pub mode: Mode,
+    pub arguments: u8,
+    pub is_large: bool,
+    /// `arguments` is a constant.
+    pub is_known: bool,
+    pub may_have_regions: bool,
+    pub may_have_events: bool,
+}
+
+impl Form {
+    #[inline(always)]
+    pub fn of(&Function { mode, arguments, is_large, .. }: &Function) -> Self {
+        let (may_have_regions, may_have_events) = (true, true);
+        Self { mode, arguments, is_large, is_known: false, may_have_regions, may_have_events }
+    }
 }
 
 /// Whoever makes one promises that its frame holds the arguments of the hook's function.
@@ -42,6 +62,7 @@ pub struct Call {
     pub thread: &'static Thread,
     pub site: &'static Site,
     manner: Manner,
+    pub form: Form,
     /// The count of freed handles before it ran.
     pub frees: u32,
     /// These three are known once it has run.
@@ -57,14 +78,12 @@ pub fn add(counter: &AtomicU64, amount: u64) {
 }
 
 #[inline(always)]
-fn count(thread: &Thread, site: &Site, calls: u64, ticks: u64) {
+fn count(thread: &Thread, site: &Site, calls: u64, ticks: u64, has_regions: bool) {
     if let Some(tally) = site.tally() {
         add(&tally[TICKS], ticks);
         add(&tally[CALLS], calls);
     }
-    if thread.regions.is_used()
-        && let Some(function) = site.function()
-    {
+    if has_regions && let Some(function) = site.function() {
         thread.regions.add_mpi_calls(function, calls, ticks);
     }
 }
@@ -72,14 +91,9 @@ fn count(thread: &Thread, site: &Site, calls: u64, ticks: u64) {
 /// For a call whose return was not seen.
 #[cold]
 pub fn count_untimed(thread: &Thread, site: &Site) {
-    count(thread, site, 1, 0);
-    record(thread, site, 1, [clock::now(), 0]);
-}
-
-#[inline(always)]
-fn record(thread: &Thread, site: &Site, calls: u32, end_and_ticks: [u64; 2]) {
+    count(thread, site, 1, 0, thread.regions.is_used());
     if thread.events.are_on() {
-        thread.events.add(Entry::Mpi, calls, site.id.get(), end_and_ticks);
+        thread.events.add(Entry::Mpi, 1, site.id.get(), [clock::now(), 0]);
     }
 }
 
@@ -91,6 +105,7 @@ impl Call {
         thread: &'static Thread,
         site: &'static Site,
         manner: Manner,
+        form: Form,
     ) -> Self {
         let &Hook { function, library, .. } = hook;
         let frees = library.state.frees.count();
@@ -102,6 +117,7 @@ impl Call {
             thread,
             site,
             manner,
+            form,
             frees,
             start: 0,
             ticks: 0,
@@ -121,13 +137,23 @@ impl Call {
     }
 
     #[inline(always)]
+    pub fn has_events(&self) -> bool {
+        self.form.may_have_events && self.thread.events.are_on()
+    }
+
+    #[inline(always)]
+    fn has_regions(&self) -> bool {
+        self.form.may_have_regions && self.thread.regions.is_used()
+    }
+
+    #[inline(always)]
     pub fn word(&self, index: usize) -> Word {
         self.frame.argument(index).get()
     }
 
     #[inline(always)]
     pub fn last(&self) -> usize {
-        usize::from(self.function.arguments).saturating_sub(1)
+        usize::from(self.form.arguments).saturating_sub(1)
     }
 
     #[inline(always)]
@@ -158,14 +184,14 @@ impl Call {
     #[inline(always)]
     pub fn count(&self, index: usize) -> u64 {
         let count =
-            if self.function.is_large { self.word(index) as i64 } else { self.int(index).into() };
+            if self.form.is_large { self.word(index) as i64 } else { self.int(index).into() };
         count.max(0) as u64
     }
 
     /// The count at `offset` in the array that an argument points to.
     #[inline(always)]
     pub fn count_behind(&self, index: usize, offset: usize) -> u64 {
-        let count = match self.function.is_large {
+        let count = match self.form.is_large {
             // SAFETY: the type's promise.
             true => unsafe { *(self.word(index) as *const i64).add(offset) },
             false => self.int_behind(index, offset).into(),
@@ -219,21 +245,17 @@ impl Call {
     /// The same, inlined.
     #[inline(always)]
     pub fn run_with(&mut self, peer: u32) -> bool {
-        let (frame, hook) = (self.frame, self.hook);
-        // SAFETY: the type's promise.
-        self.time(peer, || unsafe { frame.forward(hook.next, hook.arguments) });
-        self.result as i32 == 0
-    }
-
-    /// The same for a function that is known to take `arguments`, which spares a call.
-    #[inline(always)]
-    pub fn run_known(&mut self, peer: u32, arguments: u8) -> bool {
-        let (frame, next) = (self.frame, self.hook.next);
-        // SAFETY: the type's promise.
+        let (frame, hook, form) = (self.frame, self.hook, self.form);
         self.time(
             peer,
             #[inline(always)]
-            || unsafe { frame.forward_any(next, arguments) },
+            // SAFETY: the type's promise.
+            || unsafe {
+                match form.is_known {
+                    true => frame.forward_any(hook.next, form.arguments),
+                    false => frame.forward(hook.next, hook.arguments),
+                }
+            },
         );
         self.result as i32 == 0
     }
@@ -269,7 +291,13 @@ impl Call {
                 words[mpi::LATEST].store(latest.word(), Relaxed);
             }
         }
-        count(self.thread, self.site, (!self.manner.is_part).into(), self.ticks);
+        count(
+            self.thread,
+            self.site,
+            (!self.manner.is_part).into(),
+            self.ticks,
+            self.has_regions(),
+        );
     }
 
     /// When it returned.
@@ -287,7 +315,7 @@ impl Call {
             add(&tally[BYTES], bytes);
             add(&tally[mpi::size_word(bytes)], 1);
         }
-        if has_bytes && self.thread.regions.is_used() {
+        if has_bytes && self.has_regions() {
             self.thread.regions.add_mpi_bytes(bytes);
         }
         let direction = match role {
@@ -319,6 +347,9 @@ impl Call {
     /// Its event follows those of its transfers.
     #[inline(always)]
     pub fn record(&self) {
-        record(self.thread, self.site, (!self.manner.is_part).into(), [self.end(), self.ticks]);
+        if self.has_events() {
+            let (calls, id) = ((!self.manner.is_part).into(), self.site.id.get());
+            self.thread.events.add(Entry::Mpi, calls, id, [self.end(), self.ticks]);
+        }
     }
 }

@@ -14,8 +14,8 @@ impl Call {
     #[inline(always)]
     pub fn collective(&mut self) {
         let group = Group::communicator(self.handle(self.communicator_index()));
-        let is_simple = self.function.mode == Mode::Blocking
-            && (group.handle == self.library.handles.comm_world || !self.thread.events.are_on());
+        let is_simple = self.form.mode == Mode::Blocking
+            && (group.handle == self.library.handles.comm_world || !self.has_events());
         match (self.run_with(NOBODY), self.function.effect) {
             (true, Effect::Collective(Collective::AllReduce)) if is_simple => {
                 self.count_transfer(self.part(NOBODY, self.envelope(group, 0), self.bytes(2)));
@@ -33,15 +33,15 @@ impl Call {
     #[inline(never)]
     fn count_collective(&self, collective: Collective, group: Group) {
         let (bytes, mut root) = (self.collective_bytes(collective), NOBODY);
-        if self.thread.events.are_on() {
+        if self.has_events() {
             self.accept(group);
             root = self.root(collective).map_or(NOBODY, |rank| self.peer(group, rank));
         }
-        if self.function.mode == Mode::Immediate {
+        if self.form.mode == Mode::Immediate {
             self.hold_place();
         }
         let envelope = self.envelope(group, 0);
-        match (bytes, self.function.mode) {
+        match (bytes, self.form.mode) {
             // Ranks may start these in different orders, so they are not numbered by communicator.
             (Some(bytes), Mode::Persistent) => self
                 .track(Request { bytes, ..self.request(Work::Collective, root, Envelope::NONE) }),
@@ -61,7 +61,7 @@ impl Call {
     /// The place of the communicator, before which a root stands.
     #[inline(always)]
     fn communicator_index(&self) -> usize {
-        self.last().saturating_sub(match self.function.mode {
+        self.last().saturating_sub(match self.form.mode {
             Mode::Blocking => 0,
             Mode::Immediate => 1,
             Mode::Persistent => 2,

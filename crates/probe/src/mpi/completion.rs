@@ -32,7 +32,7 @@ impl Call {
             if self.function.effect != Effect::Peek && self.handle_behind(0) != handle {
                 requests::retire(entry).abandon();
             }
-        } else if self.function.mode == Mode::Blocking || self.int_behind(1, 0) != 0 {
+        } else if self.form.mode == Mode::Blocking || self.int_behind(1, 0) != 0 {
             self.finish(entry, status, self.ticks);
         }
     }
@@ -91,7 +91,7 @@ impl Call {
         let statuses = argument.get() as *const i32;
         let has_succeeded = self.run_with(self.awaited_peer(handles));
 
-        let is_test = self.function.mode == Mode::Immediate;
+        let is_test = self.form.mode == Mode::Immediate;
         let is_partial =
             !has_succeeded && self.result as i32 & ERROR_CLASS == library.abi.err_in_status;
         // How many statuses there are, and the argument that says whose they are.
@@ -114,7 +114,7 @@ impl Call {
     #[inline(always)]
     fn awaited_peer(&self, handles: &[Word]) -> u32 {
         match handles {
-            [only] if self.function.mode == Mode::Blocking => self
+            [only] if self.form.mode == Mode::Blocking => self
                 .library
                 .state
                 .requests

@@ -28,10 +28,10 @@ impl Call {
         if self.run_with(peer) && !self.is_null(rank) {
             let (peer, bytes) = (self.accepted_peer(group, rank, peer), self.bytes(1));
             let (envelope, ticks) = (self.envelope(group, self.int(4)), self.ticks);
-            if self.function.mode != Mode::Persistent {
+            if self.form.mode != Mode::Persistent {
                 self.count_transfer(Transfer { role: Role::Send, peer, envelope, bytes, ticks });
             }
-            if self.function.mode != Mode::Blocking {
+            if self.form.mode != Mode::Blocking {
                 self.track(Request { bytes, ..self.request(Work::Send, peer, envelope) });
             }
         }
@@ -62,12 +62,12 @@ impl Call {
     /// `MPI_Sendrecv`, or the form with one buffer.
     #[inline(always)]
     pub fn exchange(&mut self, replaces: bool) {
-        let (from, group, arguments) = if replaces { (5, 7, 9) } else { (8, 10, 12) };
+        let (from, group) = if replaces { (5, 7) } else { (8, 10) };
         let (group, destination, source) = (self.communicator(group), self.int(3), self.int(from));
         let (receiver, sender) = (self.peer(group, destination), self.peer(group, source));
         let (mut room, only_sends) = (MaybeUninit::uninit(), self.is_null(source));
-        let status = (self.function.mode == Mode::Blocking).then(|| self.status(&mut room));
-        if !self.run_known(if only_sends { receiver } else { sender }, arguments) {
+        let status = (self.form.mode == Mode::Blocking).then(|| self.status(&mut room));
+        if !self.run_with(if only_sends { receiver } else { sender }) {
             return;
         }
         if !self.is_null(destination) {
@@ -110,8 +110,7 @@ impl Call {
         let group = self.communicator(2);
         let (peer, mut room) = (self.peer(group, self.int(0)), MaybeUninit::uninit());
         let status = self.status(&mut room);
-        if !self.run_seldom(peer)
-            || self.function.mode == Mode::Immediate && self.int_behind(3, 0) == 0
+        if !self.run_seldom(peer) || self.form.mode == Mode::Immediate && self.int_behind(3, 0) == 0
         {
             return;
         }
@@ -133,7 +132,7 @@ impl Call {
             self.run();
             return;
         };
-        if self.function.mode == Mode::Blocking {
+        if self.form.mode == Mode::Blocking {
             let mut room = MaybeUninit::uninit();
             let status = self.status(&mut room);
             if self.run_seldom(peer) {

@@ -44,7 +44,7 @@ impl Call {
     /// For a `group` that the library has accepted. It is looked up only if events are recorded.
     #[inline(always)]
     pub fn envelope(&self, group: Group, tag: i32) -> Envelope {
-        let context = match self.thread.events.are_on() {
+        let context = match self.has_events() {
             false => NO_CONTEXT,
             true if group == Group::communicator(self.library.handles.comm_world) => WORLD_CONTEXT,
             true => self.library.state.groups.context(group),
@@ -55,7 +55,7 @@ impl Call {
     /// `site` is that which gets its bytes.
     #[inline(always)]
     pub fn record_transfer(&self, site: &Site, transfer: Transfer) {
-        if self.thread.events.are_on() {
+        if self.has_events() {
             let Transfer { role, peer, envelope, bytes, ticks } = transfer;
             let address = u64::from(peer) << 32 | u64::from(envelope.tag as u32);
             let words = [address, envelope.context, bytes, ticks];

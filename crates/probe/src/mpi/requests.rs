@@ -66,7 +66,7 @@ impl Request {
 impl Call {
     #[inline(always)]
     pub fn request(&self, work: Work, peer: u32, envelope: Envelope) -> Request {
-        let is_persistent = self.function.mode == Mode::Persistent;
+        let is_persistent = self.form.mode == Mode::Persistent;
         let site = self.site.key.get();
         Request {
             work,

@@ -181,7 +181,7 @@ impl Frame {
         unsafe { self.forward_any(function, count) }
     }
 
-    /// As [`forward`](Self::forward), for a constant `count` above 8.
+    /// As [`forward`](Self::forward), for a constant `count`.
     ///
     /// # Safety
     /// The same.
@@ -190,7 +190,10 @@ impl Frame {
         // SAFETY: the caller's promise.
         unsafe {
             match count {
-                ..=10 => call_with!(self, function, 0 1 2 3 4 5 6 7 8 9),
+                ..=3 => call_with!(self, function, 0 1 2),
+                4..=6 => call_with!(self, function, 0 1 2 3 4 5),
+                7..=8 => call_with!(self, function, 0 1 2 3 4 5 6 7),
+                9..=10 => call_with!(self, function, 0 1 2 3 4 5 6 7 8 9),
                 11..=12 => call_with!(self, function, 0 1 2 3 4 5 6 7 8 9 10 11),
                 13..=14 => call_with!(self, function, 0 1 2 3 4 5 6 7 8 9 10 11 12 13),
                 _ => call_with!(self, function, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
