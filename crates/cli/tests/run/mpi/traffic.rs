@@ -78,7 +78,7 @@ fn spawn(mpi: Mpi, job: &Job) {
 /// The matrix has all the time of the calls at both ends.
 fn sends_that_share_a_handle(mpi: Mpi, job: &Job) {
     let (_, report) = measure(job, &mpi.launch(2, &[&mpi.compile(job, "mpi/sends.c")]));
-    let time = |name| number(&row(&report["mpi"]["calls"], "name", name)["time_ns"]);
+    let time = |name| number(&row(&report["calls"], "name", name)["time_ns"]);
     let in_calls: u64 =
         ["MPI_Isend", "MPI_Issend", "MPI_Waitall", "MPI_Recv"].map(time).iter().sum();
     let cell = row(&report["matrix"], "src", 0);
