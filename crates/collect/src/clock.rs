@@ -103,8 +103,9 @@ impl Clock {
     /// The run's time at a moment that `/proc` gives in time since boot. Only that time goes on
     /// while the machine is suspended, so a moment before a suspension comes out early.
     pub fn since_boot(&self, boot_ns: u64) -> u64 {
-        let age_ns = kernel_ns(ClockId::Boottime).saturating_sub(boot_ns);
-        self.elapsed_ns().saturating_sub(age_ns)
+        // In this order a stall makes it early too, which no process is given up for.
+        let now_ns = self.elapsed_ns();
+        now_ns.saturating_sub(kernel_ns(ClockId::Boottime).saturating_sub(boot_ns))
     }
 
     /// From the first call on, all durations have one rate, so that those of events can add up to

@@ -8,7 +8,7 @@ use core::ffi::c_long;
 pub struct Errno(pub i32);
 
 /// Every system call that the probe makes of its own accord under a seccomp filter, which must let
-/// them all return for the probe to go on. Regions make others only where there is no filter.
+/// them all return for the probe to go on. Regions and events make others only where there is no filter.
 pub const USED_SYSCALLS: &[c_long] = &[
     libc::SYS_clock_gettime,
     libc::SYS_close,
@@ -18,7 +18,6 @@ pub const USED_SYSCALLS: &[c_long] = &[
     libc::SYS_fgetxattr,
     libc::SYS_fstat,
     libc::SYS_fstatfs,
-    libc::SYS_getcpu,
     libc::SYS_getcwd,
     libc::SYS_getdents64,
     libc::SYS_getegid,

@@ -192,8 +192,9 @@ impl Events {
         self.used.set(0);
         self.buffer.set(Some(buffer));
         let mut cpu = 0u32;
-        // SAFETY: the kernel writes one number.
-        if unsafe { syscall!(SYS_getcpu, &raw mut cpu, 0, 0) }.is_ok()
+        if !regions::is_filtered()
+            // SAFETY: the kernel writes one number.
+            && unsafe { syscall!(SYS_getcpu, &raw mut cpu, 0, 0) }.is_ok()
             && self.cpu.replace(cpu + 1) != cpu + 1
         {
             self.put(&[Head { entry: Entry::Cpu, number: 0, id: cpu }.word()])?;

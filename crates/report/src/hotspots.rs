@@ -83,7 +83,7 @@ pub fn wording(note: &SampleNote) -> (&'static str, String, &'static str) {
         SampleNote::Few(samples) => (
             "samples-few",
             match samples {
-                0 => "no sample was taken: the run ended within one period".to_owned(),
+                0 => "no sample was taken".to_owned(),
                 _ => format!("only {}, so the shares are rough", some(samples, "sample")),
             },
             "Threads are sampled only while they run. Measure a longer run, or try --sample=5000 \

@@ -45,6 +45,8 @@ int main(int argc, char **argv) {
         MUST(execl(argv[0], argv[0], "child", NULL) == 0);
     } else if (is(argv[1], "getcpu")) {
         MUST(INSTALL(LOAD_CALL, ON(getcpu, KILL_PROCESS), RETURN(ALLOW)) == 0);
+        // Enough events to need a new buffer.
+        for (int i = 0; i < 20000; i++) MUST(lseek(fd, 0, SEEK_CUR) == 100);
     } else if (is(argv[1], "denylist")) {
         MUST(INSTALL(LOAD_CALL, ON(mount, KILL_PROCESS), RETURN(ALLOW)) == 0);
     } else {

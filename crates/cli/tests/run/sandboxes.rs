@@ -4,17 +4,17 @@ use crate::support::document::row;
 use crate::support::{Job, assert_contains};
 
 mod measuring_stops {
-    cases!(super::check_stops: strict, allowlist, exec, getcpu);
+    cases!(super::check_stops: strict, allowlist, exec);
 }
 
 mod measuring_goes_on {
-    cases!(super::check_goes_on: denylist, refused);
+    cases!(super::check_goes_on: denylist, getcpu, refused);
 }
 
 /// Returns the bytes seen written, and the report's text.
 fn measure(kind: &str) -> (u64, String) {
     let mut job = Job::new();
-    job.options(&["-e", "task-clock"]);
+    job.options(&["-e", "task-clock", "--trace"]);
     let (run, report) = job.run_like_bare(&[&job.compile("sandbox.c"), kind]);
     assert_eq!(run.exited(0).stdout, "done\n");
     assert_eq!(report.exactly::<1>()[0].ending(), (Some(0), None));

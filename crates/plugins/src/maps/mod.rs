@@ -85,8 +85,11 @@ impl Analysis for Mapper {
             let mut bytes = event.bytes;
             for transfer in transfers {
                 // As in the profile, a request's bytes are those of the call that made it.
+                if transfer.bytes == 0 {
+                    continue;
+                }
                 match groups[transfer.subject as usize] {
-                    Some(maker) if maker != group && transfer.bytes > 0 => {
+                    Some(maker) if maker != group => {
                         let figures = Figures { count: 0, bytes: transfer.bytes, ns: 0 };
                         row[maker as usize].add(start_ns, end_ns, figures);
                     }

@@ -4,6 +4,7 @@ use super::rivals::{has_rival, note_launch, yield_to_rival};
 use super::shell;
 use crate::files::{FdTable, Probe};
 use crate::memory::Zeroed;
+use crate::process::RESTRICTIONS;
 use core::ffi::{CStr, c_char, c_int};
 use core::ptr::{null, null_mut};
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
@@ -113,7 +114,7 @@ unsafe fn close(stream: *mut FILE) -> c_int {
             .flatten();
         let piped = entry.filter(|entry| {
             // Another thread's shell must not inherit the pipe while this one is flushing.
-            if entry.stream.load(Acquire) == stream {
+            if entry.stream.load(Acquire) == stream && RESTRICTIONS.load(Acquire) == 0 {
                 let fd = stdio::descriptor(stream as Word);
                 let _ = syscall!(SYS_fcntl, fd, libc::F_SETFD, libc::FD_CLOEXEC);
             }

@@ -9,6 +9,7 @@ use super::registry::Entry;
 use super::requests::{self, Request, Work};
 use crate::memory::Mapping;
 use core::mem::MaybeUninit;
+use core::sync::atomic::Ordering::Relaxed;
 use nonius_intercept::Word;
 use nonius_mpi::{Effect, Mode};
 use nonius_wire::mpi::NOBODY;
@@ -159,15 +160,15 @@ impl Call {
     /// Sends that were over at once have one handle and one entry, and so one share of the time.
     #[inline(never)]
     fn distinct_sends(&self, handles: &[Word], indices: Option<usize>, done: usize) -> u64 {
-        let mut sends = 0;
+        let shared = self.library.state.finished_send.load(Relaxed);
+        let (mut own, mut has_shared) = (0, false);
         for entry in (0..done).filter_map(|nth| self.completed(handles, indices, nth)) {
-            let request = entry.value.get();
-            if request.work == Work::Send && !request.is_listed {
-                entry.value.set(Request { is_listed: !request.is_persistent, ..request });
-                sends += 1;
+            if entry.value.get().work == Work::Send {
+                own += u64::from(entry.key != shared);
+                has_shared |= entry.key == shared;
             }
         }
-        sends
+        own + u64::from(has_shared)
     }
 
     /// The request of the `nth` status.

@@ -58,6 +58,8 @@ pub struct State {
     pub frees: Frees,
     pub groups: Groups,
     pub requests: Registry<Request>,
+    /// The handle that two sends were last seen to have at once.
+    pub finished_send: AtomicUsize,
     /// The messages that probes have matched, with their senders.
     pub messages: Registry<(u32, Envelope)>,
 }

@@ -40,7 +40,7 @@ pub struct Registry<T> {
 
 /// A key's place, for as long as the caller has a right to the handle.
 pub struct Entry<T: 'static> {
-    key: usize,
+    pub key: usize,
     place: &'static Place<T>,
     own: &'static Place<T>,
     is_exclusive: bool,

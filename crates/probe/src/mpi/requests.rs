@@ -33,8 +33,6 @@ pub struct Request {
     pub is_persistent: bool,
     /// It has been started, and has not completed.
     pub is_active: bool,
-    /// The call that is completing it has come across it already.
-    pub is_listed: bool,
     /// The world's rank, if it is known.
     pub peer: u32,
     /// The call that started it, which gets its bytes.
@@ -72,7 +70,6 @@ impl Call {
             work,
             is_persistent,
             is_active: !is_persistent,
-            is_listed: false,
             peer,
             site,
             bytes: 0,
@@ -95,6 +92,8 @@ impl Call {
             || !requests.find(handle).is_some_and(|it| is_plain_send(it.value.get()))
         {
             requests.enter(handle, self.end(), request);
+        } else if self.library.state.finished_send.load(Relaxed) != handle {
+            self.library.state.finished_send.store(handle, Relaxed);
         }
     }
 

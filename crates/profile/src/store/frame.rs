@@ -7,6 +7,7 @@ type Header = [[u8; 4]; 3];
 
 /// The most that any frame holds.
 pub const MAX_PAYLOAD_BYTES: usize = 1 << 30;
+const USUAL_BYTES: usize = 256 << 10;
 /// LZ4 spends at least one byte on each 255 that it restores.
 const MAX_EXPANSION: usize = 255;
 
@@ -37,8 +38,8 @@ pub fn decode(log: &mut impl Read, most_bytes: usize) -> io::Result<Option<Vec<u
     {
         return Ok(None);
     }
-    // The buffer grows with what is really there, whatever the header claims.
-    let mut stored = Vec::new();
+    // Past a usual size, the buffer grows with what is really there, whatever the header claims.
+    let mut stored = Vec::with_capacity(stored_length.min(USUAL_BYTES));
     log.take(stored_length as u64).read_to_end(&mut stored)?;
     if stored.len() != stored_length || sum != checksum(&lengths, &stored) {
         return Ok(None);

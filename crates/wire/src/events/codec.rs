@@ -16,6 +16,8 @@ const EVENT_FLAGS: u32 = 3;
 const HAS_SEQUENCE: u64 = 1;
 const HAS_ALL_TIME: u64 = 2;
 const TRANSFER_FLAGS: u32 = 2;
+/// Those that every transfer has.
+const ENVELOPE_NUMBERS: usize = 6;
 
 const MOST_SUBJECTS: usize = 16 * PACK_EVENTS;
 /// A longer path is always written out, so that a small pack cannot stand for a huge one.
@@ -145,6 +147,10 @@ impl Pack {
     /// A transfer's `ns` say only whether it has all of its event's time.
     #[inline(never)]
     fn take_envelopes(&mut self, count: usize, mut envelopes: Reader) -> Result<(), Malformed> {
+        // Room is taken only for what can be there.
+        if count > envelopes.0.len() / ENVELOPE_NUMBERS {
+            return Err(Malformed);
+        }
         let mut last = Transfer::default();
         let mut sequences = vec![0u32; self.subjects.len()];
         self.transfers.resize(count, last);
@@ -182,7 +188,7 @@ impl Pack {
 
 /// A transfer whose amounts, and whose sequence if it has one, are yet to be read.
 #[inline(always)]
-fn envelope(numbers: [u64; 6], last: Communicator) -> Result<Transfer, Malformed> {
+fn envelope(numbers: [u64; ENVELOPE_NUMBERS], last: Communicator) -> Result<Transfer, Malformed> {
     let [flags, subject, peer, tag, id, size] = numbers;
     let small = |number| u32::try_from(number).map_err(|_| Malformed);
     Ok(Transfer {
